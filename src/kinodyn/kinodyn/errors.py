@@ -1,0 +1,86 @@
+"""The exceptions and the warning that kinodyn raises."""
+
+from enum import StrEnum
+from typing import Any
+
+
+class KinodynError(Exception):
+    """The root of every error that kinodyn raises on purpose."""
+
+
+class KinodynWarning(UserWarning):
+    """Something works, but the user should know how."""
+
+
+class InputError(KinodynError, ValueError):
+    """A file or an argument is wrong. The message names the file, the field and the cause."""
+
+    def __init__(self, cause: str, *, field: str | None = None, file: object = None) -> None:
+        self.cause = cause
+        self.field = field
+        self.file = None if file is None else str(file)
+        super().__init__(cause)
+
+    def __str__(self) -> str:
+        return ": ".join(part for part in (self.file, self.field, self.cause) if part)
+
+    def in_file(self, file: object) -> "InputError":
+        """The same error, naming `file` unless it names one already."""
+        return InputError(self.cause, field=self.field, file=self.file or file)
+
+
+class Refusal(StrEnum):
+    """Why there is no motion."""
+
+    OUT_OF_RANGE = "out_of_range"
+    """A state in the goal lies outside a joint's limits."""
+    TOO_HEAVY = "too_heavy"
+    """A state in the goal takes more torque than a motor has."""
+    TOO_SHORT = "too_short"
+    """The limits do not allow the move in the given duration."""
+    CANNOT_BRAKE = "cannot_brake"
+    """A moving start cannot stop inside a joint's range."""
+    UNREACHABLE = "unreachable"
+    """No posture was found for a pose."""
+    IN_COLLISION = "in_collision"
+    """A state in the goal collides."""
+    NOT_FOUND = "not_found"
+    """The search ended without a motion, though one may exist."""
+    TIME_LIMIT = "time_limit"
+    CANCELLED = "cancelled"
+
+
+class PlanningError(KinodynError):
+    """No verified motion was found.
+
+    `impossible` is true only where no motion can exist. `needed` and `limit` are in the SI unit of the
+    quantity that the message names. `shortest_duration` [s] and `heaviest_payload` [kg] say what would work.
+    """
+
+    def __init__(
+        self,
+        reason: str,
+        code: Refusal = Refusal.NOT_FOUND,
+        *,
+        impossible: bool = False,
+        joint: str | None = None,
+        link: str | None = None,
+        needed: float | None = None,
+        limit: float | None = None,
+        shortest_duration: float | None = None,
+        heaviest_payload: float | None = None,
+    ) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.code = code
+        self.impossible = impossible
+        self.joint = joint
+        self.link = link
+        self.needed = needed
+        self.limit = limit
+        self.shortest_duration = shortest_duration
+        self.heaviest_payload = heaviest_payload
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields that are set, ready for JSON."""
+        return {name: value for name, value in vars(self).items() if value is not None} | {"code": str(self.code)}
