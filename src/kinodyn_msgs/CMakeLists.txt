@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.20)
+project(kinodyn_msgs)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(action_msgs REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
+find_package(trajectory_msgs REQUIRED)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  action/OptimizeTrajectory.action
+  msg/LimitUsage.msg
+  msg/Limits.msg
+  msg/Obstacle.msg
+  msg/Outcome.msg
+  msg/Payload.msg
+  msg/PoseTarget.msg
+  msg/ReplayReport.msg
+  msg/Report.msg
+  msg/Waypoint.msg
+  srv/ApplyDisturbance.srv
+  srv/ComputeFk.srv
+  srv/Reset.srv
+  srv/SetPayload.srv
+  srv/SetScene.srv
+  srv/SolveIk.srv
+  srv/SolveIkPath.srv
+  srv/SolveVelocity.srv
+  DEPENDENCIES action_msgs geometry_msgs std_msgs trajectory_msgs
+)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()
