@@ -1,0 +1,18 @@
+"""Tolerant reading and atomic writing."""
+
+from kinodyn.files.documents import parse_document, read_document
+from kinodyn.files.text import FilePath, read_bytes, read_text, write_atomically
+from kinodyn.files.values import number, numbers, shown, suggestion
+
+__all__ = [
+    "FilePath",
+    "number",
+    "numbers",
+    "parse_document",
+    "read_bytes",
+    "read_document",
+    "read_text",
+    "shown",
+    "suggestion",
+    "write_atomically",
+]

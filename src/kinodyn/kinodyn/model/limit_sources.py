@@ -1,0 +1,183 @@
+"""A chain's limits, gathered from the URDF and from MoveIt's joint_limits.yaml."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinodyn.errors import InputError
+from kinodyn.files import FilePath, number, read_document, shown, suggestion
+from kinodyn.model.doubts import Doubt
+from kinodyn.model.limits import RATES, Limits
+from kinodyn.model.tree import Joint, Tree
+
+_KINDS = ("lower", "upper", *RATES)
+_KEYS = (
+    *("has_position_limits", "min_position", "max_position"),
+    *(key for kind in (*RATES, "deceleration") for key in (f"has_{kind}_limits", f"max_{kind}")),
+    *("has_soft_limits", "soft_lower_limit", "soft_upper_limit"),
+    *("angle_wraparound", "k_position", "k_velocity"),  # ros2_control's; they bound nothing
+)
+
+
+class LimitTable:
+    """The limits of `chain` as they are gathered, each with where it came from."""
+
+    def __init__(self, tree: Tree, chain: Sequence[Joint]) -> None:
+        self._tree = tree
+        self._chain = chain
+        self._entries: dict[tuple[str, str], tuple[float, str]] = {}
+        self._doubts: list[Doubt] = []
+        for joint in chain:
+            self._read_urdf(joint)
+
+    def limits(self) -> Limits:
+        return Limits(**{kind: np.array([self._value(joint, kind) for joint in self._chain]) for kind in _KINDS})
+
+    def sources(self) -> dict[str, tuple[str | None, ...]]:
+        """For each kind of limit and each joint: "URDF", "URDF soft limit", a file's name, or None."""
+        return {
+            kind: tuple(self._entries.get((joint.name, kind), (0, None))[1] for joint in self._chain) for kind in _KINDS
+        }
+
+    def doubts(self) -> list[Doubt]:
+        doubts = list(self._doubts)
+        for joint in self._chain:
+            subject = f"joint {joint.name!r}"
+            for kind in ("velocity", "effort"):
+                if math.isinf(self._value(joint, kind)):
+                    given = getattr(joint, kind)
+                    finding = f'{kind}="{given:g}" is read as' if given <= 0 else "the URDF gives"
+                    remedy = f"set it in <limit>, or as max_{kind} in a limits file"
+                    doubts.append(Doubt(subject, f"{finding} no {kind} limit", remedy))
+            if (lower := self._value(joint, "lower")) == self._value(joint, "upper"):
+                remedy = "give <limit> a lower and an upper, or lock the joint"
+                doubts.append(Doubt(subject, f"its range is the single value {lower:g}", remedy))
+            elif joint.type == "revolute" and 4 * math.tau < max(-lower, self._value(joint, "upper")) <= 720:
+                finding = f"its range ({lower:g} to {self._value(joint, 'upper'):g} rad) looks like degrees"
+                doubts.append(Doubt(subject, finding, "write angles in radians", serious=False))
+        for kind, risk in (
+            ("acceleration", "only torque bounds it"),
+            ("jerk", "acceleration may change in an instant"),
+        ):
+            if names := [joint.name for joint in self._chain if math.isinf(self._value(joint, kind))]:
+                subject = "every joint" if len(names) == len(self._chain) else ", ".join(names)
+                remedy = f"before moving a real arm, set max_{kind} in a limits file, or limits.{kind} in the goal"
+                doubts.append(Doubt(subject, f"no {kind} limit, so {risk}", remedy, serious=False))
+        return doubts
+
+    def read_file(self, path: FilePath) -> None:
+        """Replace the limits that a joint_limits.yaml gives. As in MoveIt, it may raise them too."""
+        try:
+            block = _limits_block(read_document(path))
+            on_chain = {joint.name: joint for joint in self._chain}
+            if not any(name in on_chain for name in block):
+                cause = f"it names none of the chain's joints ({', '.join(on_chain)}), but {shown(list(block))}"
+                raise InputError(cause, field="joint_limits")
+            for name, entry in block.items():
+                if name in on_chain:
+                    self._read_entry(on_chain[name], entry, Path(path).name)
+                elif name not in self._tree.joints:
+                    finding = f"{Path(path).name} gives limits for it, but the robot has no such joint"
+                    self._doubts.append(Doubt(f"joint {shown(name)}", finding, suggestion(name, on_chain)))
+        except InputError as error:
+            raise error.in_file(path) from None
+
+    def _value(self, joint: Joint, kind: str) -> float:
+        return self._entries.get((joint.name, kind), (-math.inf if kind == "lower" else math.inf,))[0]
+
+    def _set(self, joint: Joint, kind: str, value: float, source: str) -> None:
+        if math.isfinite(value):
+            self._entries[joint.name, kind] = (value, source)
+        else:
+            self._entries.pop((joint.name, kind), None)
+
+    def _narrow(self, joint: Joint, lower: float, upper: float, source: str) -> None:
+        if lower > self._value(joint, "lower"):
+            self._entries[joint.name, "lower"] = (lower, source)
+        if upper < self._value(joint, "upper"):
+            self._entries[joint.name, "upper"] = (upper, source)
+
+    def _refuse_crossed(self, joint: Joint, field: str) -> None:
+        if self._value(joint, "lower") > self._value(joint, "upper"):
+            lower, upper = (self._entries.get((joint.name, kind), (math.inf, "none")) for kind in ("lower", "upper"))
+            cause = f"lower ({lower[0]:g}, {lower[1]}) is above upper ({upper[0]:g}, {upper[1]})"
+            raise InputError(f"the limits are crossed: {cause}", field=field)
+
+    def _read_urdf(self, joint: Joint) -> None:
+        self._narrow(joint, joint.lower, joint.upper, "URDF")
+        if joint.soft_lower == joint.soft_upper == 0 and joint.lower < joint.upper:
+            finding = "both soft limits are 0, which is read as none"  # what CAD exporters write for an empty form
+            self._doubts.append(Doubt(f"joint {joint.name!r}", finding, "correct or remove <safety_controller>"))
+        else:
+            self._narrow(joint, joint.soft_lower, joint.soft_upper, "URDF soft limit")
+        self._refuse_crossed(joint, f"joint {joint.name!r}")
+        for kind in ("velocity", "effort", "acceleration", "jerk"):
+            if getattr(joint, kind) > 0:
+                self._set(joint, kind, getattr(joint, kind), "URDF")
+
+    def _read_entry(self, joint: Joint, entry: object, source: str) -> None:
+        field = f"joint_limits.{joint.name}"
+        if not isinstance(entry, dict):
+            raise InputError(f"expected a map with keys such as max_velocity, got {shown(entry)}", field=field)
+        for key in entry:
+            if key not in _KEYS:
+                raise InputError(f"unknown key {shown(key)}; {suggestion(key, _KEYS)}", field=field)
+        for kind, key in (("lower", "min_position"), ("upper", "max_position")):
+            if key in entry:
+                self._set(joint, kind, number(entry[key], f"{field}.{key}"), source)
+        if _flag(entry, "has_soft_limits", field):
+            lower = number(entry.get("soft_lower_limit", -math.inf), f"{field}.soft_lower_limit", infinite=True)
+            upper = number(entry.get("soft_upper_limit", math.inf), f"{field}.soft_upper_limit", infinite=True)
+            self._narrow(joint, lower, upper, source)
+        self._refuse_crossed(joint, field)
+        for kind in RATES:
+            if (value := _rate(entry, kind, field)) is not None:
+                self._set(joint, kind, value, source)
+        # One limit serves both ways, so the gentler of the two holds.
+        if (braking := _rate(entry, "deceleration", field)) and braking < self._value(joint, "acceleration"):
+            self._set(joint, "acceleration", braking, source)
+
+
+def _limits_block(document: object) -> dict[Any, Any]:
+    """The map under `joint_limits`, which a parameter file nests below a node's name."""
+    level = [document]
+    while level := [value for value in level if isinstance(value, dict)]:
+        maps: list[Any] = level
+        if blocks := [value["joint_limits"] for value in maps if "joint_limits" in value]:
+            if any(block != blocks[0] for block in blocks):
+                raise InputError("there are several that differ; keep one", field="joint_limits")
+            if not isinstance(blocks[0], dict):
+                raise InputError(f"expected a map by joint name, got {shown(blocks[0])}", field="joint_limits")
+            return blocks[0]
+        level = [inner for value in maps for inner in value.values()]
+    raise InputError("expected MoveIt's format: a key joint_limits, and below it each joint's name")
+
+
+def _flag(entry: dict[str, Any], key: str, field: str) -> bool | None:
+    if key not in entry:
+        return None
+    meaning = {"true": True, "1": True, "false": False, "0": False}.get(str(entry[key]).strip().lower())
+    if meaning is None:
+        raise InputError(f"expected true or false, got {shown(entry[key])}", field=f"{field}.{key}")
+    return meaning
+
+
+def _rate(entry: dict[str, Any], kind: str, field: str) -> float | None:
+    """The limit that an entry sets. A false flag sets none, and so leaves the URDF's in force."""
+    flag, key = f"has_{kind}_limits", f"max_{kind}"
+    enabled = _flag(entry, flag, field)
+    if enabled is False or (key not in entry and not enabled):
+        return None
+    if key not in entry:
+        raise InputError(f"{flag} is true, but there is no {key}", field=field)
+    value = number(entry[key], f"{field}.{key}", infinite=True)
+    if kind == "deceleration":
+        value = abs(value)  # Pilz writes it negative
+    if value == 0 and enabled is None:
+        return None
+    if value <= 0:
+        raise InputError(f"must be above zero, got {value:g}; for no limit, set {flag}: false", field=f"{field}.{key}")
+    return value

@@ -1,0 +1,62 @@
+"""What the arm carries."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.errors import InputError
+from kinodyn.files import number, numbers
+from kinodyn.model.record import Record
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Payload(Record):
+    """A rigid load at the tip: `mass` [kg], `com` [m] in the tip frame, `inertia` [kg·m²] about the com in tip axes.
+
+    The inertia is kept as 3×3. It may be given so, or as xx yy zz, then optionally xy xz yz. Without it the load is
+    a point mass.
+    """
+
+    mass: float
+    com: Array
+    inertia: Array
+
+    def __init__(self, mass: float, com: ArrayLike | None = None, inertia: ArrayLike | None = None) -> None:
+        mass = number(mass, "payload.mass")
+        if mass < 0:
+            raise InputError(f"a mass cannot be negative, got {mass:g} kg", field="payload.mass")
+        vars(self).update(
+            mass=mass,
+            com=numbers((0, 0, 0) if com is None else com, "payload.com", 3),
+            inertia=frozen(np.zeros((3, 3))) if inertia is None else _inertia_matrix(inertia),
+        )
+
+    def _values(self) -> tuple[float, ...]:
+        return (self.mass, *self.com, *self.inertia.flat)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Payload) and self._values() == other._values()
+
+    def __hash__(self) -> int:
+        return hash(self._values())
+
+
+def _inertia_matrix(given: object) -> Array:
+    field = "payload.inertia"
+    rows = given.tolist() if isinstance(given, np.ndarray) else given
+    if isinstance(rows, (list, tuple)) and len(rows) == 3 and isinstance(rows[0], (list, tuple, np.ndarray)):
+        matrix = np.array([numbers(row, f"{field}[{i}]", 3) for i, row in enumerate(rows)])
+    else:
+        values = numbers(rows, field)
+        if len(values) not in (3, 6):
+            raise InputError(f"expected xx yy zz, then optionally xy xz yz; got {len(values)} numbers", field=field)
+        xx, yy, zz, xy, xz, yz = (*values, 0, 0, 0)[:6]
+        matrix = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+    tolerance = 1e-9 * np.abs(matrix).max()
+    if np.abs(matrix - matrix.T).max() > tolerance:
+        raise InputError("an inertia matrix must be symmetric", field=field)
+    if (least := np.linalg.eigvalsh(matrix)[0]) < -tolerance:
+        raise InputError(f"no body has a negative principal moment, got {least:g} kg·m²", field=field)
+    return frozen((matrix + matrix.T) / 2)

@@ -1,0 +1,72 @@
+"""The chain as a Pinocchio model."""
+
+import hashlib
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.model.limits import Limits
+from kinodyn.model.tree import Joint, Tree
+
+
+def build_model(tree: Tree, chain: Sequence[Joint], rest: Mapping[str, float], limits: Limits, gravity: Array) -> Any:
+    """A model with one coordinate for each joint of `chain`, and a body frame for each link.
+
+    Every other joint is frozen at `rest`, and its links' inertia joins the body that carries them.
+    """
+    import pinocchio as pin
+
+    model = pin.Model()
+    model.name = tree.name
+    model.gravity = pin.Motion(np.array(gravity), np.zeros(3))
+    mounts = {tree.root: (0, np.eye(4))}  # link → the joint that carries it, and its pose there
+    for joint in tree.joints.values():
+        carrier, parent_in_carrier = mounts[joint.parent]
+        if joint in chain:
+            placement = pin.SE3(parent_in_carrier @ joint.origin)
+            mounts[joint.child] = (model.addJoint(carrier, _joint_model(joint), placement, joint.name), np.eye(4))
+        else:
+            mounts[joint.child] = (carrier, parent_in_carrier @ joint.child_in_parent(rest.get(joint.name, 0.0)))
+    for name, (carrier, pose) in mounts.items():
+        link, placement = tree.links[name], pin.SE3(pose)
+        inertia = pin.Inertia(link.mass, np.array(link.com), np.array(link.inertia))
+        model.appendBodyToJoint(carrier, inertia, placement)
+        model.addFrame(pin.Frame(name, carrier, 0, placement, pin.FrameType.BODY))
+    model.lowerPositionLimit, model.upperPositionLimit = np.array(limits.lower), np.array(limits.upper)
+    model.velocityLimit, model.effortLimit = np.array(limits.velocity), np.array(limits.effort)
+    model.damping = np.array([joint.damping for joint in chain])
+    model.friction = np.array([joint.friction for joint in chain])
+    return model
+
+
+def _joint_model(joint: Joint) -> Any:
+    import pinocchio as pin
+
+    sliding = joint.type == "prismatic"
+    for letter, axis in zip("XYZ", np.eye(3), strict=True):
+        if np.array_equal(joint.axis, axis):
+            return getattr(pin, f"JointModel{'P' if sliding else 'R'}{letter}")()
+    return (pin.JointModelPrismaticUnaligned if sliding else pin.JointModelRevoluteUnaligned)(*joint.axis.tolist())
+
+
+def hash_model(model: Any, chain: Sequence[Joint], tip_in_last_joint: Array) -> str:
+    """A digest of the kinematics and dynamics, rounded so that it is the same on every machine."""
+    parts = [tip_in_last_joint, model.gravity.linear, model.damping, model.friction, model.armature]
+    for i, joint in enumerate(chain, start=1):
+        parts += [model.jointPlacements[i].homogeneous, joint.axis, model.inertias[i].toDynamicParameters()]
+    # Short decimals, as descriptions hold them, would lie on the very edges of a decimal grid.
+    steps = np.round(np.concatenate([np.ravel(part) for part in parts]) * (np.pi * 1e8)) + 0.0
+    joints = repr([(joint.name, joint.type) for joint in chain])
+    return hashlib.sha256(joints.encode() + steps.astype("<f8").tobytes()).hexdigest()[:16]
+
+
+class Workspace(threading.local):
+    """Pinocchio's scratch memory: one for each thread, made on first use and never pickled."""
+
+    data: Any = None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Workspace, ()

@@ -1,0 +1,235 @@
+"""A serial chain with its limits and its load."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.errors import InputError
+from kinodyn.files import number, numbers, shown, suggestion
+from kinodyn.model.doubts import Doubt
+from kinodyn.model.limits import Limits
+from kinodyn.model.payload import Payload
+from kinodyn.model.record import Record
+from kinodyn.model.rigid_bodies import Workspace
+from kinodyn.model.tree import Tree
+
+FRICTION_SPEED = 0.05
+"""[rad/s or m/s] Coulomb friction is friction · tanh(v / FRICTION_SPEED)."""
+
+_UNITS = {
+    **dict.fromkeys(("position", "lower", "upper"), ("rad", "m")),
+    "velocity": ("rad/s", "m/s"),
+    "acceleration": ("rad/s²", "m/s²"),
+    "jerk": ("rad/s³", "m/s³"),
+    **dict.fromkeys(("effort", "torque"), ("N·m", "N")),
+    "effort_rate": ("N·m/s", "N/s"),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Robot(Record):
+    """The chain of n joints from `root` to `tip`, as `load_robot` returns it. Immutable, thread-safe and picklable.
+
+    Units are SI, and poses are 4×4 in the root link's frame. A method that takes joint values takes (n,) for one
+    state or (N, n) for many, and then answers with a leading N.
+    """
+
+    name: str
+    root: str
+    tip: str
+    joint_names: list[str]
+    limits: Limits
+    continuous: NDArray[np.bool_]
+    prismatic: NDArray[np.bool_]
+    axes: Array
+    """(n, 3) unit axes, each in its joint's frame."""
+    damping: Array
+    friction: Array
+    armature: Array
+    gravity: Array
+    tip_in_last_joint: Array
+    model_hash: str
+    """A digest of the kinematics and dynamics, without the payload and the limits."""
+    urdf: str
+    """The description, with any xacro expanded."""
+    tree: Tree
+    resting_positions: Mapping[str, float]
+    """For every movable joint of the tree. Those off the chain stay there."""
+    limit_sources: Mapping[str, tuple[str | None, ...]]
+    """For each field of `limits`, where each joint's value came from."""
+    doubts: tuple[Doubt, ...]
+    _bare_model: Any
+    payload: Payload | None = None
+    _workspace: Workspace = field(default_factory=Workspace)
+
+    def __repr__(self) -> str:
+        load = f", carrying {self.payload.mass:g} kg" if self.payload else ""
+        return f"<Robot {self.name!r}: {self.dof} joints from {self.root!r} to {self.tip!r}{load}>"
+
+    @property
+    def dof(self) -> int:
+        return len(self.joint_names)
+
+    @property
+    def link_names(self) -> list[str]:
+        """Every link of the tree, parents first."""
+        return list(self.tree.links)
+
+    @cached_property
+    def pinocchio(self) -> Any:
+        """The `pinocchio.Model`, with payload and gravity. Read it, never change it.
+
+        nq = nv = n, joint i + 1 is `joint_names[i]`, and every link has a body frame.
+        """
+        if self.payload is None:
+            return self._bare_model
+        import pinocchio as pin
+
+        model = self._bare_model.copy()
+        load = pin.Inertia(self.payload.mass, np.array(self.payload.com), np.array(self.payload.inertia))
+        model.appendBodyToJoint(self.dof, load, pin.SE3(np.array(self.tip_in_last_joint)))
+        return model
+
+    def with_payload(self, payload: Payload | None) -> "Robot":
+        """The same robot with `payload` at its tip, in place of any earlier one."""
+        if payload is not None and not isinstance(payload, Payload):
+            raise InputError(f"expected a Payload or None, got {shown(payload)}", field="payload")
+        return self if payload is self.payload else replace(self, payload=payload)
+
+    def unit(self, joint_index: int, kind: str) -> str:
+        """The unit of a joint's position, velocity, acceleration, jerk, effort or effort_rate."""
+        return _UNITS[kind][int(self.prismatic[joint_index])]
+
+    def short_way(self, move: ArrayLike) -> Array:
+        """`move` with each continuous joint turning the short way round, within ±π."""
+        move = np.asarray(move, dtype=float)
+        return np.where(self.continuous, move - 2 * np.pi * np.round(move / (2 * np.pi)), move)
+
+    def joint_vector(self, values: object, field: str = "joints", *, default: ArrayLike | None = None) -> Array:
+        """A user's list in joint order, or map by joint name, as a checked array (n,).
+
+        A map must name every joint, unless `default` (a number or (n,)) fills the gaps.
+        """
+        if not isinstance(values, Mapping):
+            vector = numbers(values, field)
+            if len(vector) != self.dof:
+                cause = f"expected {self.dof} values ({', '.join(self.joint_names)}), got {len(vector)}"
+                raise InputError(cause, field=field)
+            return vector
+        for name in values:
+            if name not in self.joint_names:
+                hint = suggestion(name, self.joint_names)
+                if name in self.tree.joints:
+                    hint = f"it does not move on the chain to {self.tip!r}"
+                raise InputError(f"unknown joint {shown(name)}; {hint}", field=field)
+        if default is None and (missing := [name for name in self.joint_names if name not in values]):
+            raise InputError(f"no value for {', '.join(missing)}", field=field)
+        filled = np.full(self.dof, 0.0 if default is None else default, dtype=float)
+        for name, value in values.items():
+            filled[self.joint_names.index(name)] = number(value, f"{field}.{name}")
+        return frozen(filled)
+
+    def fk(self, q: ArrayLike, link: str | None = None) -> Array:
+        """The pose (4×4) of `link`, by default the tip."""
+        import pinocchio as pin
+
+        model, data, frame = self._bare_model, self._data, self._frame(link)
+
+        def pose(q: Array) -> Array:
+            pin.forwardKinematics(model, data, q)
+            return pin.updateFramePlacement(model, data, frame).homogeneous
+
+        return _each(pose, (4, 4), *self._states(q=q))
+
+    def jacobian(self, q: ArrayLike, link: str | None = None) -> Array:
+        """(6, n) from joint velocity to the twist of `link`, by default the tip: linear rows first, in root axes."""
+        import pinocchio as pin
+
+        model, data, frame = self._bare_model, self._data, self._frame(link)
+        return _each(
+            lambda q: pin.computeFrameJacobian(model, data, q, frame, pin.LOCAL_WORLD_ALIGNED),
+            (6, self.dof),
+            *self._states(q=q),
+        )
+
+    def mass_matrix(self, q: ArrayLike) -> Array:
+        """M(q), (n, n), with payload and armature."""
+        return self._evaluate("crba", (self.dof, self.dof), *self._states(q=q))
+
+    def coriolis_matrix(self, q: ArrayLike, v: ArrayLike) -> Array:
+        """C(q, v), (n, n), in the form that makes Ṁ − 2C skew-symmetric."""
+        return self._evaluate("computeCoriolisMatrix", (self.dof, self.dof), *self._states(q=q, v=v))
+
+    def gravity_torque(self, q: ArrayLike) -> Array:
+        """g(q): the torque that holds the arm and its payload still."""
+        return self._evaluate("computeGeneralizedGravity", (self.dof,), *self._states(q=q))
+
+    def friction_torque(self, v: ArrayLike) -> Array:
+        """damping·v + friction·tanh(v / 0.05): what the motors spend on the joints' own losses."""
+        (v,) = self._states(v=v)
+        return self.damping * v + self.friction * np.tanh(v / FRICTION_SPEED)
+
+    def inverse_dynamics(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
+        """τ = M(q)·a + C(q, v)·v + g(q) + friction_torque(v)"""
+        import pinocchio as pin
+
+        q, v, a = self._states(q=q, v=v, a=a)
+        # The loop in C++ repays its set-up from a few dozen rows on. Builds without OpenMP lack it.
+        if q.ndim == 2 and len(q) >= 32 and self.dof > 1 and hasattr(pin, "rneaInParallel"):
+            rigid = pin.rneaInParallel(1, pin.ModelPool(self.pinocchio, 1), q.T, v.T, a.T).T
+        else:
+            rigid = self._evaluate("rnea", (self.dof,), q, v, a)
+        return rigid + self.friction_torque(v)
+
+    def forward_dynamics(self, q: ArrayLike, v: ArrayLike, torque: ArrayLike) -> Array:
+        """The acceleration that `torque` causes: the inverse of `inverse_dynamics`."""
+        q, v, torque = self._states(q=q, v=v, torque=torque)
+        return self._evaluate("aba", (self.dof,), q, v, torque - self.friction_torque(v))
+
+    @property
+    def _data(self) -> Any:
+        if self._workspace.data is None:
+            self._workspace.data = self._bare_model.createData()
+        return self._workspace.data
+
+    def _frame(self, link: str | None) -> int:
+        return self._bare_model.getBodyId(self.tip if link is None else self.tree.link(link, "link").name)
+
+    def _evaluate(self, algorithm: str, shape: tuple[int, ...], *states: Array) -> Array:
+        import pinocchio as pin
+
+        return _each(partial(getattr(pin, algorithm), self.pinocchio, self._data), shape, *states)
+
+    def _states(self, **given: ArrayLike) -> list[Array]:
+        """The arguments as arrays of one shape, (n,) or (N, n)."""
+        arrays = []
+        for name, values in given.items():
+            try:
+                array = np.array(values, dtype=float, order="C")
+            except (TypeError, ValueError):
+                raise InputError(f"expected numbers, got {shown(values)}", field=name) from None
+            if array.ndim not in (1, 2) or array.shape[-1] != self.dof:
+                raise InputError(f"expected shape ({self.dof},) or (N, {self.dof}), got {array.shape}", field=name)
+            arrays.append(array)
+        if all(array.shape == arrays[0].shape for array in arrays):
+            return arrays
+        try:
+            return [np.array(array, order="C") for array in np.broadcast_arrays(*arrays)]
+        except ValueError:
+            shapes = ", ".join(str(array.shape) for array in arrays)
+            raise InputError(f"expected the same number of rows, got {shapes}", field=", ".join(given)) from None
+
+
+def _each(function: Callable[..., Array], shape: tuple[int, ...], *states: Array) -> Array:
+    """`function` of one state, or of each row. Its answer is copied, since Pinocchio reuses the memory."""
+    if states[0].ndim == 1:
+        return np.array(function(*states)).reshape(shape)
+    answers = np.empty((len(states[0]), *shape))
+    for i, answer in enumerate(map(function, *states)):
+        answers[i] = answer.reshape(shape)
+    return answers

@@ -1,0 +1,140 @@
+"""Every link and joint of a description, on the chain or off it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.files import shown, suggestion
+from kinodyn.model.record import Record
+
+MOVABLE = ("revolute", "continuous", "prismatic")
+JOINT_TYPES = (*MOVABLE, "fixed", "floating", "planar")
+
+
+@dataclass(frozen=True, eq=False)
+class Shape(Record):
+    """One visual or collision body of a link, at `origin` (4×4) in the link's frame.
+
+    `size` [m] is a box's three full sides, a cylinder's or capsule's (radius, length along z) or a sphere's (radius,).
+    For a mesh it is the scale along x, y and z, and `filename` is as the description gives it.
+    """
+
+    kind: Literal["box", "cylinder", "capsule", "sphere", "mesh"]
+    size: tuple[float, ...]
+    origin: Array
+    filename: str | None = None
+    color: tuple[float, ...] | None = None
+    """Red, green, blue and alpha, from 0 to 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Link(Record):
+    """A rigid body: `mass` [kg], `com` [m] in its frame, and `inertia` [kg·m²] about the com in its axes."""
+
+    name: str
+    mass: float
+    com: Array
+    inertia: Array
+
+
+@dataclass(frozen=True)
+class Mimic:
+    """position = multiplier · (position of `joint`) + offset"""
+
+    joint: str
+    multiplier: float = 1.0
+    offset: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Joint(Record):
+    """A joint as the URDF gives it. A limit that it does not give is infinite.
+
+    `origin` (4×4) is the child's frame in the parent's at position zero; `axis` is a unit vector in the child's frame.
+    """
+
+    name: str
+    type: str
+    parent: str
+    child: str
+    origin: Array
+    axis: Array
+    lower: float = -math.inf
+    upper: float = math.inf
+    soft_lower: float = -math.inf
+    soft_upper: float = math.inf
+    velocity: float = math.inf
+    effort: float = math.inf
+    acceleration: float = math.inf
+    jerk: float = math.inf
+    damping: float = 0.0
+    friction: float = 0.0
+    mimic: Mimic | None = None
+
+    @property
+    def movable(self) -> bool:
+        """Whether it has one coordinate: revolute, continuous or prismatic."""
+        return self.type in MOVABLE
+
+    def child_in_parent(self, position: float = 0.0) -> Array:
+        """The child's frame in the parent's (4×4) at `position` [rad or m]."""
+        motion = np.eye(4)
+        if self.type == "prismatic":
+            motion[:3, 3] = position * self.axis
+        elif self.movable:
+            x, y, z = self.axis
+            cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+            motion[:3, :3] += math.sin(position) * cross + (1 - math.cos(position)) * cross @ cross
+        return self.origin @ motion
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Links and joints by name. Both run depth first from `root`, so a parent comes before its children."""
+
+    name: str
+    root: str
+    links: Mapping[str, Link]
+    joints: Mapping[str, Joint]
+
+    def link(self, name: object, field: str | None = None) -> Link:
+        """The link called `name`, or an `InputError` about `field`."""
+        if not isinstance(name, str) or name not in self.links:
+            raise InputError(f"there is no link {shown(name)}; {suggestion(name, self.links)}", field=field)
+        return self.links[name]
+
+    def joint(self, name: object, field: str | None = None) -> Joint:
+        """The joint called `name`, or an `InputError` about `field`."""
+        if not isinstance(name, str) or name not in self.joints:
+            movable = [joint.name for joint in self.joints.values() if joint.movable]
+            raise InputError(f"there is no joint {shown(name)}; {suggestion(name, movable)}", field=field)
+        return self.joints[name]
+
+    def path_to(self, link: str) -> list[Joint]:
+        """The joints from the root to `link`, fixed ones included."""
+        path = []
+        for joint in reversed(list(self.joints.values())):
+            if joint.child == link:
+                path.append(joint)
+                link = joint.parent
+        return path[::-1]
+
+    def links_from(self, link: str) -> list[str]:
+        """`link` and every link that it carries."""
+        found = {link: None}
+        for joint in self.joints.values():
+            if joint.parent in found:
+                found[joint.child] = None
+        return list(found)
+
+    def leader_of(self, joint: str) -> Mimic:
+        """How `joint` follows from a joint that mimics no other, which may be itself."""
+        rule = Mimic(joint)
+        while step := self.joints[rule.joint].mimic:
+            rule = Mimic(step.joint, rule.multiplier * step.multiplier, rule.multiplier * step.offset + rule.offset)
+        return rule

@@ -1,0 +1,157 @@
+<?xml version="1.0"?>
+<!--
+  Universal Robots UR5e, with the link and joint names of its ROS driver.
+  Lengths, masses, inertias and limits are the figures that Universal Robots publishes in
+  Universal_Robots_ROS2_Description (config/ur5e, commit 2221ec0). The shapes are kinodyn's own approximations.
+-->
+<robot name="ur5e">
+  <material name="aluminium"><color rgba="0.78 0.79 0.81 1"/></material>
+  <material name="grey"><color rgba="0.42 0.44 0.47 1"/></material>
+  <material name="blue"><color rgba="0.49 0.68 0.82 1"/></material>
+  <material name="black"><color rgba="0.12 0.12 0.13 1"/></material>
+
+  <link name="world"/>
+
+  <joint name="base_joint" type="fixed">
+    <parent link="world"/>
+    <child link="base_link"/>
+  </joint>
+  <link name="base_link"/>
+
+  <joint name="base_link-base_link_inertia" type="fixed">
+    <parent link="base_link"/>
+    <child link="base_link_inertia"/>
+    <origin rpy="0 0 3.141592653589793"/>
+  </joint>
+  <link name="base_link_inertia">
+    <inertial>
+      <mass value="4"/>
+      <inertia ixx="0.00443333156" iyy="0.00443333156" izz="0.0072"
+               ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </link>
+
+  <joint name="shoulder_pan_joint" type="revolute">
+    <parent link="base_link_inertia"/>
+    <child link="shoulder_link"/>
+    <origin xyz="0 0 0.1625"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-6.283185307179586" upper="6.283185307179586" velocity="3.141592653589793" effort="150"/>
+  </joint>
+  <link name="shoulder_link">
+    <inertial>
+      <origin xyz="0 -0.00193 -0.02561"/>
+      <mass value="3.761"/>
+      <inertia ixx="0.0102675" iyy="0.0102675" izz="0.00666"
+               ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </link>
+
+  <joint name="shoulder_lift_joint" type="revolute">
+    <parent link="shoulder_link"/>
+    <child link="upper_arm_link"/>
+    <origin rpy="1.5707963267948966 0 0"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-6.283185307179586" upper="6.283185307179586" velocity="3.141592653589793" effort="150"/>
+  </joint>
+  <link name="upper_arm_link">
+    <inertial>
+      <origin xyz="-0.2125 0 0.11336" rpy="0 1.5707963267948966 0"/>
+      <mass value="8.058"/>
+      <inertia ixx="0.133885835417" iyy="0.133885835417" izz="0.0151074"
+               ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </link>
+
+  <joint name="elbow_joint" type="revolute">
+    <parent link="upper_arm_link"/>
+    <child link="forearm_link"/>
+    <origin xyz="-0.425 0 0"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-3.141592653589793" upper="3.141592653589793" velocity="3.141592653589793" effort="150"/>
+  </joint>
+  <link name="forearm_link">
+    <inertial>
+      <origin xyz="-0.2422 0 0.0265" rpy="0 1.5707963267948966 0"/>
+      <mass value="2.846"/>
+      <inertia ixx="0.0312093675833" iyy="0.0312093675833" izz="0.004095"
+               ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </link>
+
+  <joint name="wrist_1_joint" type="revolute">
+    <parent link="forearm_link"/>
+    <child link="wrist_1_link"/>
+    <origin xyz="-0.3922 0 0.1333"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-6.283185307179586" upper="6.283185307179586" velocity="3.141592653589793" effort="28"/>
+  </joint>
+  <link name="wrist_1_link">
+    <inertial>
+      <origin xyz="0 -0.01634 -0.0018"/>
+      <mass value="1.37"/>
+      <inertia ixx="0.0025599" iyy="0.0025599" izz="0.0021942"
+               ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </link>
+
+  <joint name="wrist_2_joint" type="revolute">
+    <parent link="wrist_1_link"/>
+    <child link="wrist_2_link"/>
+    <origin xyz="0 -0.0997 0" rpy="1.5707963267948966 0 0"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-6.283185307179586" upper="6.283185307179586" velocity="3.141592653589793" effort="28"/>
+  </joint>
+  <link name="wrist_2_link">
+    <inertial>
+      <origin xyz="0 0.01634 -0.0018"/>
+      <mass value="1.3"/>
+      <inertia ixx="0.0025599" iyy="0.0025599" izz="0.0021942"
+               ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </link>
+
+  <joint name="wrist_3_joint" type="revolute">
+    <parent link="wrist_2_link"/>
+    <child link="wrist_3_link"/>
+    <origin xyz="0 0.0996 0" rpy="1.5707963267948966 3.141592653589793 3.141592653589793"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-6.283185307179586" upper="6.283185307179586" velocity="3.141592653589793" effort="28"/>
+  </joint>
+  <link name="wrist_3_link">
+    <inertial>
+      <origin xyz="0 0 -0.001159"/>
+      <mass value="0.365"/>
+      <inertia ixx="9.89041400833e-05" iyy="9.89041400833e-05" izz="0.0001321171875"
+               ixy="0" ixz="0" iyz="0"/>
+    </inertial>
+  </link>
+
+  <joint name="wrist_3_link-ft_frame" type="fixed">
+    <parent link="wrist_3_link"/>
+    <child link="ft_frame"/>
+    <origin rpy="3.141592653589793 0 0"/>
+  </joint>
+  <link name="ft_frame"/>
+
+  <joint name="wrist_3-flange" type="fixed">
+    <parent link="wrist_3_link"/>
+    <child link="flange"/>
+    <origin rpy="0 -1.5707963267948966 -1.5707963267948966"/>
+  </joint>
+  <link name="flange"/>
+
+  <joint name="flange-tool0" type="fixed">
+    <parent link="flange"/>
+    <child link="tool0"/>
+    <origin rpy="1.5707963267948966 0 1.5707963267948966"/>
+  </joint>
+  <link name="tool0"/>
+
+  <joint name="base_link-base_fixed_joint" type="fixed">
+    <parent link="base_link"/>
+    <child link="base"/>
+    <origin rpy="0 0 3.141592653589793"/>
+  </joint>
+  <link name="base"/>
+</robot>
