@@ -1,1 +1,69 @@
 """The fastest or least-effort motion that a robot arm's motors can really deliver, verified."""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
+
+from kinodyn.errors import InputError, KinodynError, KinodynWarning, PlanningError, Refusal
+
+# Names are imported on first use, so that `import kinodyn` is instant. A new one goes in all three lists.
+_ROOMS = {
+    "Fault": "motion",
+    "Goal": "motion",
+    "IKAnswer": "kinematics",
+    "IKSolver": "kinematics",
+    "Limits": "model",
+    "Motion": "motion",
+    "Payload": "model",
+    "Planner": "planning",
+    "Progress": "planning",
+    "Replay": "simulation",
+    "Report": "motion",
+    "Robot": "model",
+    "load_robot": "model",
+    "replay": "simulation",
+    "verify": "motion",
+}
+
+__all__ = [
+    "Fault",
+    "Goal",
+    "IKAnswer",
+    "IKSolver",
+    "InputError",
+    "KinodynError",
+    "KinodynWarning",
+    "Limits",
+    "Motion",
+    "Payload",
+    "Planner",
+    "PlanningError",
+    "Progress",
+    "Refusal",
+    "Replay",
+    "Report",
+    "Robot",
+    "load_robot",
+    "replay",
+    "verify",
+]
+
+if TYPE_CHECKING:
+    from kinodyn.kinematics import IKAnswer, IKSolver
+    from kinodyn.model import Limits, Payload, Robot, load_robot
+    from kinodyn.motion import Fault, Goal, Motion, Report, verify
+    from kinodyn.planning import Planner, Progress
+    from kinodyn.simulation import Replay, replay
+
+    __version__: str
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "__version__":
+            return _import_module("importlib.metadata").version("kinodyn")
+        if name not in _ROOMS:
+            raise AttributeError(f"module 'kinodyn' has no attribute {name!r}")
+        value = globals()[name] = getattr(_import_module(f"kinodyn.{_ROOMS[name]}"), name)
+        return value
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

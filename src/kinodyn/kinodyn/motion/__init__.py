@@ -1,0 +1,28 @@
+"""Goals, motions, their files, and `verify`."""
+
+from kinodyn.motion.checks.limits import LIMIT_SLACK, POSITION_TOLERANCE
+from kinodyn.motion.goal import Goal
+from kinodyn.motion.goal_sections import Method
+from kinodyn.motion.motion import Motion, State
+from kinodyn.motion.report import Fault, Report, Usage
+from kinodyn.motion.task import Task
+from kinodyn.motion.torque_profile import TorquePeaks
+from kinodyn.motion.verification import Verification, task_of, verify, verify_task
+
+__all__ = [
+    "LIMIT_SLACK",
+    "POSITION_TOLERANCE",
+    "Fault",
+    "Goal",
+    "Method",
+    "Motion",
+    "Report",
+    "State",
+    "Task",
+    "TorquePeaks",
+    "Usage",
+    "Verification",
+    "task_of",
+    "verify",
+    "verify_task",
+]

@@ -1,0 +1,32 @@
+"""What a check is given, and where it writes."""
+
+from dataclasses import dataclass, field
+
+from kinodyn.model import Limits, Robot
+from kinodyn.motion.curve import Curve
+from kinodyn.motion.motion import Motion
+from kinodyn.motion.report import Fault, Usage
+from kinodyn.motion.task import Task
+from kinodyn.motion.torque_profile import NO_PEAKS, TorquePeaks
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A motion with finite values, in the joint order of a robot that carries the payload."""
+
+    robot: Robot
+    limits: Limits
+    motion: Motion
+    curve: Curve
+    task: Task | None
+
+
+@dataclass
+class Findings:
+    faults: list[Fault] = field(default_factory=list)
+    checked: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+    usage: dict[str, dict[str, Usage]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    cost: float | None = None
+    torque_peaks: TorquePeaks = NO_PEAKS

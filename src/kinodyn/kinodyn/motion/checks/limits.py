@@ -1,0 +1,93 @@
+"""Limits on position, its rates and torque. Each holds on the whole curve, not only at the points."""
+
+import math
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.motion.checks.findings import Findings, Subject
+from kinodyn.motion.extrema import Extrema, extrema
+from kinodyn.motion.report import Fault, Usage
+from kinodyn.motion.torque_pieces import FIT_TOLERANCE, TooWild
+from kinodyn.motion.torque_profile import torque_profile
+
+LIMIT_SLACK = 1e-4  # relative, on rates and torque
+# [rad or m] The excess keeps "limit + 1e-6" inside, whichever way that sum is rounded.
+POSITION_TOLERANCE = 1e-6 + 1e-12
+
+
+def check_kinematic_limits(subject: Subject, findings: Findings) -> None:
+    found = extrema(subject.curve)
+    _check_range(subject, findings, found)
+    upward = found.highest >= -found.lowest
+    values, times = np.where(upward, found.highest, found.lowest), np.where(upward, found.highest_at, found.lowest_at)
+    for order, kind in enumerate(("velocity", "acceleration", "jerk"), 1):
+        check_symmetric_limit(subject, findings, kind, values[order], times[order], LIMIT_SLACK)
+
+
+def check_torque(subject: Subject, findings: Findings) -> None:
+    """The effort limits and, since it needs the same torques, the cost of a least-effort goal."""
+    task = subject.task
+    weights = task.effort_weights if task is not None and task.objective == "effort" else None
+    try:
+        profile = torque_profile(subject.robot, subject.curve, subject.limits.effort, weights)
+    except TooWild as wild:
+        message = f"by {wild.time:.4f} s the joints have moved too far or too fast for the torque to be checked"
+        findings.faults.append(Fault("effort", message, time=wild.time))
+        return
+    # The error of the fit comes out of the slack, so that the promise holds for the true torque.
+    check_symmetric_limit(subject, findings, "effort", profile.largest, profile.largest_at, LIMIT_SLACK - FIT_TOLERANCE)
+    findings.torque_peaks = profile.peaks
+    findings.cost = subject.motion.duration if weights is None else profile.cost
+
+
+def check_symmetric_limit(
+    subject: Subject, findings: Findings, kind: str, values: Array, times: Array, slack: float
+) -> None:
+    """Judge each joint's largest value (n,), reached at `times` (n,), against `subject.limits.<kind>`."""
+    robot, usage = subject.robot, {}
+    rows = zip(robot.joint_names, values.tolist(), times.tolist(), getattr(subject.limits, kind).tolist(), strict=True)
+    for joint, (name, value, time, limit) in enumerate(rows):
+        if limit == math.inf:
+            continue
+        share = abs(value) / limit if limit else (math.inf if value else 0.0)
+        usage[name] = Usage(share, time, value, limit)
+        if not share <= 1 + slack:
+            unit = robot.unit(joint, kind)
+            message = (
+                f"the {kind} of {name} reaches {value:.6g} {unit} at {time:.4f} s, "
+                f"{share:.2%} of its limit of {limit:.6g} {unit}"
+            )
+            findings.faults.append(Fault(kind, message, name, time, value, limit))
+    _record(findings, kind, usage, [name for name in robot.joint_names if name not in usage])
+
+
+def _check_range(subject: Subject, findings: Findings, found: Extrema) -> None:
+    robot, limits, usage, unlimited = subject.robot, subject.limits, {}, []
+    rows = np.array([limits.lower, limits.upper, *(column[0] for column in found)]).T.tolist()
+    for joint, (lower, upper, highest, highest_at, lowest, lowest_at) in enumerate(rows):
+        name = robot.joint_names[joint]
+        if lower == -math.inf and upper == math.inf:
+            if not robot.continuous[joint]:
+                unlimited.append(name)
+            continue
+        above, below = highest - upper, lower - lowest
+        excess, value, time, limit = max((above, highest, highest_at, upper), (below, lowest, lowest_at, lower))
+        half_range = (upper - lower) / 2
+        usage[name] = Usage(1 + excess / half_range if half_range else 1.0, time, value, limit)
+        if not excess <= POSITION_TOLERANCE:
+            unit = robot.unit(joint, "position")
+            message = (
+                f"the position of {name} reaches {value:.6g} {unit} at {time:.4f} s, "
+                f"{excess:.3g} {unit} beyond its limit of {limit:.6g} {unit}"
+            )
+            findings.faults.append(Fault("position", message, name, time, value, limit))
+    _record(findings, "position", usage, unlimited)
+
+
+def _record(findings: Findings, kind: str, usage: dict[str, Usage], unlimited: list[str]) -> None:
+    if usage:
+        findings.checked.append(kind)
+        findings.usage[kind] = usage
+    if unlimited:
+        findings.not_checked.append(f"{kind}: no limit is set" + (f" for {', '.join(unlimited)}" if usage else ""))

@@ -1,0 +1,208 @@
+"""`Motion`: timed joint states, and the quintics between them."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.errors import InputError
+from kinodyn.files import FilePath
+from kinodyn.model import Limits
+from kinodyn.motion.curve import MAX_DURATION, Curve
+from kinodyn.motion.goal import Goal
+from kinodyn.motion.report import Report
+from kinodyn.motion.task import Task
+
+MAX_POINTS = 1_000_000
+COLUMNS = ("positions", "velocities", "accelerations", "effort")
+
+
+class State(NamedTuple):
+    """Joint states on a motion: each (n,) for one time, or (K, n) for K times."""
+
+    positions: Array
+    velocities: Array
+    accelerations: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Motion:
+    """The curve that `joint_trajectory_controller` follows through N points.
+
+    Between two points it is the quintic that matches their positions, velocities and accelerations. Arrays are
+    read-only and in SI units.
+    """
+
+    joint_names: list[str]
+    times: Array
+    """(N,) [s]: whole nanoseconds, strictly increasing from 0."""
+    positions: Array
+    """(N, n), as are the next three."""
+    velocities: Array
+    accelerations: Array
+    effort: Array | None = None
+    """Joint torque at each point, payload included; None where the samples came without it."""
+    goal: Goal | None = None
+    limits: Limits | None = None
+    """The limits that the motion was planned for."""
+    robot: Mapping[str, str] = field(default_factory=dict)
+    """The `name`, `tip` and `model_hash` of the robot that it was planned for."""
+    report: Report = field(default_factory=Report)
+
+    def __post_init__(self) -> None:
+        names, times = _joint_names(self.joint_names), _whole_nanoseconds(_array(self.times, "times"))
+        vars(self).update(joint_names=names, times=times)
+        for name in COLUMNS:
+            if name == "effort" and self.effort is None:
+                continue
+            values = vars(self)[name] = _array(getattr(self, name), name)
+            if values.shape != (len(times), len(names)):
+                shape = f"{len(times)} rows (times) of {len(names)} values (joints)"
+                raise InputError(f"expected {shape}; got the shape {values.shape}", field=name)
+
+    @classmethod
+    def from_samples(
+        cls,
+        joint_names: Sequence[str],
+        times: ArrayLike,
+        positions: ArrayLike,
+        velocities: ArrayLike,
+        accelerations: ArrayLike,
+        effort: ArrayLike | None = None,
+    ) -> "Motion":
+        """An unverified motion from anywhere. `times` (N,) [s] starts at 0 and is rounded to whole nanoseconds."""
+        columns: list[Any] = [joint_names, times, positions, velocities, accelerations, effort]
+        motion = cls(*columns)
+        for name in COLUMNS:
+            values = getattr(motion, name)
+            if values is not None and not np.isfinite(values).all():
+                point, joint = np.argwhere(~np.isfinite(values))[0]
+                where = f"{motion.joint_names[joint]} at point {point}"
+                raise InputError(f"expected a finite number for {where}; got {values[point, joint]}", field=name)
+        return motion
+
+    @classmethod
+    def from_task(
+        cls, task: Task, nanoseconds: ArrayLike, positions: Array, velocities: Array, accelerations: Array
+    ) -> "Motion":
+        """The optimiser's answer as an unverified motion, for kinodyn's own use."""
+        robot = task.robot
+        finite = np.isfinite([positions, velocities, accelerations]).all()
+        return cls(
+            robot.joint_names,
+            np.asarray(nanoseconds) / 1e9,
+            positions,
+            velocities,
+            accelerations,
+            effort=robot.inverse_dynamics(positions, velocities, accelerations) if finite else None,
+            goal=task.goal,
+            limits=task.limits,
+            robot={"name": robot.name, "tip": robot.tip, "model_hash": robot.model_hash},
+        )
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> "Motion":
+        """The motion that a parsed motion file describes."""
+        from kinodyn.motion.motion_file import from_document
+
+        return from_document(document)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Motion":
+        """Read a motion file: CSV if `path` ends in .csv, and otherwise JSON. Its report is not checked."""
+        from kinodyn.motion.motion_file import load
+
+        return load(path)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of a JSON motion file."""
+        from kinodyn.motion.motion_file import to_document
+
+        return to_document(self)
+
+    def save(self, path: FilePath) -> None:
+        """Write a .json file with everything, or a .csv file with the points alone."""
+        from kinodyn.motion.motion_file import save
+
+        save(self, path)
+
+    @property
+    def duration(self) -> float:
+        """[s]"""
+        return float(self.times[-1])
+
+    @cached_property
+    def _curve(self) -> Curve:
+        return Curve(self.times, self.positions, self.velocities, self.accelerations)
+
+    def sample(self, time: ArrayLike) -> State:
+        """Positions, velocities and accelerations at one time or an array of times [s].
+
+        A time before the start gives the first point, and one after the end gives the last.
+        """
+        times = _array(time, "time")
+        if np.isnan(times).any():
+            raise InputError("expected a time in seconds; got nan", field="time")
+        values = self._curve(np.minimum(np.maximum(times.ravel(), 0.0), self.duration))
+        return State(*values[:3].reshape(3, *times.shape, len(self.joint_names)))
+
+    def with_report(self, report: Report) -> "Motion":
+        motion = copy.copy(self)
+        vars(motion)["report"] = report
+        return motion
+
+    def in_order(self, joint_names: Sequence[str]) -> "Motion":
+        """The same motion with its joints in another order. Raises `InputError` unless the names are the same."""
+        if list(joint_names) == self.joint_names:
+            return self
+        if sorted(joint_names) != sorted(self.joint_names):
+            missing = ", ".join(name for name in joint_names if name not in self.joint_names)
+            extra = ", ".join(name for name in self.joint_names if name not in joint_names)
+            causes = [missing and f"the motion lacks {missing}", extra and f"the robot does not move {extra}"]
+            raise InputError("; ".join(filter(None, causes)) or "a name is given twice", field="joint_names")
+        order = [self.joint_names.index(name) for name in joint_names]
+        changed: dict[str, Any] = {c: getattr(self, c)[:, order] for c in COLUMNS if getattr(self, c) is not None}
+        if self.limits is not None:
+            changed["limits"] = Limits(**{kind: frozen(limit[order]) for kind, limit in vars(self.limits).items()})
+        return replace(self, joint_names=list(joint_names), **changed)
+
+    def __repr__(self) -> str:
+        state = "verified" if self.report.verified else "not verified"
+        return f"<Motion of {len(self.joint_names)} joints: {len(self.times)} points, {self.duration:g} s, {state}>"
+
+
+def _array(values: Any, name: str) -> Array:
+    try:
+        return frozen(values)
+    except (OverflowError, TypeError, ValueError):
+        raise InputError("expected numbers, in rows of equal length", field=name) from None
+
+
+def _joint_names(names: Any) -> list[str]:
+    if not isinstance(names, list | tuple | np.ndarray) or not len(names) or not all(isinstance(n, str) for n in names):
+        raise InputError("expected a list of one or more names", field="joint_names")
+    if len(set(names)) < len(names):
+        twice = next(name for index, name in enumerate(names) if name in names[:index])
+        raise InputError(f"{twice!r} is given twice", field="joint_names")
+    return list(map(str, names))
+
+
+def _whole_nanoseconds(times: Array) -> Array:
+    if times.ndim != 1 or not 2 <= len(times) <= MAX_POINTS:
+        raise InputError(f"expected a list of 2 to {MAX_POINTS:,} times; got the shape {times.shape}", field="times")
+    if not np.abs(times).max() <= MAX_DURATION:
+        point = np.argmin(np.abs(times) <= MAX_DURATION)
+        raise InputError(f"point {point} is at {times[point]:g} s, outside 0 to {MAX_DURATION:g} s", field="times")
+    nanoseconds = np.rint(times * 1e9)
+    if nanoseconds[0] != 0:
+        raise InputError(f"the first point must be the start state at time 0, not at {times[0]:g} s", field="times")
+    if not (rising := nanoseconds[1:] > nanoseconds[:-1]).all():
+        point = np.argmin(rising) + 1
+        cause = f"point {point} at {times[point]:.9f} s is not a nanosecond or more after {times[point - 1]:.9f} s"
+        raise InputError(cause, field="times")
+    return frozen(nanoseconds / 1e9)

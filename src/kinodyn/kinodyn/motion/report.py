@@ -1,0 +1,134 @@
+"""`Report`: what `verify` found, and what the planner adds to it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from kinodyn.errors import InputError
+
+
+@dataclass(frozen=True)
+class Fault:
+    """One way in which a motion fails. `time` is in seconds; `value` and `limit` are in the SI unit of `kind`."""
+
+    kind: str
+    message: str
+    joint: str | None = None
+    time: float | None = None
+    value: float | None = None
+    limit: float | None = None
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How near a joint comes to one limit: the largest `share` of it, reached at `time` [s] with `value`.
+
+    For position, the share is the distance from the middle of the range over half the range.
+    """
+
+    share: float
+    time: float
+    value: float
+    limit: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """The outcome of checking a motion. `Report()` is that of a motion that nobody has checked."""
+
+    verified: bool = False
+    faults: tuple[Fault, ...] = ()
+    checked: tuple[str, ...] = ()
+    not_checked: tuple[str, ...] = ()
+    """Each reads "what: why"."""
+    usage: Mapping[str, Mapping[str, Usage]] = field(default_factory=dict)
+    """By kind of limit, then by joint. A joint without that limit is absent."""
+    cost: float | None = None
+    """The duration [s] or, for a least-effort goal, ∫τᵀRτ dt on the curve."""
+    discrete_cost: float | None = None
+    """The optimiser's own objective."""
+    solver: str = ""
+    iterations: int = 0
+    timings: Mapping[str, float] = field(default_factory=dict)
+    """Seconds for each stage of planning, and their "total"."""
+    notes: tuple[str, ...] = ()
+
+    def summary(self) -> str:
+        """The report as text for people."""
+        if self.verified:
+            lines = ["Verified."]
+        elif self.faults:
+            lines = ["NOT verified:", *(f"  - {fault}" for fault in self.faults)]
+        else:
+            lines = ["NOT verified: this motion has not been checked."]
+        lines += _usage_table(self.usage)
+        if self.cost is not None:
+            lines.append(f"Cost: {self.cost:.6g}")
+        if "total" in self.timings:
+            how = f" ({self.solver}, {self.iterations} iterations)" if self.solver else ""
+            lines.append(f"Planned in {1e3 * self.timings['total']:.1f} ms{how}.")
+        if self.not_checked:
+            lines += ["Not checked:", *(f"  - {entry}" for entry in self.not_checked)]
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain values, ready for JSON. A number that is not finite becomes None."""
+        return _plain(asdict(self))
+
+    @classmethod
+    def from_dict(cls, document: Mapping[str, Any]) -> "Report":
+        """A stored report: a record of what was found then, never evidence. Unknown keys are skipped."""
+        try:
+            values = _known(cls, document)
+            values["verified"] = values.get("verified") is True
+            values["faults"] = tuple(Fault(**_known(Fault, fault)) for fault in values.get("faults", ()))
+            values["usage"] = {
+                str(kind): {str(joint): _stored_usage(usage) for joint, usage in joints.items()}
+                for kind, joints in values.get("usage", {}).items()
+            }
+            values["timings"] = {str(stage): float(time) for stage, time in values.get("timings", {}).items()}
+            for name in ("checked", "not_checked", "notes"):
+                values[name] = tuple(map(str, values.get(name, ())))
+            for name, convert in (("cost", float), ("discrete_cost", float), ("iterations", int), ("solver", str)):
+                if name in values:
+                    values[name] = convert(values[name])
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError):
+            raise InputError("is damaged; remove this key to read the motion without it", field="report") from None
+        return cls(**values)
+
+
+def _known(record: type, document: Mapping[str, Any]) -> dict[str, Any]:
+    return {f.name: document[f.name] for f in fields(record) if document.get(f.name) is not None}
+
+
+def _stored_usage(document: Mapping[str, Any]) -> Usage:
+    return Usage(*(math.nan if document[f.name] is None else float(document[f.name]) for f in fields(Usage)))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return value.item() if hasattr(value, "item") else value
+
+
+def _usage_table(usage: Mapping[str, Mapping[str, Usage]]) -> list[str]:
+    joints = list(dict.fromkeys(joint for kind in sorted(usage.values(), key=len, reverse=True) for joint in kind))
+    if not joints:
+        return []
+    rows = [["Share of limit", *usage]]
+    for joint in joints:
+        used = [kind.get(joint) for kind in usage.values()]
+        rows.append([f"  {joint}", *("-" if u is None else f"{u.share:.1%} at {u.time:.3f} s" for u in used)])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "   ".join([row[0].ljust(widths[0]), *(cell.rjust(w) for cell, w in zip(row[1:], widths[1:], strict=True))])
+        for row in rows
+    ]
