@@ -29,6 +29,24 @@
       <inertia ixx="0.00443333156" iyy="0.00443333156" izz="0.0072"
                ixy="0" ixz="0" iyz="0"/>
     </inertial>
+    <visual>
+      <origin xyz="0 0 0.011"/>
+      <geometry><cylinder radius="0.075" length="0.022"/></geometry>
+      <material name="aluminium"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 0.0595"/>
+      <geometry><cylinder radius="0.06" length="0.075"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <collision>
+      <origin xyz="0 0 0.011"/>
+      <geometry><cylinder radius="0.075" length="0.022"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 0.0595"/>
+      <geometry><cylinder radius="0.06" length="0.075"/></geometry>
+    </collision>
   </link>
 
   <joint name="shoulder_pan_joint" type="revolute">
@@ -45,6 +63,33 @@
       <inertia ixx="0.0102675" iyy="0.0102675" izz="0.00666"
                ixy="0" ixz="0" iyz="0"/>
     </inertial>
+    <visual>
+      <origin xyz="0 0 -0.0025"/>
+      <geometry><cylinder radius="0.06" length="0.121"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 0.065"/>
+      <geometry><cylinder radius="0.058" length="0.014"/></geometry>
+      <material name="blue"/>
+    </visual>
+    <visual>
+      <origin xyz="0 -0.0365 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.059" length="0.073"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <collision>
+      <origin xyz="0 0 -0.0025"/>
+      <geometry><cylinder radius="0.06" length="0.121"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 0.065"/>
+      <geometry><cylinder radius="0.058" length="0.014"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 -0.0365 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.059" length="0.073"/></geometry>
+    </collision>
   </link>
 
   <joint name="shoulder_lift_joint" type="revolute">
@@ -61,6 +106,69 @@
       <inertia ixx="0.133885835417" iyy="0.133885835417" izz="0.0151074"
                ixy="0" ixz="0" iyz="0"/>
     </inertial>
+    <visual>
+      <origin xyz="0 0 0.1355"/>
+      <geometry><cylinder radius="0.06" length="0.121"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 0.203"/>
+      <geometry><cylinder radius="0.058" length="0.014"/></geometry>
+      <material name="blue"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.0425 0 0.138" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.054" length="0.085"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.2125 0 0.138" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.044" length="0.255"/></geometry>
+      <material name="aluminium"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.3825 0 0.138" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.054" length="0.085"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.425 0 0.1285"/>
+      <geometry><cylinder radius="0.06" length="0.135"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.425 0 0.203"/>
+      <geometry><cylinder radius="0.058" length="0.014"/></geometry>
+      <material name="blue"/>
+    </visual>
+    <collision>
+      <origin xyz="0 0 0.1355"/>
+      <geometry><cylinder radius="0.06" length="0.121"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 0.203"/>
+      <geometry><cylinder radius="0.058" length="0.014"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0425 0 0.138" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.054" length="0.085"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.2125 0 0.138" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.044" length="0.255"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.3825 0 0.138" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.054" length="0.085"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.425 0 0.1285"/>
+      <geometry><cylinder radius="0.06" length="0.135"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.425 0 0.203"/>
+      <geometry><cylinder radius="0.058" length="0.014"/></geometry>
+    </collision>
   </link>
 
   <joint name="elbow_joint" type="revolute">
@@ -77,6 +185,69 @@
       <inertia ixx="0.0312093675833" iyy="0.0312093675833" izz="0.004095"
                ixy="0" ixz="0" iyz="0"/>
     </inertial>
+    <visual>
+      <origin xyz="0 0 0.012"/>
+      <geometry><cylinder radius="0.058" length="0.094"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 -0.042"/>
+      <geometry><cylinder radius="0.05" length="0.014"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.04 0 0.007" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.043" length="0.08"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.2075 0 0.007" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.037" length="0.255"/></geometry>
+      <material name="aluminium"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.3636 0 0.007" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.0385" length="0.0572"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.3922 0 0.01"/>
+      <geometry><cylinder radius="0.039" length="0.096"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="-0.3922 0 -0.0435"/>
+      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+      <material name="blue"/>
+    </visual>
+    <collision>
+      <origin xyz="0 0 0.012"/>
+      <geometry><cylinder radius="0.058" length="0.094"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 -0.042"/>
+      <geometry><cylinder radius="0.05" length="0.014"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.04 0 0.007" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.043" length="0.08"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.2075 0 0.007" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.037" length="0.255"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.3636 0 0.007" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.0385" length="0.0572"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.3922 0 0.01"/>
+      <geometry><cylinder radius="0.039" length="0.096"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.3922 0 -0.0435"/>
+      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+    </collision>
   </link>
 
   <joint name="wrist_1_joint" type="revolute">
@@ -93,6 +264,33 @@
       <inertia ixx="0.0025599" iyy="0.0025599" izz="0.0021942"
                ixy="0" ixz="0" iyz="0"/>
     </inertial>
+    <visual>
+      <origin xyz="0 0 -0.037"/>
+      <geometry><cylinder radius="0.0385" length="0.074"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="0 -0.004 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.039" length="0.098"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0.0505 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+      <material name="blue"/>
+    </visual>
+    <collision>
+      <origin xyz="0 0 -0.037"/>
+      <geometry><cylinder radius="0.0385" length="0.074"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 -0.004 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.039" length="0.098"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0.0505 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+    </collision>
   </link>
 
   <joint name="wrist_2_joint" type="revolute">
@@ -109,6 +307,33 @@
       <inertia ixx="0.0025599" iyy="0.0025599" izz="0.0021942"
                ixy="0" ixz="0" iyz="0"/>
     </inertial>
+    <visual>
+      <origin xyz="0 0 -0.0225"/>
+      <geometry><cylinder radius="0.0385" length="0.045"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0.0035 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.039" length="0.099"/></geometry>
+      <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="0 -0.0515 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+      <material name="blue"/>
+    </visual>
+    <collision>
+      <origin xyz="0 0 -0.0225"/>
+      <geometry><cylinder radius="0.0385" length="0.045"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0.0035 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.039" length="0.099"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 -0.0515 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+    </collision>
   </link>
 
   <joint name="wrist_3_joint" type="revolute">
@@ -125,6 +350,24 @@
       <inertia ixx="9.89041400833e-05" iyy="9.89041400833e-05" izz="0.0001321171875"
                ixy="0" ixz="0" iyz="0"/>
     </inertial>
+    <visual>
+      <origin xyz="0 0 -0.026"/>
+      <geometry><cylinder radius="0.038" length="0.038"/></geometry>
+      <material name="aluminium"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 -0.0035"/>
+      <geometry><cylinder radius="0.0315" length="0.007"/></geometry>
+      <material name="black"/>
+    </visual>
+    <collision>
+      <origin xyz="0 0 -0.026"/>
+      <geometry><cylinder radius="0.038" length="0.038"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 -0.0035"/>
+      <geometry><cylinder radius="0.0315" length="0.007"/></geometry>
+    </collision>
   </link>
 
   <joint name="wrist_3_link-ft_frame" type="fixed">

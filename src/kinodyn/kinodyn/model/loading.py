@@ -74,7 +74,7 @@ def load_robot(
         name=tree.name,
         root=tree.root,
         tip=tip,
-        joint_names=[joint.name for joint in chain],
+        _joint_names=tuple(joint.name for joint in chain),
         limits=table.limits(),
         continuous=continuous,
         prismatic=prismatic,

@@ -42,7 +42,7 @@ class Robot(Record):
     name: str
     root: str
     tip: str
-    joint_names: list[str]
+    _joint_names: tuple[str, ...]
     limits: Limits
     continuous: NDArray[np.bool_]
     prismatic: NDArray[np.bool_]
@@ -73,7 +73,12 @@ class Robot(Record):
 
     @property
     def dof(self) -> int:
-        return len(self.joint_names)
+        return len(self._joint_names)
+
+    @property
+    def joint_names(self) -> list[str]:
+        """From root to tip, one coordinate each."""
+        return list(self._joint_names)
 
     @property
     def link_names(self) -> list[str]:
