@@ -78,12 +78,7 @@ class Motion:
         """An unverified motion from anywhere. `times` (N,) [s] starts at 0 and is rounded to whole nanoseconds."""
         columns: list[Any] = [joint_names, times, positions, velocities, accelerations, effort]
         motion = cls(*columns)
-        for name in COLUMNS:
-            values = getattr(motion, name)
-            if values is not None and not np.isfinite(values).all():
-                point, joint = np.argwhere(~np.isfinite(values))[0]
-                where = f"{motion.joint_names[joint]} at point {point}"
-                raise InputError(f"expected a finite number for {where}; got {values[point, joint]}", field=name)
+        motion._require_finite()
         return motion
 
     @classmethod
@@ -170,6 +165,14 @@ class Motion:
         if self.limits is not None:
             changed["limits"] = Limits(**{kind: frozen(limit[order]) for kind, limit in vars(self.limits).items()})
         return replace(self, joint_names=list(joint_names), **changed)
+
+    def _require_finite(self) -> None:
+        for name in COLUMNS:
+            values = getattr(self, name)
+            if values is not None and not np.isfinite(values).all():
+                point, joint = np.argwhere(~np.isfinite(values))[0]
+                where = f"{self.joint_names[joint]} at point {point}"
+                raise InputError(f"expected a finite number for {where}; got {values[point, joint]}", field=name)
 
     def __repr__(self) -> str:
         state = "verified" if self.report.verified else "not verified"
