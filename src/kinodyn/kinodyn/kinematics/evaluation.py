@@ -1,0 +1,43 @@
+"""Calling a CasADi function straight on NumPy's memory."""
+
+from collections.abc import Callable
+
+import casadi
+import numpy as np
+
+from kinodyn.arrays import Array
+
+# Few enough that a mapped function is quick to make, and that Ctrl-C is heard between calls.
+_ROWS_PER_CALL = 1024
+
+
+class BoundCall:
+    """`function`, of dense vectors and with one output, tied to arrays of its own. For one thread at a time."""
+
+    def __init__(self, function: casadi.Function) -> None:
+        self.inputs = [np.zeros(function.nnz_in(index)) for index in range(function.n_in())]
+        self.output = np.zeros(function.nnz_out(0))
+        self._buffer, run = function.buffer()
+        self.run: Callable[[], None] = run
+        for index, values in enumerate(self.inputs):
+            self._buffer.set_arg(index, values.data)
+        self._buffer.set_res(0, self.output.data)
+
+
+def evaluate_rows(function: casadi.Function, *inputs: Array) -> Array:
+    """The one output (N, size) of `function` for each row of `inputs`. An input of one dimension serves every row."""
+    count = max(len(values) for values in inputs if values.ndim == 2)
+    output = np.empty((count, function.nnz_out(0)))
+    for start in range(0, count, _ROWS_PER_CALL):
+        results = output[start : start + _ROWS_PER_CALL]
+        if start == 0 or len(results) < _ROWS_PER_CALL:
+            buffer, run = function.map(len(results)).buffer()
+        blocks = [
+            np.tile(values, len(results)) if values.ndim == 1 else values[start : start + _ROWS_PER_CALL].ravel()
+            for values in inputs
+        ]
+        for index, block in enumerate(blocks):
+            buffer.set_arg(index, block.data)
+        buffer.set_res(0, results.reshape(-1).data)
+        run()
+    return output

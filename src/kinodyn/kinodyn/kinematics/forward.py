@@ -1,0 +1,50 @@
+"""Forward kinematics of many postures at once."""
+
+from functools import cached_property
+
+import casadi
+from numpy.typing import ArrayLike
+
+from kinodyn.arrays import Array
+from kinodyn.kernels import Kernel
+from kinodyn.kinematics.evaluation import evaluate_rows
+from kinodyn.model import Robot
+from kinodyn.spatial.checks import finite_array
+from kinodyn.symbolic.kinematics import flat_pose, link_kinematics
+
+
+class BatchFK:
+    """`robot.fk` and `robot.jacobian` for `link`, by default the tip, compiled for large batches. Thread-safe."""
+
+    def __init__(self, robot: Robot, link: str | None = None) -> None:
+        self.robot, self.link = robot, robot.tip if link is None else link
+        self._q = casadi.SX.sym("q", robot.dof)
+        rotation, position, self._jacobian = link_kinematics(robot, self._q, link)
+        self._poses = self._kernel(flat_pose(rotation, position))
+
+    def __reduce__(self) -> tuple[type, tuple[Robot, str]]:
+        return BatchFK, (self.robot, self.link)
+
+    def warm_up(self, timeout: float | None = None) -> bool:
+        """Wait up to `timeout` [s] for each compiled kernel, and return whether they are ready."""
+        return all(kernel.wait(timeout) for kernel in (self._poses, self._jacobians))
+
+    def poses(self, q: ArrayLike) -> Array:
+        """(..., 4, 4) in the root link's frame, for postures (..., n)."""
+        return self._evaluate(self._poses, q, (4, 4))
+
+    def jacobians(self, q: ArrayLike) -> Array:
+        """(..., 6, n), linear rows first, on the root's axes."""
+        return self._evaluate(self._jacobians, q, (6, self.robot.dof))
+
+    @cached_property
+    def _jacobians(self) -> Kernel:
+        return self._kernel(casadi.vec(self._jacobian.T))
+
+    def _kernel(self, values: casadi.SX) -> Kernel:
+        return Kernel(casadi.Function("forward_kinematics", [self._q], [casadi.densify(values)], {"cse": True}))
+
+    def _evaluate(self, kernel: Kernel, q: ArrayLike, shape: tuple[int, int]) -> Array:
+        postures = finite_array(q, "q", (self.robot.dof,))
+        rows = evaluate_rows(kernel.function, postures.reshape(-1, self.robot.dof))
+        return rows.reshape(*postures.shape[:-1], *shape)

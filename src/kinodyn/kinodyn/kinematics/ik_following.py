@@ -1,0 +1,60 @@
+"""Following a path of the tip, sample by sample, without a jump."""
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.errors import Refusal
+from kinodyn.kinematics.ik_answers import IKAnswer, IKPath
+from kinodyn.kinematics.ik_failures import excess, outside_range, second_look
+from kinodyn.kinematics.ik_kernel import SOLVED
+from kinodyn.kinematics.ik_search import LOCAL, Search, Settings
+
+
+def follow(search: Search, targets: Array, first: IKAnswer, max_step: float, settings: Settings) -> IKPath:
+    """The postures for `targets` (N, 4, 4) that go on from `first`, the answer for the first of them."""
+    positions, iterations = np.empty((len(targets), search.robot.dof)), np.empty(len(targets), dtype=np.int64)
+
+    def failed(sample: int, reason: str, code: Refusal | None, joint: str | None) -> IKPath:
+        return IKPath(False, positions[:sample], iterations[:sample], sample, f"Sample {sample}: {reason}", code, joint)
+
+    if not first.success:
+        return failed(0, first.reason, first.code, first.joint)
+    positions[0], iterations[0] = first.positions, first.iterations
+    # With λ = k·|e|² no step is longer than 1 / (2√k), so none throws the arm to another branch at a singularity.
+    careful = settings | LOCAL | {"damping": max(settings["damping"], 1 / (2 * max_step) ** 2), "patience": 10}
+    packed = search.pack(careful)
+    for sample in range(1, len(targets)):
+        before = positions[sample - 1]
+        result = search.one(targets[sample], before, packed)
+        if result[0] != SOLVED or np.abs(result[search.q] - before).max() > max_step:
+            return failed(sample, *_why_not(search, targets[sample], before, max_step, settings, careful))
+        positions[sample], iterations[sample] = result[search.q], result[3]
+    return IKPath(True, positions, iterations)
+
+
+def _why_not(
+    search: Search, target: Array, before: Array, max_step: float, settings: Settings, careful: Settings
+) -> tuple[str, Refusal | None, str | None]:
+    robot = search.robot
+    unlimited = search.one(target, before, search.pack(careful | {"lower": -np.inf, "upper": np.inf}))
+    q = unlimited[search.q]
+    if unlimited[0] == SOLVED and excess(q, settings).any() and np.abs(q - before).max() <= max_step:
+        joint = int(excess(q, settings).argmax())
+        reason = f"Going on without a jump would put {outside_range(robot, joint, q, settings)}."
+        return reason, Refusal.OUT_OF_RANGE, robot.joint_names[joint]
+
+    result = search.one(target, before, search.pack(careful))
+    if result[0] != SOLVED:
+        result = search.one(target, before, search.pack(settings))
+    if result[0] != SOLVED:
+        result, failure = second_look(search, target, result, settings)
+        if failure is not None:
+            return failure.reason, failure.code, failure.joint
+    moves = np.abs(result[search.q] - before)
+    joint = int(moves.argmax())
+    unit = robot.unit(joint, "position")
+    reason = (
+        f"{robot.joint_names[joint]} would jump by {moves[joint]:.3g} {unit}, where max_joint_step is {max_step:g}. "
+        "The path passes near a singularity, or its samples are too far apart."
+    )
+    return reason, Refusal.NOT_FOUND, robot.joint_names[joint]

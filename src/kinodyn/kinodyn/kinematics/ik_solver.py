@@ -1,0 +1,203 @@
+"""Inverse kinematics."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, TypeAlias, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.kernels import Kernel
+from kinodyn.kinematics.arguments import poses_or_positions, positive, whole
+from kinodyn.kinematics.ik_answers import IKAnswer, IKBatch, IKPath, IKTrace
+from kinodyn.kinematics.ik_failures import second_look
+from kinodyn.kinematics.ik_following import follow
+from kinodyn.kinematics.ik_kernel import MAX_MAGNITUDE, SOLVED, SearchKernel
+from kinodyn.kinematics.ik_options import MAX_RESTARTS, IKOptions, kernel_settings
+from kinodyn.kinematics.ik_search import Search, Settings
+from kinodyn.model import Robot
+from kinodyn.spatial.checks import finite_array
+
+Seed: TypeAlias = ArrayLike | Mapping[str, float] | None
+
+_FLOAT = np.dtype(float)
+
+
+class IKSolver:
+    """Finds joint positions, within the limits and near a seed, that put `robot`'s tip at a target.
+
+    A target is a pose (4×4) or a position (3,) [m] in the root link's frame. A seed is a list in joint order or a map
+    by name; by default it is the middle of each range. `options` (see `IKOptions`) hold for every call, and a call's
+    own replace them. The same call gives the same answer, from any number of threads.
+
+    The search is compiled in the background, once for each robot's geometry, and interpreted until then.
+    """
+
+    def __init__(self, robot: Robot, **options: Unpack[IKOptions]) -> None:
+        self.robot = robot
+        self._options = options
+        self._settings = kernel_settings(robot, options)
+        parts = SearchKernel(robot)
+        self._search = Search(parts, Kernel(parts.function))
+        self._seed = self._settings["posture"]
+        self._packed = self._search.pack(self._settings)
+        position_only = _for_positions(self._settings)
+        self._packed_for_positions = self._search.pack(position_only) if position_only["weights"].any() else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(IKSolver, **self._options), (self.robot,)
+
+    def warm_up(self, timeout: float | None = None) -> bool:
+        """Wait up to `timeout` [s] for the compiled search, and return whether it is ready."""
+        return self._search.kernel.wait(timeout)
+
+    def solve(self, target: Any, seed: Seed = None, **options: Unpack[IKOptions]) -> IKAnswer:
+        """The answer that the seed leads to or, where it leads nowhere, the first that a restart finds.
+
+        A turning joint ends at the one of its equivalent angles that is nearest to the seed.
+        """
+        search = self._search
+        start: Any = self._seed if seed is None else seed
+        # The usual call goes straight to the kernel, which checks the values itself.
+        if (
+            not options
+            and type(target) is np.ndarray
+            and type(start) is np.ndarray
+            and target.dtype is start.dtype is _FLOAT
+            and start.shape == self._seed.shape
+            and not self._settings["preferred"]
+        ):
+            result = None
+            if target.shape == (4, 4):
+                result = search.one(target, start, self._packed)
+            elif target.shape == (3,) and self._packed_for_positions is not None:
+                result = search.one(_at_positions(target), start, self._packed_for_positions)
+            if result is not None and (answer := search.answer(result)).success:
+                return answer
+        return self._solve(*self._problem(target, seed, options))
+
+    def solve_all(
+        self,
+        target: Any,
+        seed: Seed = None,
+        *,
+        count: int = 8,
+        separation: float = 0.1,
+        accept: Callable[[Array], bool] | None = None,
+        **options: Unpack[IKOptions],
+    ) -> list[IKAnswer]:
+        """Up to `count` answers from the seed and from every restart, the nearest to the seed first.
+
+        Any two differ by `separation` [rad or m] in some joint, whole turns aside. `accept(positions)` may refuse
+        answers; it is asked in order, and no more often than needed. If the list is empty, `solve` says why.
+        """
+        count, separation = whole(count, "count", 1, MAX_RESTARTS + 1), positive(separation, "separation")
+        pose, start, settings = self._problem(target, seed, options)
+        search = self._search
+        results = search.towards_posture(pose, search.spread(pose, start, settings), settings)
+        results = results[np.argsort(np.linalg.norm(results[:, search.q] - start, axis=1), kind="stable")]
+        turn = np.where(self.robot.prismatic, 0.0, 2 * np.pi)
+        answers: list[IKAnswer] = []
+        while len(results) and len(answers) < count:
+            answer = search.answer(results[0].copy())
+            apart = results[:, search.q] - answer.positions
+            apart = np.abs(apart - turn * np.round(apart / (2 * np.pi))).max(axis=1)
+            accepted = accept is None or accept(answer.positions)
+            if accepted:
+                answers.append(answer)
+            # A refusal rules out that posture only: on a redundant arm its neighbours may do.
+            results = results[apart >= (separation if accepted else min(separation, 1e-3))]
+        return answers
+
+    def solve_batch(self, targets: Any, seeds: Seed = None, **options: Unpack[IKOptions]) -> IKBatch:
+        """What `solve` gives for each of the poses (N, 4, 4) or positions (N, 3), from one seed or from N."""
+        poses, settings = self._targets(targets, options, batch=True)
+        if seeds is None or isinstance(seeds, Mapping) or (given := finite_array(seeds, "seeds")).ndim < 2:
+            starts = self._start(seeds, settings)
+        elif given.shape == (len(poses), self.robot.dof):
+            starts = _moderate(given, "seeds")
+        else:
+            expected = f"({self.robot.dof},) or ({len(poses)}, {self.robot.dof})"
+            raise InputError(f"expected shape {expected}, got {given.shape}", field="seeds")
+        search = self._search
+        results = search.many(poses, starts, settings)
+        failures = {}
+        for index in np.flatnonzero(results[:, 0] != SOLVED).tolist():
+            results[index], failure = second_look(search, poses[index], results[index], settings)
+            if failure is not None:
+                failures[index] = failure
+        success = results[:, 0] == SOLVED
+        if settings["preferred"]:
+            results[success] = search.towards_posture(poses[success], results[success], settings)
+        reached = results[:, search.parts.result["pose"]].reshape(-1, 4, 4)
+        iterations = results[:, 3].astype(np.int64)
+        return IKBatch(success, results[:, search.q], reached, results[:, 1], results[:, 2], iterations, failures)
+
+    def solve_path(
+        self, targets: Any, seed: Seed = None, *, max_joint_step: float = 0.25, **options: Unpack[IKOptions]
+    ) -> IKPath:
+        """Postures for the poses (N, 4, 4) or positions (N, 3) in turn, each started from the one before.
+
+        The first is what `solve` gives, and only it is drawn to a preferred posture. After that no joint moves more
+        than `max_joint_step` [rad or m] between samples; where one would have to, the failure names the sample.
+        """
+        max_step = positive(max_joint_step, "max_joint_step", infinite=True)
+        poses, settings = self._targets(targets, options, batch=True)
+        if not len(poses):
+            raise InputError("a path needs at least one sample", field="targets")
+        first = self._solve(poses[0], self._start(seed, settings), settings)
+        return follow(self._search, poses, first, max_step, settings)
+
+    def trace(self, target: Any, seed: Seed = None, **options: Unpack[IKOptions]) -> IKTrace:
+        """Every iteration of the search for `target`, up to its first answer or its last restart."""
+        return self._search.trace(*self._problem(target, seed, options))
+
+    def _solve(self, pose: Array, start: Array, settings: Settings) -> IKAnswer:
+        search = self._search
+        result = search.one(pose, start, search.pack(settings))
+        if result[0] != SOLVED:
+            result, failure = second_look(search, pose, result, settings)
+            if failure is not None:
+                return failure
+        return search.answer(search.towards_posture(pose, result[None], settings)[0])
+
+    def _problem(self, target: Any, seed: Seed, options: IKOptions) -> tuple[Array, Array, Settings]:
+        pose, settings = self._targets(target, options, batch=False)
+        return pose, self._start(seed, settings), settings
+
+    def _start(self, seed: Seed, settings: Settings) -> Array:
+        return _moderate(settings["posture"] if seed is None else self.robot.joint_vector(seed, "seed"), "seed")
+
+    def _targets(self, targets: Any, options: IKOptions, batch: bool) -> tuple[Array, Settings]:
+        """Checked poses, and the settings for them."""
+        settings = kernel_settings(self.robot, self._options, options) if options else self._settings
+        field = "targets" if batch else "target"
+        values = _moderate(poses_or_positions(targets, field, batch), field)
+        if values.shape[-1] == 4:
+            return values, settings
+        settings = _for_positions(settings)
+        if not settings["weights"].any():
+            raise InputError("it has no orientation, and only rotation axes count", field=field)
+        return _at_positions(values), settings
+
+
+def _for_positions(settings: Settings) -> Settings:
+    return settings | {"weights": settings["weights"] * (1, 1, 1, 0, 0, 0)}
+
+
+_IDENTITY = np.eye(4)
+
+
+def _at_positions(positions: Array) -> Array:
+    poses = np.empty((*positions.shape[:-1], 4, 4))
+    poses[...] = _IDENTITY
+    poses[..., :3, 3] = positions
+    return poses
+
+
+def _moderate(values: Array, field: str) -> Array:
+    if values.size and max(values.max(), -values.min()) > MAX_MAGNITUDE:
+        raise InputError(f"a value is beyond the limit of {MAX_MAGNITUDE:g} m or rad", field=field)
+    return values

@@ -1,0 +1,74 @@
+"""A robot's poses and Jacobians as CasADi expressions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import casadi
+import numpy as np
+
+from kinodyn.symbolic.chain import ROUND_OFF, Chain, joint_rotation, snapped
+
+if TYPE_CHECKING:
+    from kinodyn.model import Robot
+
+
+def link_kinematics(
+    robot: Robot, q: casadi.SX, link: str | None = None, axes: casadi.SX | None = None
+) -> tuple[casadi.SX, casadi.SX, casadi.SX]:
+    """The rotation (3×3), position (3) [m] and Jacobian (6×n, linear rows first) of `link`, by default the tip.
+
+    They are on the root's axes, or on those to which the rotation `axes` takes a vector of the root's.
+    """
+    chain, model = Chain.of(robot), robot.pinocchio
+    frame = model.frames[model.getBodyId(robot.tip if link is None else robot.tree.link(link, "link").name)]
+    joints = frame.parentJoint
+    rotation, position = casadi.SX.eye(3) if axes is None else axes, casadi.SX.zeros(3)
+    lines = []
+    for joint, placement in enumerate(chain.placements[:joints]):
+        position = position + rotation @ casadi.SX(placement[:3, 3])
+        rotation = rotation @ casadi.SX(placement[:3, :3])
+        lines.append((position, rotation[:, 2]))
+        if robot.prismatic[joint]:
+            position = position + rotation[:, 2] * q[joint]
+        else:
+            rotation = rotation @ joint_rotation(q[joint])
+    alignment = chain.alignments[joints - 1] if joints else np.eye(4)
+    offset = snapped(alignment.T @ frame.placement.homogeneous, ROUND_OFF)
+    position = position + rotation @ casadi.SX(offset[:3, 3])
+    rotation = rotation @ casadi.SX(offset[:3, :3])
+
+    jacobian = casadi.SX.zeros(6, robot.dof)
+    for joint, (origin, axis) in enumerate(lines):
+        if robot.prismatic[joint]:
+            jacobian[:3, joint] = axis
+        else:
+            jacobian[:, joint] = casadi.vertcat(casadi.cross(axis, position - origin), axis)
+    return rotation, position, jacobian
+
+
+def flat_pose(rotation: casadi.SX, position: casadi.SX) -> casadi.SX:
+    """The 4×4 pose as 16 numbers, row by row as NumPy keeps them."""
+    pose = casadi.vertcat(casadi.horzcat(rotation, position), casadi.SX([0, 0, 0, 1]).T)
+    return casadi.densify(casadi.vec(pose.T))
+
+
+def rotation_log(rotation: casadi.SX) -> tuple[casadi.SX, casadi.SX]:
+    """The rotation vector ω of `rotation`, and the 3×3 derivative of ω by a small turn on the rotation's own axes."""
+    twice_sine_axis = casadi.vertcat(*(rotation[k, j] - rotation[j, k] for j, k in ((1, 2), (2, 0), (0, 1))))
+    sine, cosine = casadi.norm_2(twice_sine_axis) / 2, (casadi.trace(rotation) - 1) / 2
+    angle = casadi.atan2(sine, cosine)
+
+    # At half a turn the skew part vanishes. R + I is then 2·n·nᵀ, and its longest column gives the axis.
+    doubled = rotation + casadi.SX.eye(3)
+    column = casadi.if_else(
+        doubled[0, 0] > 0.6, doubled[:, 0], casadi.if_else(doubled[1, 1] > 0.6, doubled[:, 1], doubled[:, 2])
+    )
+    direction = casadi.if_else(casadi.logic_and(sine < 1e-8, cosine < 0), column, twice_sine_axis)
+    axis = direction * (1 / casadi.sqrt(casadi.sumsqr(direction) + 1e-300))
+
+    half_cotangent = casadi.if_else(angle < 1e-4, 1, angle * sine / (2 * (1 - cosine)))
+    derivative = (
+        half_cotangent * casadi.SX.eye(3) + casadi.skew(axis * (angle / 2)) + ((1 - half_cotangent) * axis) @ axis.T
+    )
+    return axis * angle, derivative
