@@ -1,0 +1,7 @@
+/**:
+  ros__parameters:
+    robot: two_link
+
+/**/torque_replay_simulator:
+  ros__parameters:
+    initial_positions: [0.0, 0.0]  # stretched out

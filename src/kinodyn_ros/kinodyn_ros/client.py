@@ -1,0 +1,135 @@
+"""A blocking client for kinodyn's nodes, for scripts and tests."""
+
+import copy
+import json
+import os
+import time
+import uuid
+from collections.abc import Callable, Mapping
+from typing import Any, Self
+
+import rclpy
+from kinodyn_msgs.action import OptimizeTrajectory
+from kinodyn_msgs.msg import Outcome
+from rclpy.action import ActionClient
+from rclpy.context import Context
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.qos import QoSProfile
+from rclpy.signals import SignalHandlerOptions
+from rclpy.task import Future
+
+from kinodyn.errors import KinodynError
+from kinodyn.motion import Goal, Motion
+
+__all__ = ["Client", "RequestError", "motion_of"]
+
+
+class RequestError(KinodynError):
+    """A node's answer was not success. `outcome` has the code and the sentence, and `answer` is the whole message."""
+
+    def __init__(self, answer: Any) -> None:
+        super().__init__(f"{answer.outcome.code}: {answer.outcome.message}")
+        self.answer = answer
+        self.outcome = answer.outcome
+
+
+def motion_of(result: OptimizeTrajectory.Result) -> Motion:
+    """The motion in an action's result, with its torques, goal and report."""
+    return Motion.from_dict(json.loads(result.motion_json))
+
+
+class Client:
+    """A ROS node of its own, in `namespace`. Use it in a `with` block, from one thread.
+
+    Callbacks run while a method waits. A node that does not appear or answer within `timeout` [s] raises
+    `TimeoutError`; planning and moving may take as long as they need.
+    """
+
+    def __init__(self, namespace: str = "", *, timeout: float = 30.0, domain_id: int | None = None) -> None:
+        self.timeout = timeout
+        self._context = Context()
+        options = SignalHandlerOptions.NO  # Ctrl-C stays a KeyboardInterrupt
+        rclpy.init(args=[], context=self._context, domain_id=domain_id, signal_handler_options=options)
+        name = f"kinodyn_client_{os.getpid()}_{uuid.uuid4().hex[:6]}"
+        self.node = rclpy.create_node(name, namespace=namespace, context=self._context, start_parameter_services=False)
+        self._executor = SingleThreadedExecutor(context=self._context)
+        self._executor.add_node(self.node)
+        self._services: dict[str, Any] = {}
+        self._action = ActionClient(self.node, OptimizeTrajectory, "optimize_trajectory")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._executor.shutdown(0)
+        self._action.destroy()
+        self.node.destroy_node()
+        self._context.try_shutdown()
+
+    def plan(
+        self,
+        goal: OptimizeTrajectory.Goal | Goal | Mapping[str, Any],
+        *,
+        execute: bool = False,
+        feedback: Callable[[OptimizeTrajectory.Feedback], None] | None = None,
+    ) -> OptimizeTrajectory.Result:
+        """Send a goal: a message, a `Goal`, or the keys of a goal file, which may leave out `start`.
+
+        Raises `RequestError` unless it succeeds. Ctrl-C cancels the goal.
+        """
+        if not isinstance(goal, OptimizeTrajectory.Goal):
+            keys = goal.to_dict() if isinstance(goal, Goal) else dict(goal)
+            goal = OptimizeTrajectory.Goal(options_yaml=json.dumps(keys, default=lambda array: array.tolist()))
+        elif execute:
+            goal = copy.copy(goal)
+        goal.execute |= execute
+        self.wait_until(self._action.server_is_ready, "the action optimize_trajectory")
+        told = (lambda message: feedback(message.feedback)) if feedback else None
+        handle = self.wait_for(self._action.send_goal_async(goal, told), "optimize_trajectory to accept the goal")
+        ending = handle.get_result_async()
+        try:
+            while not ending.done():
+                if not self._action.server_is_ready():
+                    raise TimeoutError("the server of optimize_trajectory has gone")
+                self._executor.spin_once(0.1)
+        except KeyboardInterrupt:
+            # Leave the request a moment to get out before the node is destroyed.
+            self._executor.spin_until_future_complete(handle.cancel_goal_async(), 1.0)
+            raise
+        return _successful(self.wait_for(ending, "the result").result)
+
+    def call(self, service: Any, name: str, /, **fields: Any) -> Any:
+        """Call one of kinodyn's services with a request of `fields`. Raises `RequestError` unless it succeeds."""
+        if name not in self._services:
+            self._services[name] = self.node.create_client(service, name)
+        client = self._services[name]
+        self.wait_until(client.service_is_ready, f"the service {name}")
+        return _successful(self.wait_for(client.call_async(service.Request(**fields)), f"an answer from {name}"))
+
+    def listen(self, message_type: Any, topic: str, qos: QoSProfile | int = 100) -> list[Any]:
+        """A list that gains each message on `topic`."""
+        messages: list[Any] = []
+        self.node.create_subscription(message_type, topic, messages.append, qos)
+        return messages
+
+    def wait_until(self, condition: Callable[[], object], what: str) -> None:
+        """Run callbacks until `condition` holds. `what` names it in the `TimeoutError`."""
+        deadline = time.monotonic() + self.timeout
+        while not condition():
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"waited {self.timeout:g} s for {what}")
+            self._executor.spin_once(0.05)
+
+    def wait_for(self, future: Future, what: str) -> Any:
+        """The result of one of rclpy's futures."""
+        self.wait_until(future.done, what)
+        return future.result()
+
+
+def _successful(answer: Any) -> Any:
+    if answer.outcome.code != Outcome.SUCCESS:
+        raise RequestError(answer)
+    return answer

@@ -1,0 +1,118 @@
+"""An action goal as the content of a goal file. Whether that is a valid goal is for the library to say."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from kinodyn_msgs.action import OptimizeTrajectory
+from kinodyn_msgs.msg import Limits, Obstacle, Payload, Waypoint
+from std_msgs.msg import Header
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.files import parse_document
+from kinodyn_ros.geometry import matrix_of, pose_keys, target_in_root, xyz
+from kinodyn_ros.joints import by_name
+
+InRoot = Callable[[Header], Array]
+"""Gives the pose (4×4) of a header's frame in the robot's root link."""
+
+
+def goal_keys(request: OptimizeTrajectory.Goal, in_root: InRoot) -> dict[str, Any]:
+    """Every field of `request` that is set, under its key, with poses in the root link's frame."""
+    names = request.joint_names
+    keys: dict[str, Any] = {
+        field: by_name(names, values, field)
+        for field in ("start", "start_velocity", "start_acceleration", "effort_weights")
+        if (values := getattr(request, field))
+    }
+    if request.start and request.start_name:
+        raise InputError("give start or start_name, not both", field="start")
+    keys |= _set(
+        start=request.start_name,
+        target=_waypoint(request.target, names, in_root, "target"),
+        via=[_waypoint(point, names, in_root, f"via[{i}]") for i, point in enumerate(request.via)],
+        objective=request.objective,
+        duration=request.duration,
+        payload=payload_keys(request.payload[0]) if request.payload else None,
+        limits=_limits(request.limits, names),
+        obstacles=[obstacle_keys(shape, in_root, f"obstacles[{i}]") for i, shape in enumerate(request.obstacles)],
+        clearance=request.clearance,
+        method=_set(time_limit=request.time_limit),
+    )
+    if request.self_collision:
+        keys["self_collision"] = bool(request.self_collision[0])
+    return merged(keys, options(request.options_yaml))
+
+
+def options(text: str) -> dict[str, Any]:
+    """The map in a request's `options_yaml`."""
+    document = parse_document(text, "options_yaml") if text else None
+    if not isinstance(document, dict | None):
+        raise InputError("expected keys and values, such as {method: {intervals: 30}}", field="options_yaml")
+    return document or {}
+
+
+def payload_keys(payload: Payload) -> dict[str, Any]:
+    keys = {"mass": payload.mass, "com": xyz(payload.com)} | _set(inertia=list(payload.inertia))
+    if payload.shape:
+        shape = payload.shape[0]
+        if shape.header.frame_id:
+            raise InputError("is in the tip's frame, so leave its frame_id empty", field="payload.shape")
+        keys["shape"] = obstacle_keys(shape, None, "payload.shape")
+    return keys
+
+
+def obstacle_keys(obstacle: Obstacle, in_root: InRoot | None, field: str) -> dict[str, Any]:
+    pose = matrix_of(obstacle.pose.position, obstacle.pose.orientation, f"{field}.pose")
+    if len(obstacle.cylinder) == 1:
+        raise InputError("expected a radius and a length", field=f"{field}.cylinder")
+    keys = _set(
+        name=obstacle.name,
+        box=list(obstacle.box),
+        cylinder=dict(zip(("radius", "length"), obstacle.cylinder, strict=False)),
+        mesh=obstacle.mesh,
+        scale=list(obstacle.mesh_scale),
+    )
+    if obstacle.sphere:
+        keys["sphere"] = obstacle.sphere[0]
+    return keys | pose_keys(in_root(obstacle.header) @ pose if in_root else pose)
+
+
+def _waypoint(point: Waypoint, names: Sequence[str], in_root: InRoot, field: str) -> dict[str, Any]:
+    if bool(point.joints) + bool(point.name) + bool(point.pose) > 1:
+        raise InputError("give only one of joints, name and pose", field=field)
+    keys = _set(joints=by_name(names, point.joints, f"{field}.joints") if point.joints else point.name)
+    if point.pose:
+        target = point.pose[0]
+        keys["pose"] = pose_keys(target_in_root(target, in_root(target.header), f"{field}.pose"))
+    if point.tolerance:
+        keys["tolerance"] = point.tolerance[0]
+    return keys
+
+
+def _limits(limits: Limits, names: Sequence[str]) -> dict[str, Any]:
+    keys: dict[str, Any] = {}
+    for kind in ("velocity", "acceleration", "jerk", "effort", "effort_rate"):
+        if values := getattr(limits, kind):
+            keys[kind] = values[0] if len(values) == 1 else by_name(names, values, f"limits.{kind}")
+        if (share := getattr(limits, f"{kind}_scale", 1.0)) != 1.0:
+            keys.setdefault("scale", {})[kind] = share
+    return keys
+
+
+def _set(**keys: Any) -> dict[str, Any]:
+    """The keys whose fields are not empty or zero."""
+    return {key: value for key, value in keys.items() if value}
+
+
+def merged(typed: dict[str, Any], further: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The keys from typed fields and those from `options_yaml`. Neither silently wins over the other."""
+    keys = dict(typed)
+    for key, value in further.items():
+        if key not in typed:
+            keys[key] = value
+        elif isinstance(value, dict) and isinstance(typed[key], dict):
+            keys[key] = merged(typed[key], value, f"{prefix}{key}.")
+        else:
+            raise InputError("is given both as a field and in options_yaml", field=f"{prefix}{key}")
+    return keys

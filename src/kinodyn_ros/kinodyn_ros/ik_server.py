@@ -1,0 +1,149 @@
+"""The node that answers solve_ik, solve_ik_path and solve_velocity, for poses in any tf frame."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped, Vector3
+from kinodyn_msgs.msg import Outcome
+from kinodyn_msgs.srv import SolveIk, SolveIkPath, SolveVelocity
+from std_msgs.msg import Header
+from trajectory_msgs.msg import JointTrajectoryPoint
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.files import numbers, shown, suggestion
+from kinodyn.kinematics import IKAnswer, IKOptions, IKPath, IKSolver, solve_velocity, waypoint_path
+from kinodyn_ros.frames import Frames
+from kinodyn_ros.geometry import pose_message, target_in_root, xyz
+from kinodyn_ros.goals import merged, options
+from kinodyn_ros.joints import JointStates, joint_vector
+from kinodyn_ros.motions import doubles
+from kinodyn_ros.node import RobotNode, run
+from kinodyn_ros.outcomes import Failure, NotYet, success
+
+MAX_SAMPLES = 100_000
+MAX_ALTERNATIVES = 100
+_VELOCITY_OPTIONS = ("axes", "preset", "damping", "joint_weights", "task_weights", "singular_region", "time_step")
+
+
+class IkServer(RobotNode):
+    def __init__(self) -> None:
+        super().__init__("ik_server")
+        self._solver = IKSolver(self.robot)
+        self._states = JointStates(self)
+        self._frames = Frames(self, self.root_frame)
+        self.serve(SolveIk, "solve_ik", self._solve)
+        self.serve(SolveIkPath, "solve_ik_path", self._solve_path)
+        self.serve(SolveVelocity, "solve_velocity", self._solve_velocity)
+
+    def _solve(self, request: SolveIk.Request) -> SolveIk.Response:
+        if request.alternatives > MAX_ALTERNATIVES:
+            raise InputError(f"is above the limit of {MAX_ALTERNATIVES}", field="alternatives")
+        posture = joint_vector(self.robot, request.joint_names, request.posture, "posture") if request.posture else None
+        chosen = _ik_options(request, posture=posture)
+        target = target_in_root(request.target, self._frames.in_root(request.target.header), "target")
+        seed = self._seed(request)
+        answer = self._solver.solve(target, seed, **chosen)
+        response = SolveIk.Response(
+            outcome=_outcome(answer, "The tip reaches the target."),
+            joint_names=self.robot.joint_names,
+            reached=PoseStamped(header=Header(frame_id=self.root_frame), pose=pose_message(answer.pose)),
+            position_error=float(answer.position_error),
+            orientation_error=float(answer.orientation_error),
+        )
+        if not answer.success:
+            response.nearest_positions = doubles(answer.positions)
+            return response
+        response.positions = doubles(answer.positions)
+        if request.alternatives:
+            # From the answer as the seed, the first of all answers is the answer itself.
+            found = self._solver.solve_all(target, answer.positions, count=request.alternatives + 1, **chosen)
+            response.alternatives = _points(other.positions for other in found[1:])
+        return response
+
+    def _solve_path(self, request: SolveIkPath.Request) -> SolveIkPath.Response:
+        chosen = _ik_options(request, max_joint_step=request.max_joint_step or None)
+        path = self._solver.solve_path(self._samples(request), self._seed(request), **chosen)
+        return SolveIkPath.Response(
+            outcome=_outcome(path, f"The tip follows all {len(path.positions)} samples."),
+            joint_names=self.robot.joint_names,
+            points=_points(path.positions),
+            failed_sample=[] if path.failed_sample is None else [int(path.failed_sample)],
+        )
+
+    def _samples(self, request: SolveIkPath.Request) -> Array:
+        """Poses (N, 4, 4) or positions (N, 3) in the root link's frame."""
+        steps = max(1, request.steps)
+        if not 1 <= (count := (len(request.poses) - 1) * steps + 1) <= MAX_SAMPLES:
+            raise InputError(f"expected 1 to {MAX_SAMPLES:,} samples, got {max(count, 0):,}", field="poses")
+        if len({len(pose.orientation) for pose in request.poses}) > 1:
+            raise InputError("give an orientation in all of them or in none", field="poses")
+        poses = np.array(
+            [
+                target_in_root(pose, self._frames.in_root(pose.header), f"poses[{i}]")
+                for i, pose in enumerate(request.poses)
+            ]
+        )
+        return waypoint_path(poses, steps) if len(poses) > 1 else poses
+
+    def _solve_velocity(self, request: SolveVelocity.Request) -> SolveVelocity.Response:
+        names, given = request.joint_names, request.twist
+        free = request.null_space_velocity
+        preferred = joint_vector(self.robot, names, free, "null_space_velocity") if free else None
+        chosen = _options(request, _VELOCITY_OPTIONS, null_space_velocity=preferred)
+        twist = numbers(xyz(given.twist.linear) + xyz(given.twist.angular), "twist").reshape(2, 3)
+        turn = self._frames.in_root(given.header)[:3, :3]
+        positions = self._states.given_or_current(names, request.positions, "positions")
+        answer = solve_velocity(self.robot, positions, (twist @ turn.T).ravel(), **chosen)
+        linear, angular = (Vector3(x=x, y=y, z=z) for x, y, z in (answer.achieved.reshape(2, 3) @ turn).tolist())
+        remarks = ["The velocities are within the limits."]
+        if answer.scale < 1:
+            remarks = [f"Slowed to {answer.scale:.1%} by the limits of {answer.limiting_joint}."]
+        if answer.singularity_damping:
+            remarks.append("The arm is near a singularity, so the tip's twist differs from the one asked for.")
+        return SolveVelocity.Response(
+            outcome=success(" ".join(remarks)),
+            joint_names=self.robot.joint_names,
+            velocities=doubles(answer.velocities),
+            scale=float(answer.scale),
+            achieved=TwistStamped(header=given.header, twist=Twist(linear=linear, angular=angular)),
+        )
+
+    def _seed(self, request: SolveIk.Request | SolveIkPath.Request) -> Array | None:
+        try:
+            return self._states.given_or_current(request.joint_names, request.seed, "seed")
+        except NotYet:
+            return None
+
+
+def _ik_options(request: SolveIk.Request | SolveIkPath.Request, **typed: Any) -> dict[str, Any]:
+    if request.avoid_collisions:
+        raise InputError("collision checking is not available yet", field="avoid_collisions")
+    return _options(request, IKOptions.__annotations__, **typed)
+
+
+def _options(request: Any, known: Iterable[str], **typed: Any) -> dict[str, Any]:
+    """A solver's keyword arguments: the request's weights, the `typed` ones that are not None, and options_yaml."""
+    further = options(request.options_yaml)
+    for name in further:
+        if name not in known:
+            raise InputError(f"unknown option {shown(name)}; {suggestion(name, known)}", field="options_yaml")
+    typed["weights"] = list(request.weights) or None
+    return merged({name: value for name, value in typed.items() if value is not None}, further)
+
+
+def _outcome(answer: IKAnswer | IKPath, on_success: str) -> Outcome:
+    return success(on_success) if answer else Failure(str(answer.code), answer.reason, joint=answer.joint).outcome
+
+
+def _points(postures: Iterable[Array]) -> list[JointTrajectoryPoint]:
+    return [JointTrajectoryPoint(positions=doubles(positions)) for positions in postures]
+
+
+def main() -> None:
+    run(IkServer)
+
+
+if __name__ == "__main__":
+    main()

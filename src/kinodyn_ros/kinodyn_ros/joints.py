@@ -1,0 +1,118 @@
+"""Joint values in messages: matched by name, whatever their order."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from kinodyn_msgs.msg import Outcome
+from numpy.typing import ArrayLike
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import JointState
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.model import Robot
+from kinodyn_ros.node import RobotNode
+from kinodyn_ros.outcomes import NotYet
+from kinodyn_ros.waiting import Result
+
+
+def by_name(names: Sequence[str], values: Sequence[float], field: str) -> list[float] | dict[str, float]:
+    """An array of a request as the library takes it: a map where the request names its joints, else a list."""
+    if not names:
+        return list(values)
+    if len(set(names)) < len(names):
+        raise InputError(f"{max(names, key=names.count)!r} appears twice", field="joint_names")
+    if len(values) != len(names):
+        raise InputError(f"expected {len(names)} values, one for each of joint_names, got {len(values)}", field=field)
+    return dict(zip(names, values, strict=True))
+
+
+def joint_vector(
+    robot: Robot, names: Sequence[str], values: Sequence[float], field: str, default: ArrayLike | None = None
+) -> Array:
+    """An array of a request, checked and in the robot's order (n,)."""
+    return robot.joint_vector(by_name(names, values, field), field, default=default)
+
+
+def readings(message: JointState) -> dict[str, float]:
+    """The usable positions of `message` by name."""
+    if len(message.position) != len(message.name):
+        return {}
+    return {name: value for name, value in zip(message.name, message.position, strict=True) if math.isfinite(value)}
+
+
+class _Reading(NamedTuple):
+    position: float
+    velocity: float  # NaN where it is not known
+    stamp: float
+    received: float
+
+
+class JointStates:
+    """The latest of `joint_states`, which may be shuffled, partial, from several publishers, or about other joints too.
+
+    Age counts from arrival on the node's clock, since the publisher's clock may be another machine's.
+    """
+
+    def __init__(self, node: RobotNode, then: Callable[[JointState], None] | None = None) -> None:
+        """`then` gets each message once it has been taken in."""
+        self._node, self._then = node, then
+        self._names = node.robot.joint_names
+        self._latest: dict[str, _Reading] = {}
+        self._max_age = node.number(
+            "max_joint_state_age", 1.0, (0.001, 3600.0), "A joint's state older than this is not used [s]."
+        )
+        self._subscription = node.create_subscription(JointState, "joint_states", self._take, qos_profile_sensor_data)
+
+    def positions(self) -> Array:
+        """(n,). Raises `NotYet`, naming what is missing."""
+        if missing := [name for name in self._names if name not in self._latest]:
+            what = f"has given no position for {', '.join(missing)}" if self._latest else "has given nothing yet"
+            raise NotYet(Outcome.NO_JOINT_STATE, f"{self._subscription.topic_name} {what}.", joint=missing[0])
+        oldest = min(self._names, key=lambda name: self._latest[name].received)
+        if abs(self._node.now() - self._latest[oldest].received) > self._max_age:
+            raise self._stale(oldest)
+        return np.array([self._latest[name].position for name in self._names])
+
+    def velocities(self) -> Array:
+        """(n,), to go with `positions`. Where the messages have none, they come from the last two positions."""
+        if unknown := [name for name in self._names if not math.isfinite(self._latest[name].velocity)]:
+            message = f"{self._subscription.topic_name} does not tell the velocity of {', '.join(unknown)}."
+            raise NotYet(Outcome.NO_JOINT_STATE, message, joint=unknown[0])
+        return np.array([self._latest[name].velocity for name in self._names])
+
+    async def next(self, read: Callable[[], Result]) -> Result:
+        """`read()`, once every joint has been heard of anew. It is tried again while it raises `NotYet`."""
+        known = dict(self._latest)
+
+        def attempt() -> Result:
+            for name in self._names:
+                if name in known and self._latest[name] is known[name]:
+                    raise self._stale(name)
+            return read()
+
+        return await self._node.waiter.retry(attempt, self._node.input_timeout)
+
+    def given_or_current(self, names: Sequence[str], values: Sequence[float], field: str) -> Array:
+        """The positions that a request gives, or the arm's if it gives none."""
+        return joint_vector(self._node.robot, names, values, field) if values else self.positions()
+
+    def _stale(self, joint: str) -> NotYet:
+        age = self._node.now() - self._latest[joint].received
+        message = f"{self._subscription.topic_name} is stale: {joint} was last heard of {age:.2f} s ago."
+        return NotYet(Outcome.NO_JOINT_STATE, message, joint=joint)
+
+    def _take(self, message: JointState) -> None:
+        received = self._node.now()
+        stamp = message.header.stamp.sec + message.header.stamp.nanosec * 1e-9 or received
+        velocities = dict(zip(message.name, message.velocity, strict=False))
+        for name, position in readings(message).items():
+            if name in self._names:
+                velocity, last = velocities.get(name, math.nan), self._latest.get(name)
+                if not math.isfinite(velocity) and last and stamp > last.stamp:
+                    velocity = (position - last.position) / (stamp - last.stamp)
+                self._latest[name] = _Reading(position, velocity, stamp, received)
+        if self._then:
+            self._then(message)

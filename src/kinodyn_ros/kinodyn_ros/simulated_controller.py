@@ -1,0 +1,94 @@
+"""A simulated arm under its controller: it follows one trajectory at a time, and otherwise holds still."""
+
+from collections.abc import Callable
+
+import numpy as np
+from kinodyn_msgs.msg import Outcome
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.model import Payload, Robot
+from kinodyn.motion import State
+from kinodyn.simulation import Diverged, SimulatedArm
+from kinodyn_ros.disturbances import Disturbances
+from kinodyn_ros.following import Following
+
+STEP = 1e-3  # [s]
+_STILL = 1e-9  # [rad/s or m/s]
+
+
+class SimulatedController:
+    """`ended` gets every run once it has an outcome."""
+
+    def __init__(self, robot: Robot, positions: Array, ended: Callable[[Following], None]) -> None:
+        self._robot, self._ended = robot, ended
+        self.arm = SimulatedArm(robot, positions)
+        self.following: Following | None = None
+        self.reset(positions)
+
+    def reset(self, positions: Array) -> None:
+        limits = self._robot.limits
+        for i in np.flatnonzero((positions < limits.lower) | (positions > limits.upper))[:1]:
+            span = f"{limits.lower[i]:g} to {limits.upper[i]:g} {self._robot.unit(i, 'position')}"
+            raise InputError(f"{self._robot.joint_names[i]} at {positions[i]:g} is outside its range of {span}")
+        self.interrupt(Outcome.PREEMPTED, "The simulator was reset.")
+        self._rest_at(positions)
+
+    def carry(self, payload: Payload | None) -> None:
+        self.arm.set_payload(payload)
+        self._settled = False
+
+    def follow(self, following: Following) -> None:
+        self.interrupt(Outcome.PREEMPTED, "A newer trajectory took the place of this one.")
+        self.following = following
+
+    def interrupt(self, code: str, message: str) -> None:
+        """End the run, if there is one. The arm is then held where it is, as joint_trajectory_controller holds it."""
+        if self.following:
+            self.following.end(code, message)
+            self._finish(self.following)
+
+    def advance(self, steps: int) -> None:
+        """Simulate `steps` steps. Raises `Diverged` once it has stopped an arm that came to spin too fast for that."""
+        try:
+            self._advance(steps)
+        except Diverged as error:
+            self.interrupt(Outcome.CONTROLLER_ABORTED, str(error))
+            self._rest_at(self.arm.positions)
+            raise
+
+    def _rest_at(self, positions: Array) -> None:
+        self.arm.reset(positions)
+        self.disturbances = Disturbances(self._robot)
+        self._hold(positions)
+
+    def _advance(self, steps: int) -> None:
+        if steps and (run := self.following):
+            for row in zip(*run.reference.sample(run.time + STEP * np.arange(1, steps + 1)), strict=True):
+                self.wanted = State(*row)
+                self._step(run.reference.effort(run.time + STEP / 2))
+                run.watch(self.arm, self.wanted, STEP)
+                steps -= 1
+                if run.outcome:
+                    self._finish(run)
+                    break
+        # An arm at rest stays at rest, so it need not be stepped.
+        if steps and (self.disturbances or not self._settled):
+            for _ in range(steps):
+                self._step(None)
+            self._settled = np.abs(self.arm.velocities).max() < _STILL and not self.arm.external_torque.any()
+
+    def _step(self, feedforward: Array | None) -> None:
+        if self.disturbances or self.arm.external_torque.any():
+            self.arm.external_torque = self.disturbances.torque(self.arm.time, self.arm.positions)
+        self.arm.step(self.wanted, STEP, feedforward)
+
+    def _finish(self, run: Following) -> None:
+        arrived = run.outcome and run.outcome.code == Outcome.SUCCESS
+        self.following = None
+        self._hold(self.wanted.positions if arrived else self.arm.positions)
+        self._ended(run)
+
+    def _hold(self, positions: Array) -> None:
+        self.wanted = State(np.array(positions), np.zeros(self._robot.dof), np.zeros(self._robot.dof))
+        self._settled = False

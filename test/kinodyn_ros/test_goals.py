@@ -1,0 +1,131 @@
+import json
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import Point, Pose, Quaternion
+from kinodyn_msgs.action import OptimizeTrajectory
+from kinodyn_msgs.msg import Limits, Obstacle, Payload, PoseTarget, Waypoint
+from std_msgs.msg import Header
+
+import kinodyn
+from kinodyn_ros.goals import goal_keys
+
+Request = OptimizeTrajectory.Goal
+TARGET = Waypoint(joints=[1.0, 2.0])
+HALF = 0.5**0.5
+
+
+def in_root(header):
+    """The table stands at (1, 2, 3), turned by a right angle about z."""
+    table = np.array([[0.0, -1, 0, 1], [1, 0, 0, 2], [0, 0, 1, 3], [0, 0, 0, 1]])
+    return {"": np.eye(4), "table": table}[header.frame_id]
+
+
+def keys(**fields):
+    return goal_keys(Request(**fields), in_root)
+
+
+def test_fields_left_at_their_defaults_give_no_keys():
+    assert keys(target=TARGET) == {"target": {"joints": [1.0, 2.0]}}
+
+
+def test_typed_fields_give_the_goal_of_the_same_file():
+    typed = keys(
+        joint_names=["b", "a"],
+        start=[0.1, 0.2],
+        start_velocity=[0.3, 0.0],
+        start_acceleration=[0.0, 0.4],
+        target=TARGET,
+        objective="effort",
+        duration=2.0,
+        effort_weights=[1.0, 3.0],
+        payload=[Payload(mass=2.0, com=Point(z=0.1), inertia=[0.1, 0.2, 0.25])],
+        limits=Limits(velocity=[1.5], jerk=[10.0, 20.0], effort_scale=0.5),
+        self_collision=[False],
+        time_limit=3.0,
+        options_yaml="method: {intervals: 30}",
+    )
+    assert kinodyn.Goal.from_dict(typed) == kinodyn.Goal(
+        start={"b": 0.1, "a": 0.2},
+        start_velocity={"b": 0.3, "a": 0},
+        start_acceleration={"b": 0, "a": 0.4},
+        target={"joints": {"b": 1, "a": 2}},
+        objective="effort",
+        duration=2,
+        effort_weights={"b": 1, "a": 3},
+        payload={"mass": 2, "com": [0, 0, 0.1], "inertia": [0.1, 0.2, 0.25]},
+        limits={"velocity": 1.5, "jerk": {"b": 10, "a": 20}, "scale": {"effort": 0.5}},
+        self_collision=False,
+        method={"time_limit": 3, "intervals": 30},
+    )
+
+
+def changed_in_each_field(message):
+    """For every field of a message, and of the messages in it: its name, and a copy in which it alone differs."""
+    samples = {"double": 0.25, "boolean": True, "string": "text"}
+    for name, kind in message.get_fields_and_field_types().items():
+        value = getattr(message, name)
+        item = kind.removeprefix("sequence<").split(",")[0].rstrip(">")
+        if hasattr(value, "get_fields_and_field_types"):
+            changes = [(f"{name}.{inner}", new) for inner, new in changed_in_each_field(value)]
+        elif item in samples:
+            changes = [(name, samples[item] if item == kind else [samples[item]])]
+        else:
+            kinds = (Obstacle, Payload, PoseTarget, Waypoint)
+            changes = [(name, [next(each for each in kinds if item.endswith("/" + each.__name__))()])]
+        for label, new in changes:
+            yield label, type(message)(**{name: new})
+
+
+def test_no_field_of_the_goal_is_ignored():
+    ignored = []
+    for name, request in changed_in_each_field(Request()):
+        try:
+            if goal_keys(request, in_root) == {}:
+                ignored.append(name)
+        except kinodyn.InputError:
+            pass
+    assert ignored == ["joint_names", "execute"]  # these two are not keys of a goal
+
+
+def test_poses_come_into_the_root_frame():
+    on_table = Header(frame_id="table")
+    found = keys(
+        target=Waypoint(pose=[PoseTarget(header=on_table, position=Point(x=1.0), orientation=[Quaternion(w=2.0)])]),
+        via=[Waypoint(pose=[PoseTarget(header=on_table, position=Point(y=1.0))], tolerance=[0.01])],
+        obstacles=[Obstacle(header=on_table, name="post", cylinder=[0.1, 2.0], pose=Pose(position=Point(z=1.0)))],
+    )
+    turned = pytest.approx([0, 0, HALF, HALF])
+    assert found == {
+        "target": {"pose": {"position": [1, 3, 3], "orientation": turned}},
+        "via": [{"pose": {"position": [0, 2, 3]}, "tolerance": 0.01}],
+        "obstacles": [
+            {"name": "post", "cylinder": {"radius": 0.1, "length": 2}, "position": [1, 2, 4], "orientation": turned}
+        ],
+    }
+
+
+def test_options_yaml_can_hold_a_whole_goal_file():
+    document = {"start": [0, 0], "target": {"joints": [1, 1]}, "limits": {"position": 2}}
+    assert keys(options_yaml=json.dumps(document)) == document
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"duration": 1.0, "options_yaml": "duration: 2"}, "duration: is given both"),
+        ({"time_limit": 1.0, "options_yaml": "method: {time_limit: 2}"}, "method.time_limit: is given both"),
+        ({"options_yaml": "[1, 2]"}, "options_yaml: expected keys and values"),
+        ({"options_yaml": "{a: "}, "options_yaml"),
+        ({"start": [0.0], "start_name": "home"}, "not both"),
+        ({"joint_names": ["a", "a"], "start": [0.0, 1.0]}, "'a' appears twice"),
+        ({"joint_names": ["a", "b"], "start": [0.0]}, "start: expected 2 values"),
+        ({"target": Waypoint(joints=[0.0], pose=[PoseTarget()])}, "target: give only one"),
+        ({"target": Waypoint(pose=[PoseTarget(orientation=[Quaternion(w=0.0)])])}, "target.pose.orientation"),
+        ({"via": [Waypoint(pose=[PoseTarget(position=Point(x=np.nan))])]}, r"via\[0\].pose.position\[0\].*NaN"),
+        ({"obstacles": [Obstacle(cylinder=[0.1])]}, "a radius and a length"),
+    ],
+)
+def test_a_wrong_request_names_its_field(fields, message):
+    with pytest.raises(kinodyn.InputError, match=message):
+        keys(**fields)

@@ -1,0 +1,196 @@
+"""The optimiser in a namespace, against a scripted arm and controller on real DDS."""
+
+import numpy as np
+import pytest
+from control_msgs.action import FollowJointTrajectory
+from kinodyn_msgs.action import OptimizeTrajectory
+from kinodyn_msgs.msg import PoseTarget, Waypoint
+from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
+
+import kinodyn
+from kinodyn_ros.waiting import Waiter
+from support.cell import HOME, refused, running
+
+NAMES = kinodyn.load_robot("ur5e").joint_names
+TARGET = HOME + 0.05
+MOVE = {"target": {"joints": TARGET}}
+Result = FollowJointTrajectory.Result
+# Some tests sit these timeouts out, and others must not meet them on a loaded machine.
+PARAMETERS = {"controller": "arm", "input_timeout": 3, "controller_timeout": 3, "max_joint_state_age": 2}
+CANCELED, ABORTED = 5, 6
+
+
+class ScriptedArm:
+    """Publishes its joints backwards, in two messages, beside a stranger's joint and without velocities."""
+
+    def __init__(self, client):
+        self.client, self.waiter = client, Waiter(client.node)
+        self.positions, self.speed, self.silent = HOME, None, True
+        self.accepts, self.script, self.received = True, self.arrive, []
+        self.publisher = client.node.create_publisher(JointState, "joint_states", 10)
+        client.node.create_timer(0.02, self.publish)
+
+    def serve(self):
+        self.server = ActionServer(
+            self.client.node,
+            FollowJointTrajectory,
+            "arm/follow_joint_trajectory",
+            self.execute,
+            goal_callback=lambda _: GoalResponse.ACCEPT if self.accepts else GoalResponse.REJECT,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+        )
+
+    def publish(self):
+        for joints in () if self.silent else ([5, 4, 3], [2, 1, 0]):
+            message = JointState(name=["finger", *(NAMES[i] for i in joints)], position=[9.0, *self.positions[joints]])
+            message.velocity = [] if self.speed is None else [self.speed] * 4
+            self.publisher.publish(message)
+
+    async def execute(self, handle):
+        self.received.append(handle.request.trajectory)
+        return await self.script(handle)
+
+    async def arrive(self, handle):
+        self.positions = np.array(handle.request.trajectory.points[-1].positions)
+        handle.succeed()
+        return Result()
+
+    async def run_until_cancelled(self, handle):
+        def cancelled():
+            handle.publish_feedback(FollowJointTrajectory.Feedback())
+            return handle.is_cancel_requested
+
+        await self.waiter.until(cancelled)
+        handle.canceled()
+        return Result()
+
+
+@pytest.fixture(scope="module")
+def bare(tmp_path_factory):
+    """What the optimiser says before there is an arm or a controller; then both."""
+    with running(["trajectory_optimizer"], tmp_path_factory.mktemp("log"), PARAMETERS, "left") as cell:
+        arm = ScriptedArm(cell.client)
+        arm.without_states = refused(cell.client.plan, MOVE, execute=True)
+        arm.without_controller = refused(cell.client.plan, MOVE | {"start": HOME}, execute=True)
+        arm.serve()
+        yield arm
+
+
+@pytest.fixture
+def arm(bare):
+    vars(bare).update(positions=HOME, speed=None, silent=False, accepts=True, script=bare.arrive, received=[])
+
+    def at_home():
+        try:
+            return np.array_equal(bare.client.plan(MOVE).trajectory.points[0].positions, HOME)
+        except kinodyn.KinodynError:
+            return False
+
+    # Twice, so that the velocity from the last two positions is zero too.
+    for _ in range(2):
+        bare.client.wait_until(at_home, "the optimiser to see the arm at home")
+    return bare
+
+
+def test_what_is_missing_is_named(bare):
+    assert bare.without_states.outcome.code == "no_joint_state"
+    assert "/left/joint_states has given nothing yet" in bare.without_states.outcome.message
+    assert (bare.without_controller.outcome.code, bare.without_controller.sent) == ("no_controller", False)
+    assert "/left/arm/follow_joint_trajectory" in bare.without_controller.outcome.message
+
+
+def test_the_controller_gets_a_trajectory_from_the_arm_to_rest_without_effort(arm):
+    result = arm.client.plan(MOVE, execute=True)
+    assert arm.received == [result.trajectory]
+    first, *_, last = result.trajectory.points
+    assert np.array_equal(first.positions, HOME) and np.allclose(last.positions, TARGET)
+    assert not any(last.velocities) and not any(point.effort for point in result.trajectory.points)
+
+
+def test_nothing_is_sent_to_an_arm_that_is_moving(arm):
+    arm.speed = 0.5
+    outcome = refused(arm.client.plan, MOVE, execute=True).outcome
+    assert (outcome.code, list(outcome.needed), arm.received) == ("not_at_start", [0.5], [])
+
+
+def test_nothing_is_sent_to_an_arm_that_has_fallen_silent(arm):
+    arm.silent = True
+    outcome = refused(arm.client.plan, MOVE, execute=True).outcome
+    assert (outcome.code, arm.received) == ("no_joint_state", [])
+    assert "stale" in outcome.message
+
+
+def test_nothing_is_sent_that_is_not_verified(arm):
+    heavy = {"target": {"joints": HOME + 1.5}, "limits": {"scale": {"effort": 0.4}}}
+    result = refused(arm.client.plan, heavy | {"method": {"refine": False, "intervals": 3}}, execute=True)
+    assert (result.outcome.code, arm.received) == ("not_verified", [])
+    assert result.report.faults and result.trajectory.points
+
+
+def test_an_unknown_frame_is_named(arm):
+    target = Waypoint(pose=[PoseTarget(header=Header(frame_id="nowhere"))])
+    outcome = refused(arm.client.plan, OptimizeTrajectory.Goal(target=target)).outcome
+    assert outcome.code == "no_transform" and "'nowhere'" in outcome.message
+
+
+def test_a_rejection_is_passed_on(arm):
+    arm.accepts = False
+    assert refused(arm.client.plan, MOVE, execute=True).outcome.code == "controller_rejected"
+
+
+@pytest.mark.parametrize(
+    ("ending", "error_code", "code", "words"),
+    [
+        ("abort", Result.PATH_TOLERANCE_VIOLATED, "path_tolerance_violated", "the elbow lags"),
+        ("abort", Result.SUCCESSFUL, "controller_aborted", "the elbow lags"),
+        ("succeed", Result.SUCCESSFUL, "goal_tolerance_violated", "0.05 rad from the target"),
+    ],
+)
+def test_a_motion_that_the_arm_did_not_finish_is_no_success(arm, ending, error_code, code, words):
+    async def stay(handle):
+        getattr(handle, ending)()
+        return Result(error_code=error_code, error_string="the elbow lags")
+
+    arm.script = stay
+    result = refused(arm.client.plan, MOVE, execute=True)
+    assert (result.outcome.code, result.sent) == (code, True)
+    assert words in result.outcome.message
+
+
+def test_a_silent_controller_is_given_up_and_told_to_stop(arm):
+    stopped = []
+
+    async def hang(handle):
+        stopped.append(await arm.waiter.until(lambda: handle.is_cancel_requested))
+        handle.canceled()
+        return Result()
+
+    arm.script = hang
+    assert refused(arm.client.plan, MOVE, execute=True).outcome.code == "controller_lost"
+    arm.client.wait_until(lambda: stopped, "the controller to be told")
+
+
+def test_a_second_goal_is_refused_and_a_cancel_reaches_the_controller(arm):
+    client, arm.script = arm.client, arm.run_until_cancelled
+    action = ActionClient(client.node, OptimizeTrajectory, "optimize_trajectory")
+    client.wait_until(action.server_is_ready, "the action")
+
+    def send(**fields):
+        goal = OptimizeTrajectory.Goal(target=Waypoint(joints=TARGET.tolist()), **fields)
+        return client.wait_for(action.send_goal_async(goal), "acceptance")
+
+    first = send(execute=True)
+    client.wait_until(lambda: arm.received, "the trajectory")
+    second = client.wait_for(send().get_result_async(), "the second result")
+    assert (second.status, second.result.outcome.code) == (ABORTED, "busy")
+    first.cancel_goal_async()
+    ending = client.wait_for(first.get_result_async(), "the first result")
+    assert (ending.status, ending.result.outcome.code, ending.result.sent) == (CANCELED, "cancelled", True)
+
+    planning = send(execute=True, options_yaml="method: {intervals: 1000}")
+    planning.cancel_goal_async()
+    ending = client.wait_for(planning.get_result_async(), "the result")
+    assert (ending.status, ending.result.sent, len(arm.received)) == (CANCELED, False, 1)
+    action.destroy()
