@@ -66,25 +66,38 @@ class Replay:
     @property
     def passed(self) -> bool:
         """Whether the arm stayed within 1e-3 rad (or m) of the plan to the end, and no motor saturated."""
-        return self.max_error <= TOLERANCE and not self.saturated and not self.diverged
+        return not self.causes
+
+    @property
+    def causes(self) -> list[str]:
+        """Why the replay did not pass, in words."""
+        causes = []
+        if self.saturated:
+            # Once the arm lags, feedback asks for any amount. The planned torque tells where that began.
+            joint = int(np.where(self.peak_demand > SATURATION, self.peak_planned, -1).argmax())
+            needs = f"the plan needs {self.peak_planned[joint]:.1%} of its torque"
+            causes.append(f"{self.joint_names[joint]} saturates ({needs})")
+        if not self.max_error <= TOLERANCE:
+            causes.append(f"{self.joint_names[self.error_by_joint.argmax()]} strays from the plan by {self._distance}")
+        if self.diverged:
+            causes.append(f"the arm spins out of control at {self.times[-1]:.3f} s")
+        return causes
+
+    @property
+    def _distance(self) -> str:
+        return f"{self.max_error:.2g} {self.position_units[self.error_by_joint.argmax()]}"
 
     def summary(self) -> str:
         """The outcome as text for people."""
-        errors, demands, seconds = self.error_by_joint, self.peak_demand, self.saturated_time
-        planned = self.peak_planned
-        # Once the arm lags, feedback asks for any amount. The planned torque tells what the cause is.
-        worst, hardest = int(errors.argmax()), int(np.where(demands > SATURATION, planned, -1).argmax())
-        distance = f"{errors[worst]:.2g} {self.position_units[worst]}"
-        causes = []
-        if self.diverged:
-            causes.append(f"the arm spins out of control at {self.times[-1]:.3f} s")
-        if self.max_error > TOLERANCE:
-            causes.append(f"{self.joint_names[worst]} strays from the plan by {distance}")
-        if self.saturated:
-            causes.append(
-                f"{self.joint_names[hardest]} saturates (the plan needs {planned[hardest]:.1%} of its torque)"
-            )
-        verdict = f"FAILED: {'; '.join(causes)}" if causes else f"passed: within {distance} of the plan, no saturation"
+        errors, planned, demands, seconds = (
+            self.error_by_joint,
+            self.peak_planned,
+            self.peak_demand,
+            self.saturated_time,
+        )
+        verdict = f"passed: within {self._distance} of the plan, no saturation"
+        if causes := self.causes:
+            verdict = f"FAILED: {'; '.join(causes)}"
         width = max(map(len, self.joint_names))
         lines = [
             f"Replay ({self.mode}) {verdict}.",

@@ -1,0 +1,40 @@
+"""`kinodyn plot`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kinodyn.cli.motion_options import GoalFile, Mode, MotionFile, check_plot_file, load_goal, refuse_overwriting
+from kinodyn.cli.outcome import AsJson, blaming, print_json
+from kinodyn.cli.robot_options import RobotOptions, with_robot_options
+
+_OUTPUT = "The picture: .png, .svg or .pdf. By default, the motion file's name with .png."
+
+
+@with_robot_options
+def plot(
+    motion_file: MotionFile,
+    robot_options: RobotOptions,
+    output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT)] = None,
+    mode: Annotated[Mode | None, typer.Option("--replay", help="Draw a replay in this mode over the plan.")] = None,
+    goal_file: GoalFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Draw a motion and its torques against their limits."""
+    from kinodyn.motion import Motion
+    from kinodyn.simulation import replay
+    from kinodyn.viz import save_plot
+
+    check_plot_file(output)
+    motion, robot = Motion.load(motion_file), robot_options.load()
+    output = output or str(Path(motion_file).with_suffix(".png"))
+    refuse_overwriting(output, motion_file, goal_file)
+    goal = load_goal(goal_file, robot)
+    with blaming(motion_file):
+        result = None if mode is None else replay(robot, motion, mode.value, goal=goal)
+        save_plot(robot, motion, output, replay=result, goal=goal)
+    if as_json:
+        print_json({"plot": output})
+    else:
+        print(output)
