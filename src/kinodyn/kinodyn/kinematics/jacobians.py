@@ -57,4 +57,4 @@ def singularity_distance(robot: Robot, q: ArrayLike, link: str | None = None, *,
 
 def _singular_values(robot: Robot, q: ArrayLike, link: str | None, axes: Axes) -> Array:
     jacobian = robot.jacobian(finite_array(q, "q"), link)[..., axis_rows(axes), :]
-    return np.linalg.svd(jacobian, compute_uv=False)
+    return np.linalg.svd(jacobian, compute_uv=False).astype(float)

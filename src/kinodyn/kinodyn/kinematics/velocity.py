@@ -139,7 +139,7 @@ def _metrics(
         size = positive(_DAMPING if damping is None else damping, "damping") if preset == "damped" else 1.0
         joint_metric = _positive_definite(size * size, robot.dof, "damping")
     if task_weights is not None:
-        return joint_metric, np.linalg.inv(_positive_definite(task_weights, tasks, "task_weights"))
+        return joint_metric, np.linalg.inv(_positive_definite(task_weights, tasks, "task_weights")).astype(float)
     return joint_metric, np.eye(tasks) * (preset == "damped")
 
 
