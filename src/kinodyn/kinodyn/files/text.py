@@ -32,11 +32,11 @@ def read_bytes(path: FilePath, *, max_bytes: int = MAX_FILE_BYTES) -> bytes:
     return data
 
 
-def read_text(path: FilePath, *, max_bytes: int = MAX_FILE_BYTES) -> str:
+def read_text(path: FilePath, *, max_bytes: int = MAX_FILE_BYTES, errors: str = "strict") -> str:
     """The text of a file in UTF-8, or in UTF-16 with a byte order mark. Every line ends in "\\n"."""
     data = read_bytes(path, max_bytes=max_bytes)
     try:
-        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        text = data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig", errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError("not UTF-8 text; save the file as UTF-8", field=f"line {line}", file=path) from None

@@ -2,15 +2,48 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown
+from kinodyn.model.doubts import Doubt
+from kinodyn.model.semantics import Semantics
+from kinodyn.model.tip import TipFinder
 from kinodyn.model.tree import Joint, Tree
 
 MAX_DOF = 64
 
 
-def read_locked(tree: Tree, locked: object) -> dict[str, float]:
+@dataclass(frozen=True)
+class Chain:
+    tip: str
+    tip_reason: str | None
+    joints: list[Joint]
+    resting_positions: dict[str, float]
+    doubts: list[Doubt]
+
+
+def choose_chain(tree: Tree, semantics: Semantics, tip: str | None, group: str | None, locked: object) -> Chain:
+    """The joints between the root and the tip that are in `group`, not locked, and mimic no other."""
+    held = _read_locked(tree, {} if locked is None else locked)
+    reason = None
+    if tip is None:
+        finder = TipFinder(tree, semantics)
+        tip, reason = finder.of_robot() if group is None else finder.of_group(group)
+    path = tree.path_to(tree.link(tip, "tip").name)
+    allowed = tree.joints if group is None else semantics.group(group).joints
+    free = [joint for joint in path if joint.name in allowed and joint.name not in held]
+    joints = _driven(free, tree.root, tip)
+    doubts = _followers(tree, joints, path, held, tip)
+    doubts += [
+        Doubt(f"joint {joint.name!r}", "the SRDF calls it passive, but it is planned as if it had a motor", "lock it")
+        for joint in joints
+        if joint.name in semantics.passive_joints
+    ]
+    return Chain(tip, reason, joints, _resting_positions(tree, joints, held), doubts)
+
+
+def _read_locked(tree: Tree, locked: object) -> dict[str, float]:
     """The user's `locked` map, checked."""
     if not isinstance(locked, Mapping):
         raise InputError(f"expected a map from joint name to position, got {shown(locked)}", field="locked")
@@ -25,31 +58,46 @@ def read_locked(tree: Tree, locked: object) -> dict[str, float]:
     return values
 
 
-def moving_joints(tree: Tree, tip: str, locked: Mapping[str, float]) -> list[Joint]:
-    """The joints from the root to `tip` that get a coordinate."""
-    path = [joint for joint in tree.path_to(tip) if joint.name not in locked]
-    for joint in path:
+def _driven(free: list[Joint], root: str, tip: str) -> list[Joint]:
+    for joint in free:
         if joint.type in ("floating", "planar"):
-            cause = f"a {joint.type} joint is on the chain to {tip!r}, and only revolute, continuous and prismatic ones"
-            remedy = "can be driven; make it fixed, or lock it at 0"
-            raise InputError(f"{cause} {remedy}", field=f"joint {joint.name!r}")
-    chain = [joint for joint in path if joint.movable and not joint.mimic]
-    if not chain:
-        raise InputError(f"no joint moves between the root {tree.root!r} and {tip!r}", field="tip")
-    if len(chain) > MAX_DOF:
-        raise InputError(f"the chain to {tip!r} has {len(chain)} joints, above the limit of {MAX_DOF}", field="tip")
+            cause = f"a {joint.type} joint is on the chain to {tip!r}, and no motor can drive it"
+            raise InputError(f"{cause}; make it fixed, or lock it at 0", field=f"joint {joint.name!r}")
+    driven = [joint for joint in free if joint.movable and not joint.mimic]
+    if not driven:
+        raise InputError(f"no joint moves between the root {root!r} and {tip!r}", field="tip")
+    if len(driven) > MAX_DOF:
+        raise InputError(f"the chain to {tip!r} has {len(driven)} joints, above the limit of {MAX_DOF}", field="tip")
+    return driven
+
+
+def _followers(tree: Tree, chain: list[Joint], path: list[Joint], locked: Mapping[str, float], tip: str) -> list[Doubt]:
+    """Refuses a mimic joint that the chain would set moving, unless it carries neither the tip nor any mass."""
+    doubts = []
     for joint in tree.joints.values():
-        if joint.mimic and joint.name not in locked:
-            leader = tree.joints[tree.leader_of(joint.name).joint]
-            loaded = any(tree.links[link].mass for link in tree.links_from(joint.child))
-            if leader in chain and (joint in path or loaded):
+        subject = f"joint {joint.name!r}"
+        if joint.missing_leader:
+            finding = f"it mimics {shown(joint.missing_leader)}, which does not exist"
+            if joint in chain:
+                raise InputError(f"{finding}; correct its <mimic>, or lock it", field=subject)
+            doubts.append(Doubt(subject, f"{finding}, so it rests on its own", "correct its <mimic>"))
+        if not joint.mimic:
+            continue
+        leader = tree.joints[tree.leader_of(joint.name).joint]
+        if leader in chain:
+            matters = joint in path or any(tree.links[link].mass for link in tree.links_from(joint.child))
+            if matters and joint.name not in locked:
                 cause = f"it mimics {leader.name!r} on the chain to {tip!r}, and coupled joints are not supported"
-                remedy = f"choose a tip before {leader.name!r}, or lock either joint"
-                raise InputError(f"{cause}; {remedy}", field=f"joint {joint.name!r}")
-    return chain
+                raise InputError(f"{cause}; choose a tip before {leader.name!r}, or lock that joint", field=subject)
+            finding = f"it is held still, though it mimics {leader.name!r}, which moves"
+            doubts.append(Doubt(subject, finding, "do not rely on the links that it carries"))
+        elif joint in path and joint.name not in locked:
+            finding = f"it lies on the way to the tip, but is locked with {leader.name!r}, which it mimics"
+            doubts.append(Doubt(subject, finding, f"lock {leader.name!r} where it really stands"))
+    return doubts
 
 
-def resting_positions(tree: Tree, chain: list[Joint], locked: Mapping[str, float]) -> dict[str, float]:
+def _resting_positions(tree: Tree, chain: list[Joint], locked: Mapping[str, float]) -> dict[str, float]:
     """Where each movable joint rests: at `locked`, else with its leader, else at the allowed value nearest zero."""
     movable = [joint for joint in tree.joints.values() if joint.movable]
     rules = {joint.name: tree.leader_of(joint.name) for joint in movable}

@@ -13,33 +13,54 @@ from kinodyn.errors import InputError
 from kinodyn.files import FilePath, number, read_text, shown
 
 MAX_XML_BYTES = 16 * 2**20
+MAX_MAGNITUDE = 1e12  # of anything but a limit, so that products cannot overflow
 
 
 def read_xml(path: FilePath) -> str:
-    """The text of an XML file."""
-    return read_text(path, max_bytes=MAX_XML_BYTES)
+    """The text of an XML file. Bytes that are not UTF-8 do no harm in a comment; `parse_xml` refuses them elsewhere."""
+    return read_text(path, max_bytes=MAX_XML_BYTES, errors="replace")
+
+
+def strict_xml(text: str) -> str:
+    """`text` with its comments and declaration blanked, line for line.
+
+    ROS's own parser lets "--" stand in a comment, and a licence before the declaration.
+    """
+    return re.sub(r"<!--.*?(-->|\Z)|<\?xml\s[^<>]*>", _blank, text.lstrip("\ufeff"), flags=re.DOTALL)
 
 
 def parse_xml(text: str) -> Element:
     """The root of a document. Tags keep their prefix, declared or not, as ROS's own parser keeps them."""
-    builder = ElementTree.TreeBuilder()
-    parser = expat.ParserCreate()
-    parser.StartElementHandler = builder.start
-    parser.EndElementHandler = builder.end
-    parser.EntityDeclHandler = _refuse_entities
-    body = text.lstrip("\ufeff \t\r\n")
-    skipped_lines = text.count("\n", 0, len(text) - len(body))
-    if not body:
+    if len(text) > MAX_XML_BYTES:
+        raise InputError(f"the XML is larger than the limit of {MAX_XML_BYTES // 2**20} MiB")
+    body = strict_xml(text)
+    if not body.strip():
         raise InputError("the file is empty")
-    # ROS's parser also lets "--" stand in a comment, and a licence before the declaration.
-    body = re.sub(r"<!--.*?(-->|\Z)|<\?xml\s[^<>]*>", _blank, body, flags=re.DOTALL)
+    if (undecoded := body.find("\ufffd")) >= 0:
+        line = body.count("\n", 0, undecoded) + 1
+        raise InputError("not UTF-8 text; save the file as UTF-8", field=f"line {line}")
+    builder, parser = ElementTree.TreeBuilder(), expat.ParserCreate()
+    open_tags: list[str] = []
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        open_tags.append(f"<{tag}> of line {parser.CurrentLineNumber}")
+        builder.start(tag, attributes)
+
+    def end(tag: str) -> None:
+        open_tags.pop()
+        builder.end(tag)
+
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, _refuse_entities
     try:
         parser.Parse(body, True)
     except expat.ExpatError as error:
-        line = error.lineno + skipped_lines
-        near = "".join(text.split("\n")[line - 1 : line]).strip()
-        cause = f"not valid XML: {expat.ErrorString(error.code)}" + (f", in {shown(near)}" if near else "")
-        raise InputError(cause, field=f"line {line}") from None
+        fault = expat.ErrorString(error.code)
+        if open_tags and fault in (expat.errors.XML_ERROR_TAG_MISMATCH, expat.errors.XML_ERROR_NO_ELEMENTS):
+            fault = f"the {open_tags[-1]} is not closed"
+        elif near := "".join(text.split("\n")[error.lineno - 1 : error.lineno]).strip():
+            fault += f", in {shown(near)}"
+        raise InputError(f"not valid XML: {fault}", field=f"line {error.lineno}") from None
     return builder.close()
 
 
@@ -74,7 +95,8 @@ def scalar(
     if default is not None and (element is None or name not in element.attrib):
         return default
     assert element is not None
-    return number(attribute(element, name, where), f"{where}: <{element.tag} {name}>", infinite=infinite)
+    text, field = attribute(element, name, where), f"{where}: <{element.tag} {name}>"
+    return number(text, field, infinite=True) if infinite else _quantity(text, field)
 
 
 def vector(element: Element | None, name: str, where: str, default: tuple[float, ...]) -> tuple[float, ...]:
@@ -85,7 +107,13 @@ def vector(element: Element | None, name: str, where: str, default: tuple[float,
     if len(words) != len(default):
         cause = f"expected {len(default)} numbers divided by spaces, got {shown(element.attrib[name])}"
         raise InputError(cause, field=field)
-    return tuple(number(word, field) for word in words)
+    return tuple(_quantity(word, field) for word in words)
+
+
+def _quantity(text: str, field: str) -> float:
+    if abs(value := number(text, field)) > MAX_MAGNITUDE:
+        raise InputError(f"{value:g} is too large; the limit is {MAX_MAGNITUDE:g}", field=field)
+    return value
 
 
 def origin_of(element: Element, where: str) -> Array:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,7 +36,7 @@ class LimitTable:
         return Limits(**{kind: np.array([self._value(joint, kind) for joint in self._chain]) for kind in _KINDS})
 
     def sources(self) -> dict[str, tuple[str | None, ...]]:
-        """For each kind of limit and each joint: "URDF", "URDF soft limit", a file's name, or None."""
+        """For each kind of limit and each joint: "URDF", "URDF soft limit", a file's `source`, or None."""
         return {
             kind: tuple(self._entries.get((joint.name, kind), (0, None))[1] for joint in self._chain) for kind in _KINDS
         }
@@ -68,7 +67,7 @@ class LimitTable:
                 doubts.append(Doubt(subject, f"no {kind} limit, so {risk}", remedy, serious=False))
         return doubts
 
-    def read_file(self, path: FilePath) -> None:
+    def read_file(self, path: FilePath, source: str) -> None:
         """Replace the limits that a joint_limits.yaml gives. As in MoveIt, it may raise them too."""
         try:
             block = _limits_block(read_document(path))
@@ -78,9 +77,9 @@ class LimitTable:
                 raise InputError(cause, field="joint_limits")
             for name, entry in block.items():
                 if name in on_chain:
-                    self._read_entry(on_chain[name], entry, Path(path).name)
+                    self._read_entry(on_chain[name], entry, source)
                 elif name not in self._tree.joints:
-                    finding = f"{Path(path).name} gives limits for it, but the robot has no such joint"
+                    finding = f"{source} gives limits for it, but the robot has no such joint"
                     self._doubts.append(Doubt(f"joint {shown(name)}", finding, suggestion(name, on_chain)))
         except InputError as error:
             raise error.in_file(path) from None
@@ -114,9 +113,8 @@ class LimitTable:
         else:
             self._narrow(joint, joint.soft_lower, joint.soft_upper, "URDF soft limit")
         self._refuse_crossed(joint, f"joint {joint.name!r}")
-        for kind in ("velocity", "effort", "acceleration", "jerk"):
-            if getattr(joint, kind) > 0:
-                self._set(joint, kind, getattr(joint, kind), "URDF")
+        for kind in RATES:
+            self._set(joint, kind, _urdf_rate(joint, kind), "URDF")
 
     def _read_entry(self, joint: Joint, entry: object, source: str) -> None:
         field = f"joint_limits.{joint.name}"
@@ -133,12 +131,31 @@ class LimitTable:
             upper = number(entry.get("soft_upper_limit", math.inf), f"{field}.soft_upper_limit", infinite=True)
             self._narrow(joint, lower, upper, source)
         self._refuse_crossed(joint, field)
-        for kind in RATES:
-            if (value := _rate(entry, kind, field)) is not None:
-                self._set(joint, kind, value, source)
-        # One limit serves both ways, so the gentler of the two holds.
-        if (braking := _rate(entry, "deceleration", field)) and braking < self._value(joint, "acceleration"):
-            self._set(joint, "acceleration", braking, source)
+        for kind in (*RATES, "deceleration"):
+            self._read_rate(joint, entry, kind, source)
+
+    def _read_rate(self, joint: Joint, entry: dict[str, Any], kind: str, source: str) -> None:
+        field, flag, key = f"joint_limits.{joint.name}", f"has_{kind}_limits", f"max_{kind}"
+        subject, enabled, in_urdf = f"joint {joint.name!r}", _flag(entry, flag, field), _urdf_rate(joint, kind)
+        if enabled is None:
+            if entry.get(key):
+                self._doubts.append(Doubt(subject, f"{key} in {source} does not count", f"add {flag}: true"))
+        elif not enabled or (key not in entry and math.isfinite(in_urdf)):
+            self._set(joint, kind, in_urdf, "URDF")
+        elif kind == "deceleration":
+            # One limit serves both ways, so the gentler of the two holds.
+            if (braking := _rate(entry, kind, field)) < self._value(joint, "acceleration"):
+                self._set(joint, "acceleration", braking, source)
+        else:
+            self._set(joint, kind, value := _rate(entry, kind, field), source)
+            if value > in_urdf * 1.01:  # files round the same figure differently
+                finding = f"{source} raises its {kind} limit from the URDF's {in_urdf:g} to {value:g}"
+                self._doubts.append(Doubt(subject, finding, "make sure that the robot allows it"))
+
+
+def _urdf_rate(joint: Joint, kind: str) -> float:
+    value = getattr(joint, kind, math.inf)
+    return value if value > 0 else math.inf
 
 
 def _limits_block(document: object) -> dict[Any, Any]:
@@ -165,19 +182,13 @@ def _flag(entry: dict[str, Any], key: str, field: str) -> bool | None:
     return meaning
 
 
-def _rate(entry: dict[str, Any], kind: str, field: str) -> float | None:
-    """The limit that an entry sets. A false flag sets none, and so leaves the URDF's in force."""
+def _rate(entry: dict[str, Any], kind: str, field: str) -> float:
     flag, key = f"has_{kind}_limits", f"max_{kind}"
-    enabled = _flag(entry, flag, field)
-    if enabled is False or (key not in entry and not enabled):
-        return None
     if key not in entry:
         raise InputError(f"{flag} is true, but there is no {key}", field=field)
     value = number(entry[key], f"{field}.{key}", infinite=True)
     if kind == "deceleration":
         value = abs(value)  # Pilz writes it negative
-    if value == 0 and enabled is None:
-        return None
     if value <= 0:
         raise InputError(f"must be above zero, got {value:g}; for no limit, set {flag}: false", field=f"{field}.{key}")
     return value

@@ -1,94 +1,112 @@
 """From description files to a `Robot`."""
 
 import warnings
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kinodyn.arrays import frozen
-from kinodyn.errors import InputError, KinodynWarning
+from kinodyn.errors import KinodynWarning
 from kinodyn.files import FilePath, numbers
-from kinodyn.model.chain import moving_joints, read_locked, resting_positions
-from kinodyn.model.elements import read_xml
+from kinodyn.model.chain import choose_chain
+from kinodyn.model.description import Description, naming
+from kinodyn.model.doubts import Doubt
+from kinodyn.model.geometry import Geometry
+from kinodyn.model.inertia import dynamics_fault, inertia_doubts
 from kinodyn.model.limit_sources import LimitTable
 from kinodyn.model.rigid_bodies import build_model, hash_model
 from kinodyn.model.robot import Robot
-from kinodyn.model.tip import default_tip
-from kinodyn.model.urdf import parse_urdf
 
-
-def bundled_folder() -> Path:
-    """The folder that holds the bundled urdf/ and config/."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "bundled" if (package / "bundled").is_dir() else package.parents[2]
-
-
-def bundled_robots() -> list[str]:
-    """The names that `load_robot` knows."""
-    return sorted(path.stem for path in (bundled_folder() / "urdf").glob("*.urdf"))
+_MAX_WARNINGS = 5
 
 
 def load_robot(
     source: FilePath,
     *,
     tip: str | None = None,
+    srdf: FilePath | None = None,
+    group: str | None = None,
     locked: Mapping[str, float] | None = None,
+    package_paths: FilePath | Sequence[FilePath] | None = None,
+    xacro_args: Mapping[str, object] | None = None,
     limits: FilePath | None = None,
     gravity: ArrayLike | None = None,
-    srdf: FilePath | None = None,
-    package_paths: object = (),
 ) -> Robot:
-    """The chain from a description's root link to `tip`."""
-    files = [] if limits is None else [limits]
-    if isinstance(source, str) and source.lstrip().startswith("<"):
-        text, source = source, "robot description"
-    else:
-        if source in bundled_robots():
-            files[:0] = (bundled_folder() / "config" / str(source)).glob("joint_limits.yaml")
-            source = bundled_folder() / "urdf" / f"{source}.urdf"
-        text = read_xml(source)
+    """The chain from a description's root link to its tip.
+
+    Args:
+        source: A bundled robot's name, a URDF or xacro file (a path or a package:// URI), or the XML itself.
+        tip: The last link. By default the end of the SRDF's chain, the only leaf, or the usual tool frame.
+        srdf: An SRDF, for its groups, named states and disabled collision pairs.
+        group: An SRDF group. Only its joints move, and its end is the default tip.
+        locked: Joints to hold, with their positions [rad or m]. Other joints off the chain rest at the allowed value
+            nearest zero. Their links' mass still counts.
+        package_paths: Folders that are ROS packages or hold some.
+        xacro_args: Values for xacro's $(arg ...).
+        limits: A joint_limits.yaml in MoveIt's format.
+        gravity: [m/s²] in the root link's frame; by default (0, 0, −9.81).
+
+    Raises an `InputError` that names the file and the element. A description that loads but looks wrong gives a
+    `KinodynWarning`; `robot.doubts` has them all. No mesh is opened.
+    """
     down = numbers((0, 0, -9.81) if gravity is None else gravity, "gravity", 3)
-    try:
-        tree = parse_urdf(text)
-        held = read_locked(tree, locked or {})
-        tip = default_tip(tree, held)[0] if tip is None else tree.link(tip, "tip").name
-        chain = moving_joints(tree, tip, held)
-        rest = resting_positions(tree, chain, held)
-        table = LimitTable(tree, chain)
-        for file in files:
-            table.read_file(file)
-    except InputError as error:
-        raise error.in_file(source) from None
-    model = build_model(tree, chain, rest, table.limits(), down)
-    tip_in_last_joint = frozen(model.frames[model.getBodyId(tip)].placement.homogeneous)
-    doubts = tuple(table.doubts())
-    for doubt in doubts:
-        if doubt.serious:
-            warnings.warn(f"{source}: {doubt}", KinodynWarning, stacklevel=2)
-    continuous = np.array([joint.type == "continuous" for joint in chain])
-    prismatic = np.array([joint.type == "prismatic" for joint in chain])
-    continuous.flags.writeable = prismatic.flags.writeable = False
+    description = Description(source, srdf, xacro_args, package_paths)
+    tree = description.tree
+    with naming(description.label):
+        chain = choose_chain(tree, description.semantics, tip, group, locked)
+        table = LimitTable(tree, chain.joints)
+    if description.bundled_limits:
+        table.read_file(description.bundled_limits, "bundled")
+    if limits is not None:
+        path = description.file(limits, "limits")
+        table.read_file(path, path.name)
+    bounds = table.limits()
+    model = build_model(tree, chain.joints, chain.resting_positions, bounds, down)
+    tip_in_last_joint = frozen(model.frames[model.getBodyId(chain.tip)].placement.homogeneous)
+    names = tuple(joint.name for joint in chain.joints)
+    doubts = (*description.doubts, *chain.doubts, *table.doubts(), *inertia_doubts(tree, names))
+    _warn(description.label, doubts)
+    prismatic = _flags([joint.type == "prismatic" for joint in chain.joints])
     return Robot(
         name=tree.name,
+        source=description.label,
         root=tree.root,
-        tip=tip,
-        _joint_names=tuple(joint.name for joint in chain),
-        limits=table.limits(),
-        continuous=continuous,
+        tip=chain.tip,
+        tip_reason=chain.tip_reason,
+        limits=bounds,
+        continuous=_flags(~prismatic & np.isinf(bounds.lower) & np.isinf(bounds.upper)),
         prismatic=prismatic,
-        axes=frozen([joint.axis for joint in chain]),
+        axes=frozen([joint.axis for joint in chain.joints]),
         damping=frozen(model.damping),
         friction=frozen(model.friction),
         armature=frozen(model.armature),
         gravity=down,
         tip_in_last_joint=tip_in_last_joint,
-        model_hash=hash_model(model, chain, tip_in_last_joint),
-        urdf=text,
+        model_hash=hash_model(model, chain.joints, tip_in_last_joint),
+        urdf=description.urdf,
         tree=tree,
-        resting_positions=rest,
+        semantics=description.semantics,
+        geometry=Geometry(description.urdf, description.packages, description.label),
+        resting_positions=chain.resting_positions,
         limit_sources=table.sources(),
         doubts=doubts,
+        _joint_names=names,
         _bare_model=model,
+        _inverse_fault=dynamics_fault(tree, model, bounds, forward=False),
+        _forward_fault=dynamics_fault(tree, model, bounds, forward=True),
     )
+
+
+def _flags(values: ArrayLike) -> NDArray[np.bool_]:
+    flags = np.array(values, dtype=bool)
+    flags.flags.writeable = False
+    return flags
+
+
+def _warn(label: str, doubts: Sequence[Doubt]) -> None:
+    messages = [str(doubt) for doubt in doubts if doubt.serious]
+    if len(messages) > _MAX_WARNINGS + 1:
+        messages[_MAX_WARNINGS:] = [f"{len(messages) - _MAX_WARNINGS} more doubts; `kinodyn check` lists them all"]
+    for message in messages:
+        warnings.warn(f"{label}: {message}", KinodynWarning, stacklevel=3)

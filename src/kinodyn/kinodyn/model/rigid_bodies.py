@@ -32,14 +32,22 @@ def build_model(tree: Tree, chain: Sequence[Joint], rest: Mapping[str, float], l
             mounts[joint.child] = (carrier, parent_in_carrier @ joint.child_in_parent(rest.get(joint.name, 0.0)))
     for name, (carrier, pose) in mounts.items():
         link, placement = tree.links[name], pin.SE3(pose)
-        inertia = pin.Inertia(link.mass, np.array(link.com), np.array(link.inertia))
-        model.appendBodyToJoint(carrier, inertia, placement)
+        model.appendBodyToJoint(carrier, spatial_inertia(link.mass, link.com, link.inertia), placement)
         model.addFrame(pin.Frame(name, carrier, 0, placement, pin.FrameType.BODY))
     model.lowerPositionLimit, model.upperPositionLimit = np.array(limits.lower), np.array(limits.upper)
     model.velocityLimit, model.effortLimit = np.array(limits.velocity), np.array(limits.effort)
     model.damping = np.array([joint.damping for joint in chain])
     model.friction = np.array([joint.friction for joint in chain])
     return model
+
+
+def spatial_inertia(mass: float, com: Array, inertia: Array) -> Any:
+    """A `pinocchio.Inertia` of the figures as they are. Its constructor would throw on a negative moment."""
+    import pinocchio as pin
+
+    body = pin.Inertia.FromDynamicParameters(np.array([1.0, 0, 0, 0, *inertia[np.tril_indices(3)]]))
+    body.mass, body.lever = mass, np.array(com)
+    return body
 
 
 def _joint_model(joint: Joint) -> Any:

@@ -12,10 +12,13 @@ from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers, shown, suggestion
 from kinodyn.model.doubts import Doubt
+from kinodyn.model.geometry import Geometry
+from kinodyn.model.inertia import dynamics_fault
 from kinodyn.model.limits import Limits
 from kinodyn.model.payload import Payload
 from kinodyn.model.record import Record
-from kinodyn.model.rigid_bodies import Workspace
+from kinodyn.model.rigid_bodies import Workspace, spatial_inertia
+from kinodyn.model.semantics import Semantics
 from kinodyn.model.tree import Tree
 
 FRICTION_SPEED = 0.05
@@ -40,9 +43,12 @@ class Robot(Record):
     """
 
     name: str
+    source: str
+    """The name or file that it was loaded from."""
     root: str
     tip: str
-    _joint_names: tuple[str, ...]
+    tip_reason: str | None
+    """Why this tip was chosen; None if the user named it."""
     limits: Limits
     continuous: NDArray[np.bool_]
     prismatic: NDArray[np.bool_]
@@ -58,12 +64,17 @@ class Robot(Record):
     urdf: str
     """The description, with any xacro expanded."""
     tree: Tree
+    semantics: Semantics
+    geometry: Geometry
     resting_positions: Mapping[str, float]
     """For every movable joint of the tree. Those off the chain stay there."""
     limit_sources: Mapping[str, tuple[str | None, ...]]
     """For each field of `limits`, where each joint's value came from."""
     doubts: tuple[Doubt, ...]
+    _joint_names: tuple[str, ...]
     _bare_model: Any
+    _inverse_fault: InputError | None
+    _forward_fault: InputError | None
     payload: Payload | None = None
     _workspace: Workspace = field(default_factory=Workspace)
 
@@ -96,7 +107,7 @@ class Robot(Record):
         import pinocchio as pin
 
         model = self._bare_model.copy()
-        load = pin.Inertia(self.payload.mass, np.array(self.payload.com), np.array(self.payload.inertia))
+        load = spatial_inertia(self.payload.mass, self.payload.com, self.payload.inertia)
         model.appendBodyToJoint(self.dof, load, pin.SE3(np.array(self.tip_in_last_joint)))
         return model
 
@@ -138,6 +149,31 @@ class Robot(Record):
         for name, value in values.items():
             filled[self.joint_names.index(name)] = number(value, f"{field}.{name}")
         return frozen(filled)
+
+    def named_state(self, name: str, field: str = "state") -> Array:
+        """The positions (n,) of an SRDF group_state, given as "name" or "group/name"."""
+        positions = self.semantics.positions(name, self._joint_names, field)
+        for joint in self.tree.path_to(self.tip):
+            held = self.resting_positions.get(joint.name, 0.0)
+            if joint.name not in self._joint_names and abs(positions.get(joint.name, held) - held) > 1e-6:
+                cause = f"{name!r} puts {joint.name} at {positions[joint.name]:g}, but it is locked at {held:g}"
+                raise InputError(cause, field=field)
+        return frozen([positions[joint] for joint in self._joint_names])
+
+    def require_dynamics(self, *, forward: bool = False) -> None:
+        """Raise an `InputError` that names the link if the masses allow no dynamics; every method that needs them does.
+
+        `forward` dynamics also needs a mass matrix that can be inverted, which a payload may provide.
+        """
+        fault = self._inverse_fault
+        if forward and not fault and self._forward_fault:
+            fault = self._fault_with_payload
+        if fault:
+            raise fault.in_file(self.source)
+
+    @cached_property
+    def _fault_with_payload(self) -> InputError | None:
+        return dynamics_fault(self.tree, self.pinocchio, self.limits, forward=True)
 
     def fk(self, q: ArrayLike, link: str | None = None) -> Array:
         """The pose (4×4) of `link`, by default the tip."""
@@ -183,6 +219,7 @@ class Robot(Record):
         """τ = M(q)·a + C(q, v)·v + g(q) + friction_torque(v)"""
         import pinocchio as pin
 
+        self.require_dynamics()
         q, v, a = self._states(q=q, v=v, a=a)
         # The loop in C++ repays its set-up from a few dozen rows on. Builds without OpenMP lack it.
         if q.ndim == 2 and len(q) >= 32 and self.dof > 1 and hasattr(pin, "rneaInParallel"):
@@ -193,6 +230,7 @@ class Robot(Record):
 
     def forward_dynamics(self, q: ArrayLike, v: ArrayLike, torque: ArrayLike) -> Array:
         """The acceleration that `torque` causes: the inverse of `inverse_dynamics`."""
+        self.require_dynamics(forward=True)
         q, v, torque = self._states(q=q, v=v, torque=torque)
         return self._evaluate("aba", (self.dof,), q, v, torque - self.friction_torque(v))
 
@@ -208,6 +246,7 @@ class Robot(Record):
     def _evaluate(self, algorithm: str, shape: tuple[int, ...], *states: Array) -> Array:
         import pinocchio as pin
 
+        self.require_dynamics()
         return _each(partial(getattr(pin, algorithm), self.pinocchio, self._data), shape, *states)
 
     def _states(self, **given: ArrayLike) -> list[Array]:

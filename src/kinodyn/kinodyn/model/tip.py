@@ -1,46 +1,111 @@
 """The tip of the chain, when the user names none."""
 
 import re
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Collection, Iterable
 
 from kinodyn.errors import InputError
+from kinodyn.model.semantics import Group, Semantics
 from kinodyn.model.tree import Tree
+
+ONLY_END = "the only end of the chain"
 
 # The usual names of a tool frame, the most telling first.
 _TOOL_NAMES = (
-    "tcp|tool_cent(er|re)_point",
+    "(tcp|tool_cent(er|re)_point)(_link|_frame)?",
     "tool0",
-    "tool_frame|tool_link|tool",
-    "ee_link|end_effector(_link)?|eef?",
+    "tool(_link|_frame)?",
+    "(eef?|end_effector|grasp|grasping|gripper_frame)(_link|_frame)?",
     "flange",
 )
 _MAX_LISTED = 20
 
 
-def default_tip(tree: Tree, locked: Collection[str] = ()) -> tuple[str, str]:
-    """The only moving leaf or else the usual tool frame, and the reason for choosing it."""
-    moved_by: dict[str, tuple[str, ...]] = {tree.root: ()}
-    for joint in tree.joints.values():
-        moves = joint.type != "fixed" and joint.name not in locked
-        moved_by[joint.child] = moved_by[joint.parent] + (joint.name,) * moves
-    parents = {joint.parent for joint in tree.joints.values()}
-    leaves = [link for link, joints in moved_by.items() if joints and link not in parents]
-    if not leaves:
-        raise InputError("it has no joint that moves")
-    if len(leaves) == 1:
-        return leaves[0], "the only end of the chain"
-    tools = [
-        [link for link, joints in moved_by.items() if joints and re.search(f"(^|[_/-])({pattern})$", link.lower())]
-        for pattern in _TOOL_NAMES
-    ]
-    # Tool frames on different branches belong to different arms.
-    chains = sorted((moved_by[link] for named in tools for link in named), key=len)
-    if chains and all(chain == chains[-1][: len(chain)] for chain in chains):
-        best = next(named for named in tools if named)
-        if len(best) == 1:
-            return best[0], "the usual name of a tool frame"
-    by_depth = sorted(leaves, key=lambda link: -len(moved_by[link]))
-    candidates = list(dict.fromkeys([link for named in tools for link in named] + by_depth))
-    listed = ", ".join(f"{link} ({len(moved_by[link])} joints)" for link in candidates[:_MAX_LISTED])
-    more = f" and {len(candidates) - _MAX_LISTED} more" if len(candidates) > _MAX_LISTED else ""
-    raise InputError(f"the robot has several ends, so name one as the tip: {listed}{more}", field="tip")
+class TipFinder:
+    """Each method gives a link and the reason for choosing it, or raises an `InputError` that lists the choices."""
+
+    def __init__(self, tree: Tree, semantics: Semantics) -> None:
+        self._tree = tree
+        self._semantics = semantics
+        self._moved_by: dict[str, tuple[str, ...]] = {tree.root: ()}
+        for joint in tree.joints.values():
+            self._moved_by[joint.child] = self._moved_by[joint.parent] + (joint.name,) * joint.movable
+
+    def of_robot(self) -> tuple[str, str]:
+        """The SRDF's longest chain or its end effector, else the only leaf, else the usual tool frame."""
+        moving = [link for link, joints in self._moved_by.items() if joints]
+        if not moving:
+            raise InputError("it has no revolute, continuous or prismatic joint, so nothing moves")
+        groups = self._semantics.groups
+        chains = {name: group for name, group in groups.items() if len(group.chain_tips) == 1}
+        if chains:
+            name = max(chains, key=lambda name: len(self._movable(chains[name])))
+            tip = chains[name].chain_tips[0]
+            if not all(self._in_line([tip, *group.chain_tips]) for group in chains.values()):
+                raise self._undecided(moving)
+            if tip in moving:
+                return tip, f"the end of the SRDF's chain {name!r}"
+        if len(mounts := set(self._semantics.end_effector_links) & set(moving)) == 1:
+            return mounts.pop(), "where the SRDF mounts the end effector"
+        return self._among(moving)
+
+    def of_group(self, name: str) -> tuple[str, str]:
+        """The end of an SRDF group, which must be one serial chain."""
+        group = self._semantics.group(name)
+        moved = [self._tree.joints[joint].child for joint in self._movable(group)]
+        if not moved or not self._in_line(moved):
+            cause = "branches, so it is no serial chain" if moved else "has no joint that moves"
+            raise InputError(f"{name!r} {cause}; choose another group, or name a tip", field="group")
+        carried = [link for link, joints in self._moved_by.items() if joints == self._moved_by[moved[-1]]]
+        for links in (group.chain_tips, self._semantics.end_effector_links):
+            if len(named := set(links) & set(carried)) == 1:
+                return named.pop(), f"the end of the SRDF's group {name!r}"
+        last = [link for joint in group.joints if (link := self._tree.joints[joint].child) in carried][-1]
+        return self._tool_frame(carried) or last, f"the end of the SRDF's group {name!r}"
+
+    def _among(self, links: list[str]) -> tuple[str, str]:
+        if len(leaves := self._leaves(links)) == 1:
+            return leaves[0], ONLY_END
+        if tool := self._tool_frame(links):
+            return tool, "the usual name of a tool frame"
+        raise self._undecided(links)
+
+    def _tool_frame(self, links: list[str]) -> str | None:
+        tools = _tool_frames(links)
+        # Tool frames on different branches belong to different arms.
+        if not tools or not self._in_line(link for named in tools for link in named):
+            return None
+        *inner, outermost = tools[0]
+        return outermost if set(inner) <= {joint.parent for joint in self._tree.path_to(outermost)} else None
+
+    def _movable(self, group: Group) -> list[str]:
+        return [name for name in group.joints if self._tree.joints[name].movable]
+
+    def _leaves(self, links: Collection[str]) -> list[str]:
+        parents = {joint.parent for joint in self._tree.joints.values()}
+        return [link for link in links if link not in parents]
+
+    def _in_line(self, links: Iterable[str]) -> bool:
+        """Whether one chain of joints moves them all."""
+        chains = sorted((self._moved_by[link] for link in links), key=len)
+        return all(chain == chains[-1][: len(chain)] for chain in chains)
+
+    def _undecided(self, links: list[str]) -> InputError:
+        forks = Counter(joint.parent for joint in self._tree.joints.values() if joint.movable)
+        ends = [link for link in links if forks[link] > 1] + self._leaves(links)  # a hand forks into fingers
+        ends.sort(key=lambda link: -len(self._moved_by[link]))
+        chain_tips = [tip for group in self._semantics.groups.values() for tip in group.chain_tips if tip in links]
+        choices = list(dict.fromkeys(chain_tips + [link for named in _tool_frames(links) for link in named] + ends))
+        listed = ", ".join(f"{link} ({len(self._moved_by[link])} joints)" for link in choices[:_MAX_LISTED])
+        if len(choices) > _MAX_LISTED:
+            listed += f" and {len(choices) - _MAX_LISTED} more"
+        if self._semantics.groups:
+            listed += f"; or one of the SRDF's groups with --group: {', '.join(self._semantics.groups)}"
+        cause = f"the robot has several ends, so choose one with --tip (tip= in Python): {listed}"
+        return InputError(cause.replace("(1 joints)", "(1 joint)"), field="tip")
+
+
+def _tool_frames(links: list[str]) -> list[list[str]]:
+    """The links with each of the usual names, for those names that occur."""
+    found = ([link for link in links if re.search(f"(^|[_/-])({name})$", link.lower())] for name in _TOOL_NAMES)
+    return [named for named in found if named]

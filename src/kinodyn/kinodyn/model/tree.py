@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -14,22 +13,6 @@ from kinodyn.model.record import Record
 
 MOVABLE = ("revolute", "continuous", "prismatic")
 JOINT_TYPES = (*MOVABLE, "fixed", "floating", "planar")
-
-
-@dataclass(frozen=True, eq=False)
-class Shape(Record):
-    """One visual or collision body of a link, at `origin` (4×4) in the link's frame.
-
-    `size` [m] is a box's three full sides, a cylinder's or capsule's (radius, length along z) or a sphere's (radius,).
-    For a mesh it is the scale along x, y and z, and `filename` is as the description gives it.
-    """
-
-    kind: Literal["box", "cylinder", "capsule", "sphere", "mesh"]
-    size: tuple[float, ...]
-    origin: Array
-    filename: str | None = None
-    color: tuple[float, ...] | None = None
-    """Red, green, blue and alpha, from 0 to 1."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +58,8 @@ class Joint(Record):
     damping: float = 0.0
     friction: float = 0.0
     mimic: Mimic | None = None
+    missing_leader: str | None = None
+    """The name in a <mimic> that no joint has; `mimic` is then None."""
 
     @property
     def movable(self) -> bool:

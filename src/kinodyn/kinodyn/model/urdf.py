@@ -6,6 +6,7 @@ The text is read here, not by urdfdom, whose faults go to the terminal and not t
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TypeVar
 from xml.etree.ElementTree import Element
 
@@ -33,8 +34,11 @@ def parse_urdf(text: str) -> Tree:
     if not links:
         raise InputError("it has no <link>; if it only defines macros or is an SRDF, load the robot's main file")
     joints = _by_name(map(_joint, robot.findall("joint")), "joint")
+    for name, joint in joints.items():
+        if joint.mimic and joint.mimic.joint not in joints:
+            joints[name] = replace(joint, mimic=None, missing_leader=joint.mimic.joint)
+    _refuse_mimic_loops(joints)
     root, ordered = _depth_first(links, joints)
-    _check_mimics(joints)
     return Tree(
         name=robot.get("name", "").strip() or "robot",
         root=root,
@@ -86,7 +90,9 @@ def _joint(element: Element) -> Joint:
             raise InputError(f"<dynamics {key}> is negative ({value:g})", field=where)
     numbers = losses | _limits(element, kind, where)
     unit_axis = frozen(np.array(axis) / math.hypot(*axis))
-    return Joint(name, kind, parent, moved, origin, unit_axis, mimic=_mimic(element, where), **numbers)
+    return Joint(
+        name, kind, parent, moved, origin, unit_axis, mimic=_mimic(element, where), missing_leader=None, **numbers
+    )
 
 
 def _limits(element: Element, kind: str, where: str) -> dict[str, float]:
@@ -148,12 +154,9 @@ def _depth_first(links: dict[str, Link], joints: dict[str, Joint]) -> tuple[str,
     return roots[0], ordered
 
 
-def _check_mimics(joints: dict[str, Joint]) -> None:
+def _refuse_mimic_loops(joints: dict[str, Joint]) -> None:
     leaders = {name: joint.mimic.joint for name, joint in joints.items() if joint.mimic}
-    for name, leader in leaders.items():
-        if leader not in joints:
-            cause = f"it mimics {shown(leader)}, which does not exist; {suggestion(leader, joints)}"
-            raise InputError(cause, field=f"joint {name!r}")
+    for name in leaders:
         if loop := _loop(name, leaders):
             raise InputError(f"joints mimic each other in a loop ({' → '.join(loop)})", field=f"joint {name!r}")
 

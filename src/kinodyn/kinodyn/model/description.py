@@ -1,0 +1,107 @@
+"""The files that describe a robot: found, read and expanded."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from kinodyn.errors import InputError
+from kinodyn.files import FilePath, shown, suggestion
+from kinodyn.model.doubts import Doubt
+from kinodyn.model.elements import read_xml
+from kinodyn.model.packages import Packages, folders
+from kinodyn.model.semantics import Semantics, parse_srdf
+from kinodyn.model.urdf import parse_urdf
+from kinodyn.model.xacro_files import Expander
+
+
+def bundled_folder() -> Path:
+    """The folder that holds the bundled urdf/ and config/."""
+    package = Path(__file__).resolve().parents[1]
+    return package / "bundled" if (package / "bundled").is_dir() else package.parents[2]
+
+
+def bundled_robots() -> list[str]:
+    """The names that `load_robot` knows."""
+    return list(_bundled_files())
+
+
+def _bundled_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((bundled_folder() / "urdf").glob("*.urdf"))}
+
+
+@contextmanager
+def naming(file: object) -> Iterator[None]:
+    """Makes an `InputError` name `file`, unless it names another."""
+    try:
+        yield
+    except InputError as error:
+        raise error.in_file(file) from None
+
+
+class Description:
+    """A robot's URDF and SRDF, parsed. `label` names the source in messages."""
+
+    def __init__(
+        self,
+        source: FilePath,
+        srdf: FilePath | None,
+        xacro_args: object,
+        package_paths: FilePath | Sequence[FilePath] | None,
+    ) -> None:
+        search_first = folders(package_paths)
+        self.packages = Packages(Path(), search_first)
+        self.bundled_limits: Path | None = None
+        path = None if _is_xml(source) else self._main_file(source)
+        self.label = "robot description" if path is None else str(source)
+        if path is not None:
+            self.packages = Packages(path.parent, search_first)
+        expander = Expander({} if xacro_args is None else xacro_args, self.packages)
+        with naming(self.label):
+            self.urdf = expander.expand(str(source) if path is None else read_xml(path), path)
+            self.tree = parse_urdf(self.urdf)
+        self.semantics = Semantics()
+        self.doubts: list[Doubt] = []
+        if srdf is not None:
+            path = None if _is_xml(srdf) else self.file(srdf, "srdf")
+            with naming(path or "SRDF"):
+                text = expander.expand(str(srdf) if path is None else read_xml(path), path)
+                self.semantics, self.doubts = parse_srdf(text, self.tree)
+        self.doubts += _xacro_doubts(expander)
+
+    def file(self, name: object, field: str) -> Path:
+        """The file that the user means by a path, which is relative to the working folder, or by a URI."""
+        if not isinstance(name, (str, os.PathLike)) or name == "":
+            raise InputError(f"expected the name of a file, got {shown(name)}", field=field)
+        if isinstance(name, str) and "://" in name:
+            return self.packages.resolve(name)
+        return Path(os.path.expanduser(name))  # noqa: PTH111  (unlike Path.expanduser, it never raises)
+
+    def _main_file(self, source: FilePath) -> Path:
+        bundled = _bundled_files()
+        if isinstance(source, str) and source in bundled:
+            self.bundled_limits = next((bundled_folder() / "config" / source).glob("joint_limits.yaml"), None)
+            return bundled[source]
+        path = self.file(source, "robot")
+        if str(source) == path.stem and not os.access(path, os.F_OK):
+            raise InputError(f"neither a file nor a bundled robot; {suggestion(source, bundled)}", file=source)
+        if path.suffix.lower() in (".sdf", ".mjcf", ".usd", ".usda"):
+            raise InputError(f"{path.suffix} files are not supported; give a URDF or a xacro file", file=source)
+        return path
+
+
+def _is_xml(source: object) -> bool:
+    return isinstance(source, str) and source.lstrip("\ufeff \t\r\n").startswith("<")
+
+
+def _xacro_doubts(expander: Expander) -> list[Doubt]:
+    hints = sorted(expander.asked_for)
+    doubts = [
+        Doubt(f"xacro argument {shown(name)}", "no file uses it", suggestion(name, hints) if hints else "leave it out")
+        for name in expander.arguments
+        if name not in expander.asked_for
+    ]
+    return doubts + [
+        Doubt("xacro", " ".join(remark.split()).rstrip("."), "check the file", serious="deprecated" not in remark)
+        for remark in dict.fromkeys(expander.remarks)
+    ]

@@ -1,0 +1,149 @@
+"""The shapes of a robot's links, read only when something asks for them."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+from xml.etree.ElementTree import Element
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.errors import InputError
+from kinodyn.files import number, read_bytes, shown, suggestion
+from kinodyn.model.elements import attribute, child, origin_of, parse_xml, scalar, vector
+from kinodyn.model.packages import Packages
+from kinodyn.model.record import Record
+
+Role = Literal["visual", "collision"]
+
+_KINDS = ("box", "cylinder", "capsule", "sphere", "mesh")
+
+
+@dataclass(frozen=True, eq=False)
+class Shape(Record):
+    """One visual or collision body of `link`, at `origin` (4×4) in the link's frame.
+
+    `size` [m] is a box's three full sides, a cylinder's or capsule's (radius, length along z) or a sphere's (radius,).
+    For a mesh it is the scale along x, y and z, and `filename` is as the description gives it.
+    """
+
+    link: str
+    kind: str
+    size: tuple[float, ...]
+    origin: Array
+    filename: str | None = None
+    color: tuple[float, ...] | None = None
+    """Red, green, blue and alpha, from 0 to 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh(Record):
+    """`vertices` (V, 3) in metres, and `triangles` (T, 3) as indices into them."""
+
+    vertices: Array
+    triangles: NDArray[np.int64]
+
+
+class Geometry:
+    """The shapes in a URDF. A fault in them is raised when they are needed, never when the robot is loaded."""
+
+    def __init__(self, urdf: str, packages: Packages, source: object) -> None:
+        self._urdf = urdf
+        self._packages = packages
+        self._source = source
+        self._shapes: dict[Role, tuple[Shape, ...]] = {}
+        self._meshes: dict[tuple[Path, tuple[float, ...]], Mesh] = {}
+
+    def shapes(self, role: Role) -> tuple[Shape, ...]:
+        """Every visual or every collision shape. No mesh file is opened."""
+        if role not in self._shapes:
+            robot = parse_xml(self._urdf)
+            colors = {
+                material.get("name"): color
+                for material in robot.iter("material")
+                if (color := material.find("color")) is not None
+            }
+            try:
+                self._shapes[role] = tuple(
+                    _shape(link.attrib["name"].strip(), body, colors)
+                    for link in robot.findall("link")
+                    for body in link.findall(role)
+                )
+            except InputError as error:
+                raise error.in_file(self._source) from None
+        return self._shapes[role]
+
+    def mesh_path(self, shape: Shape) -> Path:
+        """The file of a mesh shape, or an `InputError` that says where it was looked for."""
+        try:
+            return self._packages.resolve(shape.filename or "")
+        except InputError as error:
+            raise InputError(error.cause, field=f"link {shape.link!r}: <mesh>", file=self._source) from None
+
+    def mesh(self, shape: Shape) -> Mesh:
+        """The triangles of a mesh shape, scaled, in the frame of `shape.origin`."""
+        key = (self.mesh_path(shape), shape.size)
+        if key not in self._meshes:
+            self._meshes[key] = read_mesh(*key)
+        return self._meshes[key]
+
+
+def read_mesh(path: Path, scale: tuple[float, ...] = (1, 1, 1)) -> Mesh:
+    """An STL, DAE or OBJ file. As in RViz, a DAE file's unit counts and its up axis does not."""
+    import coal
+
+    content = read_bytes(path)
+    try:
+        loaded = coal.MeshLoader(coal.BV_AABB).load(str(path))
+    except (ValueError, RuntimeError) as error:
+        reason = re.search(r"Could not load resource .*\n(.*)", str(error))
+        raise InputError("not a mesh that can be read" + (f": {reason[1]}" if reason else ""), file=path) from None
+    vertices = np.reshape(loaded.vertices(), (-1, 3)) * scale
+    if path.suffix.lower() == ".dae" and (unit := re.search(rb"""<unit\s[^>]*?meter\s*=\s*["']([^"']*)""", content)):
+        try:
+            vertices *= number(unit[1].decode(errors="replace"), "<unit meter>")  # Coal leaves it out
+        except InputError as error:
+            raise error.in_file(path) from None
+    if not loaded.num_tris or not np.isfinite(vertices).all():
+        raise InputError("the mesh has no triangles, or a vertex that is not a number", file=path)
+    order = (0, 2, 1) if np.prod(scale) < 0 else (0, 1, 2)  # a mirror turns the faces inside out
+    triangles = np.array([[face[k] for k in order] for face in map(loaded.tri_indices, range(loaded.num_tris))])
+    triangles.flags.writeable = False
+    return Mesh(frozen(vertices), triangles)
+
+
+def _shape(link: str, body: Element, colors: dict[str | None, Element]) -> Shape:
+    where = f"link {link!r}: <{body.tag}>"
+    form = next(iter(child(body, "geometry", where)), None)
+    if form is None or form.tag not in _KINDS:
+        tag = "" if form is None else form.tag
+        raise InputError(f"unknown geometry {shown(tag)}; {suggestion(tag, _KINDS)}", field=where)
+    if form.tag == "mesh":
+        size = vector(form, "scale", where, (1, 1, 1))
+    elif form.tag == "box":
+        attribute(form, "size", where)
+        size = vector(form, "size", where, (0, 0, 0))
+    else:
+        size = tuple(scalar(form, key, where) for key in ("radius", "length")[: 1 if form.tag == "sphere" else 2])
+    if form.tag != "mesh" and min(size) < 0:
+        raise InputError(f"<{form.tag}> has a negative size", field=where)
+    color = body.find("material/color")
+    if color is None and (material := body.find("material")) is not None:
+        color = colors.get(material.get("name"))
+    return Shape(
+        link=link,
+        kind=form.tag,
+        size=size,
+        origin=origin_of(body, where),
+        filename=attribute(form, "filename", where) if form.tag == "mesh" else None,
+        color=_rgba(color),
+    )
+
+
+def _rgba(color: Element | None) -> tuple[float, ...] | None:
+    try:
+        return None if color is None else tuple(np.clip(vector(color, "rgba", "", (0.5, 0.5, 0.5, 1)), 0, 1).tolist())
+    except InputError:
+        return None  # a bad colour is no reason to show nothing

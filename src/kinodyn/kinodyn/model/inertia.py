@@ -1,0 +1,93 @@
+"""Whether a description's masses and inertias can be true, and whether they allow dynamics."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.model.doubts import Doubt
+from kinodyn.model.limits import Limits
+from kinodyn.model.tree import Link, Tree
+
+_ROUND_OFF = 1e-14  # of the mass matrix's largest eigenvalue
+_REMEDY = "correct its <inertial>"
+
+
+def bodies(tree: Tree, joint_names: Sequence[str]) -> list[list[Link]]:
+    """For each joint of the chain, the links that move with it as one rigid body, its own child first."""
+    carried: list[list[Link]] = [[] for _ in joint_names]
+    carrier = {tree.root: -1}
+    for joint in tree.joints.values():
+        index = joint_names.index(joint.name) if joint.name in joint_names else carrier[joint.parent]
+        carrier[joint.child] = index
+        if index >= 0:
+            carried[index].append(tree.links[joint.child])
+    return carried
+
+
+def inertia_doubts(tree: Tree, joint_names: Sequence[str]) -> list[Doubt]:
+    """Doubts about the links that move. The others have no part in the dynamics."""
+    all_bodies = bodies(tree, joint_names)
+    if not any(link.mass for body in all_bodies for link in body):
+        return [Doubt("every moving link", "it has no mass, so only kinematics works", "give each an <inertial>")]
+    doubts = []
+    for joint, body in zip(joint_names, all_bodies, strict=True):
+        if not any(link.mass for link in body):
+            finding = f"{joint!r} moves it, but it has no mass, so torques may come out too low"
+            doubts.append(Doubt(f"link {body[0].name!r}", finding, "give it an <inertial>"))
+        doubts += [Doubt(f"link {link.name!r}", fault, _REMEDY) for link in body if (fault := _impossible(link))]
+    return doubts
+
+
+def _impossible(link: Link) -> str | None:
+    if link.mass < 0:
+        return f"its mass is negative ({link.mass:g} kg)"
+    least, middle, most = np.linalg.eigvalsh(link.inertia)
+    slack = 1e-4 * abs(most) + 1e-12  # a thin plate or rod lies on the edge, and files round their figures
+    if least < -slack:
+        return f"its inertia has a negative principal moment ({least:.3g} kg·m²)"
+    if least + middle < most - slack:
+        return f"its principal moments break the triangle inequality ({least:.4g} + {middle:.4g} < {most:.4g} kg·m²)"
+    return None
+
+
+def sample_postures(limits: Limits, count: int) -> Array:
+    """(count, n) postures spread over the joints' ranges, the same at every call."""
+    lower = np.where(np.isfinite(limits.lower), limits.lower, np.minimum(limits.upper, np.pi) - 2 * np.pi)
+    upper = np.where(np.isfinite(limits.upper), limits.upper, lower + 2 * np.pi)
+    return np.random.default_rng(0).uniform(lower, upper, (count, len(lower)))
+
+
+def dynamics_fault(tree: Tree, model: Any, limits: Limits, *, forward: bool) -> InputError | None:
+    """Why the torques of `model` would mean nothing; with `forward`, also why its mass matrix cannot be inverted."""
+    import pinocchio as pin
+
+    joint_names = list(model.names)[1:]
+    all_bodies = bodies(tree, joint_names)
+    links = [link for body in all_bodies for link in body]
+    if not any(link.mass for link in links):
+        return _refusal(links[0], "neither it nor any other moving link has mass", "give each an <inertial>")
+    if negative := next((link for link in links if link.mass < 0), None):
+        return _refusal(negative, _impossible(negative), _REMEDY)
+    worst = min(links, key=lambda link: np.linalg.eigvalsh(link.inertia)[0])
+    has_negative_moment = np.linalg.eigvalsh(worst.inertia)[0] < 0
+    if not (forward or has_negative_moment):
+        return None
+    data, size = model.createData(), (model.nv, model.nv)
+    matrices = np.array([np.array(pin.crba(model, data, q)).reshape(size) for q in sample_postures(limits, 64)])
+    values, vectors = np.linalg.eigh(matrices, UPLO="U")
+    round_off = _ROUND_OFF * np.abs(values).max()
+    if has_negative_moment and values.min() < -round_off:
+        finding = f"its inertia has a negative principal moment ({np.linalg.eigvalsh(worst.inertia)[0]:.3g} kg·m²)"
+        return _refusal(worst, f"{finding}, and the mass matrix is not positive definite", _REMEDY)
+    if forward and np.median(values[:, 0]) <= round_off:
+        index = int(np.abs(vectors[:, :, 0]).sum(axis=0).argmax())
+        cause = f"{joint_names[index]!r} can turn or slide without moving any inertia, so the mass matrix is singular"
+        return _refusal(all_bodies[index][0], cause, "give the link a mass and an inertia", "forward dynamics")
+    return None
+
+
+def _refusal(link: Link, cause: str | None, remedy: str, what: str = "dynamics") -> InputError:
+    return InputError(f"{what} is impossible: {cause}; {remedy}", field=f"link {link.name!r}")
