@@ -2,11 +2,14 @@
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from kinodyn.errors import InputError
 
 if TYPE_CHECKING:
     from kinodyn.model import Robot
@@ -20,19 +23,66 @@ def _option(flag: str, metavar: str, text: str) -> Any:
 class RobotOptions:
     """Each field is a flag."""
 
-    source: Annotated[str, _option("--robot", "NAME|FILE", "A bundled robot, such as ur5e or fr3, or a URDF file.")]
+    source: Annotated[
+        str,
+        _option("--robot", "NAME|FILE", "A bundled robot such as ur5e or fr3, a URDF or xacro file, or a DH table."),
+    ]
     tip: Annotated[str | None, _option("--tip", "LINK", "The link at the end of the chain.")] = None
+    srdf: Annotated[str | None, _option("--srdf", "FILE", "An SRDF with groups and named states.")] = None
+    group: Annotated[str | None, _option("--group", "NAME", "Move only the joints of this SRDF group.")] = None
+    locks: Annotated[list[str] | None, _option("--lock", "JOINT=VALUE", "Hold a joint still. Repeatable.")] = None
     limits: Annotated[str | None, _option("--limits", "FILE", "A joint_limits.yaml with the robot's limits.")] = None
+    package_paths: Annotated[
+        list[str] | None, _option("--package-path", "DIR", "A ROS package, or a folder of them. Repeatable.")
+    ] = None
+    xacro_args: Annotated[
+        list[str] | None, _option("--xacro-arg", "NAME:=VALUE", "An argument of a xacro file. Repeatable.")
+    ] = None
+    gravity: Annotated[
+        str | None, _option("--gravity", "X,Y,Z", "In m/s² in the root link's frame. Default: 0,0,-9.81.")
+    ] = None
 
-    def load(self) -> "Robot":
-        from kinodyn.model import load_robot
+    def load(self, *, name_tip: bool = True) -> "Robot":
+        """The robot. With `name_tip`, a tip that was chosen among several is named on standard error."""
+        from kinodyn.files import number, numbers
+        from kinodyn.model import bundled_robots, load_robot
+        from kinodyn.model.tip import ONLY_END
 
-        return load_robot(self.source, tip=self.tip, limits=self.limits)
+        gravity = None if self.gravity is None else self.gravity.strip("[]() ").replace(",", " ").split()
+        robot = load_robot(
+            self.source,
+            tip=self.tip,
+            srdf=self.srdf,
+            group=self.group,
+            locked={name: number(value, f"--lock {name}") for name, value in _pairs(self.locks, "--lock", "=").items()},
+            package_paths=self.package_paths,
+            xacro_args=_pairs(self.xacro_args, "--xacro-arg", ":="),
+            limits=self.limits,
+            gravity=None if gravity is None else numbers(gravity, "--gravity", 3),
+        )
+        if name_tip and robot.tip_reason not in (None, ONLY_END) and self.source not in bundled_robots():
+            print(f"note: the tip is {robot.tip}, {robot.tip_reason}; --tip chooses another", file=sys.stderr)
+        return robot
 
 
-def with_robot_options(command: Callable[..., None]) -> Callable[..., None]:
+def _pairs(entries: list[str] | None, flag: str, divider: str) -> dict[str, str]:
+    """A repeated flag's values by name. Either = or := may divide the two."""
+    pairs: dict[str, str] = {}
+    for entry in entries or []:
+        name, found, value = entry.partition("=")
+        name = name.removesuffix(":").strip()
+        if not (name and found):
+            raise InputError(f"expected NAME{divider}VALUE, got {entry!r}", field=flag)
+        if pairs.setdefault(name, value) != value:
+            raise InputError(f"{name!r} is given twice, as {pairs[name]!r} and {value!r}", field=flag)
+    return pairs
+
+
+def with_robot_options(command: Callable[..., None], *, robot_required: bool = True) -> Callable[..., None]:
     """Offer the fields of `RobotOptions` as flags, in place of the command's parameter `robot_options`."""
-    flags = inspect.signature(RobotOptions).parameters
+    flags = dict(inspect.signature(RobotOptions).parameters)
+    if not robot_required:
+        flags["source"] = flags["source"].replace(default="")
     parameters = [
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
         for name, own in inspect.signature(command).parameters.items()

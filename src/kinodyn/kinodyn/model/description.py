@@ -1,12 +1,13 @@
 """The files that describe a robot: found, read and expanded."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from kinodyn.errors import InputError
-from kinodyn.files import FilePath, shown, suggestion
+from kinodyn.files import FilePath, read_document, shown, suggestion
+from kinodyn.model.dh_urdf import describe_table
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.elements import read_xml
 from kinodyn.model.packages import Packages, folders
@@ -44,7 +45,7 @@ class Description:
 
     def __init__(
         self,
-        source: FilePath,
+        source: FilePath | Mapping[str, object],
         srdf: FilePath | None,
         xacro_args: object,
         package_paths: FilePath | Sequence[FilePath] | None,
@@ -52,14 +53,17 @@ class Description:
         search_first = folders(package_paths)
         self.packages = Packages(Path(), search_first)
         self.bundled_limits: Path | None = None
-        path = None if _is_xml(source) else self._main_file(source)
-        self.label = "robot description" if path is None else str(source)
+        path = None if isinstance(source, Mapping) or _is_xml(source) else self._main_file(source)
+        self.label = str(source) if path else "DH table" if isinstance(source, Mapping) else "robot description"
         if path is not None:
             self.packages = Packages(path.parent, search_first)
         expander = Expander({} if xacro_args is None else xacro_args, self.packages)
         with naming(self.label):
-            self.urdf = expander.expand(str(source) if path is None else read_xml(path), path)
-            self.tree = parse_urdf(self.urdf)
+            if isinstance(source, Mapping) or (path and path.suffix.lower() in (".yaml", ".yml", ".json")):
+                self.urdf, self.tree = describe_table(read_document(path) if path else source)
+            else:
+                self.urdf = expander.expand(read_xml(path) if path else str(source), path)
+                self.tree = parse_urdf(self.urdf)
         self.semantics = Semantics()
         self.doubts: list[Doubt] = []
         if srdf is not None:

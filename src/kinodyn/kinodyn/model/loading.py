@@ -22,7 +22,7 @@ _MAX_WARNINGS = 5
 
 
 def load_robot(
-    source: FilePath,
+    source: FilePath | Mapping[str, object],
     *,
     tip: str | None = None,
     srdf: FilePath | None = None,
@@ -37,6 +37,7 @@ def load_robot(
 
     Args:
         source: A bundled robot's name, a URDF or xacro file (a path or a package:// URI), or the XML itself.
+            Or a Denavit-Hartenberg table: a YAML or JSON file, or its content.
         tip: The last link. By default the end of the SRDF's chain, the only leaf, or the usual tool frame.
         srdf: An SRDF, for its groups, named states and disabled collision pairs.
         group: An SRDF group. Only its joints move, and its end is the default tip.
