@@ -59,7 +59,7 @@ class Goal(Section):
     _unavailable = ("via", "obstacles", "clearance")
 
     version: int = key(_version, default=VERSION)
-    start: JointValues = key(posture, required=True)
+    start: JointValues | str = key(posture, required=True)
     start_velocity: JointValues | None = key(schema.joint_values)
     start_acceleration: JointValues | Literal["free"] | None = key(schema.joint_values_or_free)
     target: Target = key(Target._read, required=True)

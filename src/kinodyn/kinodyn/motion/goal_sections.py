@@ -3,10 +3,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 from kinodyn.errors import InputError
-from kinodyn.files import number, shown
+from kinodyn.files import number
 from kinodyn.model import Payload
 from kinodyn.motion import schema
 from kinodyn.motion.schema import JointValues, Section, key
@@ -17,9 +17,10 @@ PerJoint: TypeAlias = float | JointValues
 Range: TypeAlias = float | tuple[float, float]
 
 
-def posture(value: Any, name: str) -> JointValues:
-    if isinstance(value, str) and value.strip()[:1].isalpha():
-        raise schema.not_available(name, f"a named posture ({shown(value)})", "give the joint values")
+def posture(value: Any, name: str) -> JointValues | str:
+    """Joint values, or the name of an SRDF group_state."""
+    if isinstance(value, str) and any(letter.isalpha() for letter in value) and "," not in value:
+        return value.strip()
     return schema.joint_values(value, name)
 
 
@@ -29,9 +30,13 @@ class Target(Section):
 
     _unavailable = ("pose",)
 
-    joints: JointValues = key(posture, required=True)
+    joints: JointValues | str = key(posture, required=True)
     velocity: JointValues | Literal["free"] | None = key(schema.joint_values_or_free)
     acceleration: JointValues | Literal["free"] | None = key(schema.joint_values_or_free)
+
+    @classmethod
+    def _read(cls, value: Any, name: str) -> Self:
+        return super()._read({"joints": value} if isinstance(value, str) else value, name)
 
 
 def payload(value: Any, name: str) -> Payload:

@@ -50,8 +50,11 @@ def resolve(goal: Goal, robot: Robot) -> Task:
             return rest
         return None if value == "free" else robot.joint_vector(value, name, default=0.0)
 
-    start = robot.joint_vector(goal.start, "start")
-    target = robot.joint_vector(goal.target.joints, "target.joints")
+    def posture(value: Any, name: str) -> Array:
+        return robot.named_state(value, name) if isinstance(value, str) else robot.joint_vector(value, name)
+
+    start = posture(goal.start, "start")
+    target = posture(goal.target.joints, "target.joints")
     if robot.continuous.any():
         target = np.where(robot.continuous, start + robot.short_way(target - start), target)
     limits = _tightened(robot, goal.limits)
