@@ -1,0 +1,113 @@
+"""What `kinodyn check` finds, as the document that --json prints. A value that does not exist is None."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from kinodyn.errors import InputError
+from kinodyn.model import Doubt, Robot
+from kinodyn.model.inertia import bodies, sample_postures
+from kinodyn.model.review import review
+from kinodyn.model.statics import heaviest_payload, peak_gravity_torques
+
+_STATES = 500
+_AGREEMENT = 1e-9  # of the largest torque
+
+
+def examine(robot: Robot) -> dict[str, Any]:
+    joints = _joints(robot)
+    doubts, payload = review(robot), None
+    try:
+        robot.require_dynamics()
+    except InputError as error:
+        checks = [_result("mass_matrix", False, f"{error.field}: {error.cause}")]
+    else:
+        checks = [_mass_matrix(robot), _symbolic_dynamics(robot)]
+        doubts[:0] = _add_gravity(robot, joints)
+        if heaviest := heaviest_payload(robot):
+            payload = {"mass": heaviest.mass, "joint": heaviest.joint, "posture": heaviest.posture.tolist()}
+    return {
+        "name": robot.name,
+        "source": robot.source,
+        "model_hash": robot.model_hash,
+        "root": robot.root,
+        "tip": robot.tip,
+        "tip_reason": robot.tip_reason,
+        "gravity": robot.gravity.tolist(),
+        "joints": joints,
+        "held": {name: value for name, value in robot.resting_positions.items() if name not in robot.joint_names},
+        "total_mass": sum(link.mass for link in robot.tree.links.values()),
+        "moving_mass": sum(joint["mass"] for joint in joints),
+        "heaviest_payload": payload,
+        "groups": list(robot.semantics.groups),
+        "named_states": list(dict.fromkeys(state.name for state in robot.semantics.states_of(robot.joint_names))),
+        "disabled_pairs": len(robot.semantics.disabled_pairs),
+        "checks": checks,
+        "doubts": [asdict(doubt) for doubt in doubts],
+    }
+
+
+def _joints(robot: Robot) -> list[dict[str, Any]]:
+    def limit(kind: str, i: int) -> dict[str, Any] | None:
+        value = float(getattr(robot.limits, kind)[i])
+        entry = {"value": value, "unit": robot.unit(i, kind), "source": robot.limit_sources[kind][i]}
+        return entry if math.isfinite(value) else None
+
+    return [
+        {
+            "name": name,
+            "type": robot.tree.joints[name].type,
+            "links": [link.name for link in body],
+            "mass": sum(link.mass for link in body),
+            "damping": float(robot.damping[i]),
+            "friction": float(robot.friction[i]),
+            "limits": {kind: limit(kind, i) for kind in robot.limit_sources},
+            "effort_unit": robot.unit(i, "effort"),
+            "gravity_effort": None,
+            "gravity_share": None,
+        }
+        for i, (name, body) in enumerate(zip(robot.joint_names, bodies(robot.tree, robot.joint_names), strict=True))
+    ]
+
+
+def _add_gravity(robot: Robot, joints: list[dict[str, Any]]) -> list[Doubt]:
+    doubts = []
+    for joint, peak, limit in zip(joints, peak_gravity_torques(robot).tolist(), robot.limits.effort, strict=True):
+        joint.update(gravity_effort=peak, gravity_share=float(peak / limit) if math.isfinite(limit) else None)
+        if peak > limit:
+            unit = joint["effort_unit"]
+            finding = f"in some postures gravity alone takes {peak:.4g} {unit}, and its limit is {limit:g} {unit}"
+            remedy = "check the limit, the masses and the way the robot is mounted"
+            doubts.append(Doubt(f"joint {joint['name']!r}", finding, remedy))
+    return doubts
+
+
+def _result(name: str, passed: bool, detail: str) -> dict[str, Any]:
+    return {"name": name, "passed": bool(passed), "detail": detail}
+
+
+def _mass_matrix(robot: Robot) -> dict[str, Any]:
+    try:
+        robot.require_dynamics(forward=True)
+    except InputError as error:
+        return _result("mass_matrix", False, f"{error.field}: {error.cause}")
+    least = np.linalg.eigvalsh(robot.mass_matrix(sample_postures(robot.limits, _STATES))).min()
+    verdict = "is positive definite in all" if least > 0 else "is not positive definite in some of"
+    return _result(
+        "mass_matrix", least > 0, f"the mass matrix {verdict} {_STATES} postures (least eigenvalue {least:.2g})"
+    )
+
+
+def _symbolic_dynamics(robot: Robot) -> dict[str, Any]:
+    from kinodyn.symbolic import inverse_dynamics
+
+    q = sample_postures(robot.limits, _STATES)
+    v, a = np.random.default_rng(1).normal(size=(2, *q.shape))
+    numeric = robot.inverse_dynamics(q, v, a)
+    symbolic = inverse_dynamics(robot).map(_STATES)(q.T, v.T, a.T).full().T
+    error = np.abs(symbolic - numeric).max() / max(np.abs(numeric).max(), np.finfo(float).tiny)
+    agree = error <= _AGREEMENT
+    detail = f"the symbolic and numeric dynamics {'agree to' if agree else 'differ by'} {error:.1g} (relative)"
+    return _result("symbolic_dynamics", agree, f"{detail} in {_STATES} states")
