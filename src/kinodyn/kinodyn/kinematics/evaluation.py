@@ -1,5 +1,6 @@
 """Calling a CasADi function straight on NumPy's memory."""
 
+import functools
 from collections.abc import Callable
 
 import casadi
@@ -8,7 +9,7 @@ import numpy as np
 from kinodyn.arrays import Array
 
 # Few enough that a mapped function is quick to make, and that Ctrl-C is heard between calls.
-_ROWS_PER_CALL = 1024
+_ROWS_PER_CALL = 512
 
 
 class BoundCall:
@@ -31,7 +32,7 @@ def evaluate_rows(function: casadi.Function, *inputs: Array) -> Array:
     for start in range(0, count, _ROWS_PER_CALL):
         results = output[start : start + _ROWS_PER_CALL]
         if start == 0 or len(results) < _ROWS_PER_CALL:
-            buffer, run = function.map(len(results)).buffer()
+            buffer, run = _mapped(function, len(results)).buffer()
         blocks = [
             np.tile(values, len(results)) if values.ndim == 1 else values[start : start + _ROWS_PER_CALL].ravel()
             for values in inputs
@@ -41,3 +42,9 @@ def evaluate_rows(function: casadi.Function, *inputs: Array) -> Array:
         buffer.set_res(0, results.reshape(-1).data)
         run()
     return output
+
+
+@functools.lru_cache(maxsize=32)
+def _mapped(function: casadi.Function, rows: int) -> casadi.Function:
+    """Kept, since making it takes longer than running a short kernel on as many rows."""
+    return function.map(rows)

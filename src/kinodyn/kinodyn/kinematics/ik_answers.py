@@ -1,5 +1,6 @@
 """What the solver gives back."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,58 +10,90 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array
 from kinodyn.errors import Refusal
 
+# The search kernel's result, which answers read in place: unpacking it would add a quarter to the time of a solve.
+STATUS, POSITION_ERROR, ORIENTATION_ERROR, ITERATIONS = range(4)
+POSE, POSITIONS = slice(4, 20), slice(20, None)
+SOLVED = 1.0
 
-# Freezing it would add a tenth to the time of a solve.
-@dataclass(slots=True, eq=False)
+
 class IKAnswer:
-    """A posture for a pose or, without `success`, the posture that came nearest. True only on success."""
+    """A posture for a pose or, without `success`, the posture that came nearest. True only on success.
 
-    success: bool
-    positions: Array
-    """(n,), always within the limits."""
-    pose: Array
-    """(4, 4), the tip's pose at `positions`."""
-    position_error: float
-    """[m], on the axes that count."""
-    orientation_error: float
-    """[rad], on the axes that count."""
-    iterations: int
-    reason: str = ""
-    """Why there is no answer, for people."""
-    code: Refusal | None = None
-    """`OUT_OF_RANGE` if only a joint limit forbids the pose, `UNREACHABLE`, or `NOT_FOUND` after a short search."""
-    joint: str | None = None
-    """The joint whose limit is in the way."""
+    `reason` says why there is no answer, and `joint` whose limit is in the way. `code` is `OUT_OF_RANGE` if only a
+    joint limit forbids the pose, else `UNREACHABLE`, or `NOT_FOUND` after a search that was kept short.
+    """
+
+    __slots__ = ("_result", "code", "joint", "reason")
+
+    def __init__(self, result: Array, reason: str = "", code: Refusal | None = None, joint: str | None = None) -> None:
+        self._result = result
+        self.reason = reason
+        self.code = code
+        self.joint = joint
+
+    @property
+    def success(self) -> bool:
+        return self._result.item(STATUS) == SOLVED
+
+    @property
+    def positions(self) -> Array:
+        """(n,), always within the limits."""
+        return self._result[POSITIONS]
+
+    @property
+    def pose(self) -> Array:
+        """(4, 4), the tip's pose at `positions`."""
+        return self._result[POSE].reshape(4, 4)
+
+    @property
+    def position_error(self) -> float:
+        """[m], on the axes that count."""
+        return self._result.item(POSITION_ERROR)
+
+    @property
+    def orientation_error(self) -> float:
+        """[rad], on the axes that count."""
+        return self._result.item(ORIENTATION_ERROR)
+
+    @property
+    def iterations(self) -> int:
+        """Of all attempts together."""
+        return int(self._result[ITERATIONS])
 
     def __bool__(self) -> bool:
         return self.success
 
+    def __repr__(self) -> str:
+        if not self.success:
+            return f"<IKAnswer failed: {self.reason}>"
+        errors = f"{self.position_error:.1g} m and {self.orientation_error:.1g} rad"
+        return f"<IKAnswer {self.positions.round(4).tolist()}, within {errors}>"
 
-@dataclass(frozen=True, eq=False)
+
 class IKBatch:
-    """The fields of N `IKAnswer`s as arrays with a leading N. `batch[i]` is one of them."""
+    """The fields of N `IKAnswer`s as arrays with a leading N. `batch[i]` is one of them, with its reason."""
 
-    success: NDArray[np.bool_]
-    positions: Array
-    poses: Array
-    position_error: Array
-    orientation_error: Array
-    iterations: NDArray[np.int64]
-    failures: dict[int, IKAnswer]
-    """The answers without success, with their reasons, by index."""
+    def __init__(self, results: Array, failures: dict[int, IKAnswer]) -> None:
+        self._results, self._failures = results, failures
+        self.success: NDArray[np.bool_] = results[:, STATUS] == SOLVED
+        self.positions: Array = results[:, POSITIONS]
+        self.poses: Array = results[:, POSE].reshape(-1, 4, 4)
+        self.position_error: Array = results[:, POSITION_ERROR]
+        self.orientation_error: Array = results[:, ORIENTATION_ERROR]
+        self.iterations: NDArray[np.int64] = results[:, ITERATIONS].astype(np.int64)
 
     def __len__(self) -> int:
         return len(self.success)
 
     def __getitem__(self, index: int) -> IKAnswer:
-        index = range(len(self))[index]
-        if index in self.failures:
-            return self.failures[index]
-        errors = float(self.position_error[index]), float(self.orientation_error[index])
-        return IKAnswer(True, self.positions[index], self.poses[index], *errors, int(self.iterations[index]))
+        index = range(len(self))[operator.index(index)]
+        return self._failures[index] if index in self._failures else IKAnswer(self._results[index])
 
     def __iter__(self) -> Iterator[IKAnswer]:
         return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<IKBatch: {np.count_nonzero(self.success)} of {len(self)} solved>"
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,16 @@
 """Why a search found nothing, learnt by asking for less."""
 
-from dataclasses import replace
 
 import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import Refusal
-from kinodyn.kinematics.ik_answers import IKAnswer
-from kinodyn.kinematics.ik_kernel import SOLVED
+from kinodyn.kinematics.ik_answers import (
+    POSITIONS,
+    SOLVED,
+    STATUS,
+    IKAnswer,
+)
 from kinodyn.kinematics.ik_search import LOCAL, Search, Settings
 from kinodyn.model import Robot
 
@@ -18,9 +21,9 @@ _THOROUGH_ITERATIONS = 20
 def second_look(search: Search, target: Array, result: Array, settings: Settings) -> tuple[Array, IKAnswer | None]:
     """The best result that can be had from a failed one and, unless that succeeds after all, the explained failure."""
     result = search.settled(target, result, settings)
-    if result[0] == SOLVED:
+    if result[STATUS] == SOLVED:
         return result, None
-    nearest, q = search.answer(result), result[search.q]
+    nearest, q = IKAnswer(result), result[POSITIONS]
     brief = settings | {"restarts": min(settings["restarts"], _THOROUGH_RESTARTS)}
     turning = settings["weights"][3:].any()
     what = "pose" if turning else "position"
@@ -35,22 +38,22 @@ def second_look(search: Search, target: Array, result: Array, settings: Settings
         reason = f"A joint limit forbids this {what}: it is reached with {joints}. "
         reason += f"Within the limits the tip stays {distance} away."
         joint = search.robot.joint_names[excess(beyond, settings).argmax()]
-        return result, replace(nearest, reason=reason, code=Refusal.OUT_OF_RANGE, joint=joint)
+        return result, IKAnswer(result, reason=reason, code=Refusal.OUT_OF_RANGE, joint=joint)
 
     if settings["restarts"] < _THOROUGH_RESTARTS or settings["max_iterations"] < _THOROUGH_ITERATIONS:
         reason = (
             f"No posture was found in a short search, which ended {distance} away. Allow more restarts and iterations."
         )
-        return result, replace(nearest, reason=reason, code=Refusal.NOT_FOUND)
+        return result, IKAnswer(result, reason=reason, code=Refusal.NOT_FOUND)
     reason = f"The {what} is out of reach"
     if turning and settings["weights"][:3].any():
         position_only = brief | {"weights": settings["weights"] * (1, 1, 1, 0, 0, 0)}
-        if search.one(target, q, search.pack(position_only))[0] == SOLVED:
+        if search.one(target, q, search.pack(position_only))[STATUS] == SOLVED:
             reason = "The tip can reach the position, but not with this orientation"
             if search.robot.dof < np.count_nonzero(settings["weights"]):
                 reason += f" (the arm has only {search.robot.dof} joints; ask for the position alone or for fewer axes)"
-    return result, replace(
-        nearest, reason=f"{reason}: the nearest {what} is {distance} away.", code=Refusal.UNREACHABLE
+    return result, IKAnswer(
+        result, reason=f"{reason}: the nearest {what} is {distance} away.", code=Refusal.UNREACHABLE
     )
 
 
@@ -71,14 +74,14 @@ def _least_beyond_limits(search: Search, target: Array, q: Array, settings: Sett
     """A posture at the target that breaks one joint's limit, or failing that several, by as little as is found."""
     lower, upper = settings["lower"], settings["upper"]
     unlimited = search.one(target, q, search.pack(settings | {"lower": -np.inf, "upper": np.inf}))
-    if unlimited[0] != SOLVED:
+    if unlimited[STATUS] != SOLVED:
         return None
     lifted = np.eye(len(q), dtype=bool)
     each = search.many(
         target, q, settings | {"lower": np.where(lifted, -np.inf, lower), "upper": np.where(lifted, np.inf, upper)}
     )
-    solved = each[each[:, 0] == SOLVED]
-    postures = (solved if len(solved) else unlimited[None])[:, search.q]
+    solved = each[each[:, STATUS] == SOLVED]
+    postures = (solved if len(solved) else unlimited[None])[:, POSITIONS]
     turn = np.where(search.robot.prismatic, 0, 2 * np.pi)
     turned = np.stack([postures, postures - turn, postures + turn])
     postures = np.take_along_axis(turned, excess(turned, settings).argmin(axis=0)[None], axis=0)[0]

@@ -4,9 +4,15 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import Refusal
-from kinodyn.kinematics.ik_answers import IKAnswer, IKPath
+from kinodyn.kinematics.ik_answers import (
+    ITERATIONS,
+    POSITIONS,
+    SOLVED,
+    STATUS,
+    IKAnswer,
+    IKPath,
+)
 from kinodyn.kinematics.ik_failures import excess, outside_range, second_look
-from kinodyn.kinematics.ik_kernel import SOLVED
 from kinodyn.kinematics.ik_search import LOCAL, Search, Settings
 
 
@@ -26,9 +32,9 @@ def follow(search: Search, targets: Array, first: IKAnswer, max_step: float, set
     for sample in range(1, len(targets)):
         before = positions[sample - 1]
         result = search.one(targets[sample], before, packed)
-        if result[0] != SOLVED or np.abs(result[search.q] - before).max() > max_step:
+        if result[STATUS] != SOLVED or np.abs(result[POSITIONS] - before).max() > max_step:
             return failed(sample, *_why_not(search, targets[sample], before, max_step, settings, careful))
-        positions[sample], iterations[sample] = result[search.q], result[3]
+        positions[sample], iterations[sample] = result[POSITIONS], result[ITERATIONS]
     return IKPath(True, positions, iterations)
 
 
@@ -37,20 +43,20 @@ def _why_not(
 ) -> tuple[str, Refusal | None, str | None]:
     robot = search.robot
     unlimited = search.one(target, before, search.pack(careful | {"lower": -np.inf, "upper": np.inf}))
-    q = unlimited[search.q]
-    if unlimited[0] == SOLVED and excess(q, settings).any() and np.abs(q - before).max() <= max_step:
+    q = unlimited[POSITIONS]
+    if unlimited[STATUS] == SOLVED and excess(q, settings).any() and np.abs(q - before).max() <= max_step:
         joint = int(excess(q, settings).argmax())
         reason = f"Going on without a jump would put {outside_range(robot, joint, q, settings)}."
         return reason, Refusal.OUT_OF_RANGE, robot.joint_names[joint]
 
     result = search.one(target, before, search.pack(careful))
-    if result[0] != SOLVED:
+    if result[STATUS] != SOLVED:
         result = search.one(target, before, search.pack(settings))
-    if result[0] != SOLVED:
+    if result[STATUS] != SOLVED:
         result, failure = second_look(search, target, result, settings)
         if failure is not None:
             return failure.reason, failure.code, failure.joint
-    moves = np.abs(result[search.q] - before)
+    moves = np.abs(result[POSITIONS] - before)
     joint = int(moves.argmax())
     unit = robot.unit(joint, "position")
     reason = (

@@ -19,6 +19,7 @@ import numpy as np
 from casadi import SX, if_else, logic_and, logic_or
 
 from kinodyn.arrays import Array
+from kinodyn.kinematics.ik_answers import ITERATIONS, ORIENTATION_ERROR, POSE, POSITION_ERROR, POSITIONS, SOLVED, STATUS
 from kinodyn.kinematics.layout import Layout
 from kinodyn.symbolic.chain import Chain
 from kinodyn.symbolic.kinematics import flat_pose, link_kinematics, rotation_log
@@ -26,7 +27,6 @@ from kinodyn.symbolic.kinematics import flat_pose, link_kinematics, rotation_log
 if TYPE_CHECKING:
     from kinodyn.model import Robot
 
-SOLVED, UNSOLVED, SUSPECT_INPUT = 1.0, 0.0, -1.0
 MAX_MAGNITUDE = 1e6
 _LEAST_DAMPING = 1e-12
 _PROGRESS = 0.8  # An iteration makes progress if it cuts the attempt's least |e|² to this share.
@@ -45,13 +45,12 @@ class SearchKernel:
             lower=n, upper=n, weights=6, on_target_axes=1, tolerances=2, posture=n, pull=1, damping=1, settling=1,
             shift=n, first_attempt=1, restarts=1, max_iterations=1, patience=1,
         )  # fmt: skip
-        self.result = Layout(status=1, errors=2, iterations=1, cost=1, q=n, pose=16)
         self.state = Layout(
             done=1, q=n, free=n, attempt=1, age=1, stalled=1, least=1, iterations=1, best=n, best_cost=1
         )
         self._problem = Layout(
             **{name: where.stop - where.start for name, where in self.settings.slices.items()},
-            axes=9, rotation=9, position=3, counted=6, centre=n, corner=n, extent=n, suspect=1,
+            axes=9, rotation=9, position=3, counted=6, centre=n, corner=n, extent=n, sound=1,
         )  # fmt: skip
         self.begin, self.step, self.finish = self._begin(), self._step(), self._finish()
         inputs = self.begin.mx_in()
@@ -93,7 +92,7 @@ class SearchKernel:
             "centre": centre,
             "corner": corner,
             "extent": casadi.fmin(upper, centre + span) - corner,
-            "suspect": 1 - sound,
+            "sound": sound,
         }
         attempt = given["first_attempt"]
         q = _clip(self._wrapped(if_else(attempt > 0, _restart(problem, attempt), seed), centre), lower, upper)
@@ -149,14 +148,11 @@ class SearchKernel:
         error, _, (rotation, position) = self._error(q, given)
         solved, squares = _within_tolerance(error, given)
         back = casadi.reshape(given["axes"], 3, 3).T
-        result = self.result.pack(
-            status=if_else(given["suspect"], SUSPECT_INPUT, if_else(solved, SOLVED, UNSOLVED)),
-            errors=casadi.sqrt(squares),
-            iterations=now["iterations"],
-            cost=casadi.sumsqr(given["weights"] * error),
-            q=q,
-            pose=flat_pose(back @ rotation, back @ position),
-        )
+        result = SX.zeros(POSITIONS.start + q.numel())
+        result[STATUS] = SOLVED * logic_and(solved, given["sound"])
+        result[[POSITION_ERROR, ORIENTATION_ERROR]] = casadi.sqrt(squares)
+        result[ITERATIONS] = now["iterations"]
+        result[POSE], result[POSITIONS] = flat_pose(back @ rotation, back @ position), q
         return casadi.Function("finish", [state, problem], [result], {"cse": True})
 
     def _error(self, q: SX, given: dict[str, SX]) -> tuple[SX, SX, tuple[SX, SX]]:

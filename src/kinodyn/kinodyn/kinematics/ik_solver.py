@@ -11,10 +11,18 @@ from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.kernels import Kernel
 from kinodyn.kinematics.arguments import poses_or_positions, positive, whole
-from kinodyn.kinematics.ik_answers import IKAnswer, IKBatch, IKPath, IKTrace
+from kinodyn.kinematics.ik_answers import (
+    POSITIONS,
+    SOLVED,
+    STATUS,
+    IKAnswer,
+    IKBatch,
+    IKPath,
+    IKTrace,
+)
 from kinodyn.kinematics.ik_failures import second_look
 from kinodyn.kinematics.ik_following import follow
-from kinodyn.kinematics.ik_kernel import MAX_MAGNITUDE, SOLVED, SearchKernel
+from kinodyn.kinematics.ik_kernel import MAX_MAGNITUDE, SearchKernel
 from kinodyn.kinematics.ik_options import MAX_RESTARTS, IKOptions, kernel_settings
 from kinodyn.kinematics.ik_search import Search, Settings
 from kinodyn.model import Robot
@@ -23,6 +31,7 @@ from kinodyn.spatial.checks import finite_array
 Seed: TypeAlias = ArrayLike | Mapping[str, float] | None
 
 _FLOAT = np.dtype(float)
+_IDENTITY = np.eye(4)
 
 
 class IKSolver:
@@ -42,6 +51,7 @@ class IKSolver:
         parts = SearchKernel(robot)
         self._search = Search(parts, Kernel(parts.function))
         self._seed = self._settings["posture"]
+        self._direct_shape = None if self._settings["preferred"] else (robot.dof,)
         self._packed = self._search.pack(self._settings)
         position_only = _for_positions(self._settings)
         self._packed_for_positions = self._search.pack(position_only) if position_only["weights"].any() else None
@@ -58,7 +68,6 @@ class IKSolver:
 
         A turning joint ends at the one of its equivalent angles that is nearest to the seed.
         """
-        search = self._search
         start: Any = self._seed if seed is None else seed
         # The usual call goes straight to the kernel, which checks the values itself.
         if (
@@ -66,16 +75,15 @@ class IKSolver:
             and type(target) is np.ndarray
             and type(start) is np.ndarray
             and target.dtype is start.dtype is _FLOAT
-            and start.shape == self._seed.shape
-            and not self._settings["preferred"]
+            and start.shape == self._direct_shape
         ):
             result = None
             if target.shape == (4, 4):
-                result = search.one(target, start, self._packed)
+                result = self._search.one(target, start, self._packed)
             elif target.shape == (3,) and self._packed_for_positions is not None:
-                result = search.one(_at_positions(target), start, self._packed_for_positions)
-            if result is not None and (answer := search.answer(result)).success:
-                return answer
+                result = self._search.one(_at_positions(target), start, self._packed_for_positions)
+            if result is not None and result[STATUS] == SOLVED:
+                return IKAnswer(result)
         return self._solve(*self._problem(target, seed, options))
 
     def solve_all(
@@ -97,12 +105,12 @@ class IKSolver:
         pose, start, settings = self._problem(target, seed, options)
         search = self._search
         results = search.towards_posture(pose, search.spread(pose, start, settings), settings)
-        results = results[np.argsort(np.linalg.norm(results[:, search.q] - start, axis=1), kind="stable")]
+        results = results[np.argsort(np.linalg.norm(results[:, POSITIONS] - start, axis=1), kind="stable")]
         turn = np.where(self.robot.prismatic, 0.0, 2 * np.pi)
         answers: list[IKAnswer] = []
         while len(results) and len(answers) < count:
-            answer = search.answer(results[0].copy())
-            apart = results[:, search.q] - answer.positions
+            answer = IKAnswer(results[0].copy())
+            apart = results[:, POSITIONS] - answer.positions
             apart = np.abs(apart - turn * np.round(apart / (2 * np.pi))).max(axis=1)
             accepted = accept is None or accept(answer.positions)
             if accepted:
@@ -124,16 +132,14 @@ class IKSolver:
         search = self._search
         results = search.many(poses, starts, settings)
         failures = {}
-        for index in np.flatnonzero(results[:, 0] != SOLVED).tolist():
+        for index in np.flatnonzero(results[:, STATUS] != SOLVED).tolist():
             results[index], failure = second_look(search, poses[index], results[index], settings)
             if failure is not None:
                 failures[index] = failure
-        success = results[:, 0] == SOLVED
+        success = results[:, STATUS] == SOLVED
         if settings["preferred"]:
             results[success] = search.towards_posture(poses[success], results[success], settings)
-        reached = results[:, search.parts.result["pose"]].reshape(-1, 4, 4)
-        iterations = results[:, 3].astype(np.int64)
-        return IKBatch(success, results[:, search.q], reached, results[:, 1], results[:, 2], iterations, failures)
+        return IKBatch(results, failures)
 
     def solve_path(
         self, targets: Any, seed: Seed = None, *, max_joint_step: float = 0.25, **options: Unpack[IKOptions]
@@ -157,11 +163,11 @@ class IKSolver:
     def _solve(self, pose: Array, start: Array, settings: Settings) -> IKAnswer:
         search = self._search
         result = search.one(pose, start, search.pack(settings))
-        if result[0] != SOLVED:
+        if result[STATUS] != SOLVED:
             result, failure = second_look(search, pose, result, settings)
             if failure is not None:
                 return failure
-        return search.answer(search.towards_posture(pose, result[None], settings)[0])
+        return IKAnswer(search.towards_posture(pose, result[None], settings)[0])
 
     def _problem(self, target: Any, seed: Seed, options: IKOptions) -> tuple[Array, Array, Settings]:
         pose, settings = self._targets(target, options, batch=False)
@@ -185,9 +191,6 @@ class IKSolver:
 
 def _for_positions(settings: Settings) -> Settings:
     return settings | {"weights": settings["weights"] * (1, 1, 1, 0, 0, 0)}
-
-
-_IDENTITY = np.eye(4)
 
 
 def _at_positions(positions: Array) -> Array:
