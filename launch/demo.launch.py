@@ -1,5 +1,6 @@
 """kinodyn's four nodes around a simulated arm, and RViz. Nothing leaves this machine unless network:=true."""
 
+import contextlib
 import os
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironment
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
+import kinodyn
 from kinodyn_bringup.isolation import LOCAL_ONLY, WAYS_OUT
 from kinodyn_bringup.nodes import NODES, PACKAGE, parameter_files
 
@@ -46,9 +48,9 @@ def _nodes(context: LaunchContext) -> list[Action]:
     common = {"namespace": given["namespace"], "output": "screen"}
     actions += [Node(package=PACKAGE, executable=name, parameters=parameters, **common) for name in NODES]
     if given["rviz"] == "true":
-        from kinodyn import load_robot
-
-        root = load_robot(given["robot"], tip=given["tip"] or None).root
-        arguments = ["-d", str(share / "rviz" / "demo.rviz"), "-f", root]
+        arguments = ["-d", str(share / "rviz" / "demo.rviz")]
+        # A description that needs further parameters is left to the nodes, and its frame to the user.
+        with contextlib.suppress(kinodyn.InputError):
+            arguments += ["-f", kinodyn.load_robot(given["robot"], tip=given["tip"] or None).root]
         actions.append(Node(package="rviz2", executable="rviz2", arguments=arguments, **common))
     return actions

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The set-up behind ./run, which sources this file with $root set to the checkout.
+# The set-up behind ./run, which sources this file with $root set to the checkout and $peers to true or false.
 # Each step writes a stamp of its inputs once it is done, so an interrupted step runs again.
 
 UV_VERSION=0.13.15
@@ -34,7 +34,8 @@ interface_inputs() {
 
 is_ready() {
     [[ -x $venv/bin/python && -d $interfaces ]] && stamped place "$root" &&
-        stamped python "$(python_inputs)" && stamped interfaces "$(interface_inputs)"
+        stamped python "$(python_inputs)" && stamped interfaces "$(interface_inputs)" &&
+        { ! $peers || stamped peers "$(python_inputs)"; }
 }
 
 # Prints the Python to build on: 3.11 to 3.13 and, under a sourced ROS, the one that its rclpy was built for.
@@ -78,25 +79,40 @@ find_uv() {
     fi || fail "could not get uv. That needs PyPI, and Python's venv or pip (apt install python3-venv)."
 }
 
+sync_packages() {
+    local options=(--project "$root" --python "$python" --frozen --inexact --all-extras --quiet --group messages "$@")
+    [[ $ros != wheels ]] || options+=(--group ros)
+    [[ ! -e $work/installing ]] || options+=(--reinstall)
+    touch "$work/installing"
+    env -u VIRTUAL_ENV UV_PROJECT_ENVIRONMENT="$venv" UV_CACHE_DIR="${UV_CACHE_DIR:-$state/uv-cache}" \
+        "$uv" sync "${options[@]}" >&2 ||
+        fail "the packages could not be installed, for the reason above. Run this again to go on."
+    rm "$work/installing"
+}
+
 install_packages() {
-    local inputs options=(--frozen --inexact --all-groups --all-extras --quiet)
+    local inputs
     inputs=$(python_inputs)
     [[ -x $venv/bin/python ]] && stamped python "$inputs" && return
     find_uv
     say "installing the locked Python packages into $venv"
-    export UV_CACHE_DIR=${UV_CACHE_DIR:-$state/uv-cache}
+    rm -f "$work/python.stamp" "$work/peers.stamp"
     if [[ ! -x $venv/bin/python ]]; then
         rm -rf "$venv"
         # An installed ROS needs some of the system's Python packages.
-        [[ $ros == wheels ]] || "$uv" venv --quiet --system-site-packages --python "$python" "$venv"
+        [[ $ros == wheels ]] || "$uv" venv --quiet --no-cache --system-site-packages --python "$python" "$venv"
     fi
-    [[ $ros == wheels ]] || options+=(--no-group ros)
-    [[ ! -e $work/installing ]] || options+=(--reinstall)
-    touch "$work/installing"
-    env -u VIRTUAL_ENV UV_PROJECT_ENVIRONMENT="$venv" "$uv" sync --project "$root" --python "$python" "${options[@]}" >&2 ||
-        fail "the packages could not be installed, for the reason above. Run this again to go on."
-    rm "$work/installing"
+    sync_packages
     echo "$inputs" >"$work/python.stamp"
+}
+
+# Only the benchmarks need these, and some are compiled from source.
+install_peers() {
+    stamped peers "$(python_inputs)" && return
+    find_uv
+    say "installing the peers that the benchmarks measure against"
+    sync_packages --group peers
+    python_inputs >"$work/peers.stamp"
 }
 
 build_package() {
@@ -142,6 +158,7 @@ set_up() {
     fi
     echo "$root" >"$work/place.stamp"
     install_packages
+    ! $peers || install_peers
     build_interfaces
     exec 9>&-
 }

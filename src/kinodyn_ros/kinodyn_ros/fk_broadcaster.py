@@ -10,7 +10,7 @@ from tf2_msgs.msg import TFMessage
 
 from kinodyn.model import Joint
 from kinodyn_ros.frames import TF_QOS, Frames
-from kinodyn_ros.geometry import pose_message, transform_message
+from kinodyn_ros.geometry import fill, pose_message
 from kinodyn_ros.joints import JointStates, readings
 from kinodyn_ros.node import LATCHED, RobotNode, run
 from kinodyn_ros.outcomes import NotYet, success
@@ -27,12 +27,18 @@ class FkBroadcaster(RobotNode):
         self._unheard = {rule.joint: rest[rule.joint] for rule in self._leaders.values()}
         for name in self.robot.joint_names:
             self._unheard.pop(name, None)
+        self._transforms = {
+            name: TransformStamped(
+                header=Header(frame_id=self.frame_prefix + joint.parent), child_frame_id=self.frame_prefix + joint.child
+            )
+            for name, joint in tree.joints.items()
+        }
         self._tf = self.create_publisher(TFMessage, "/tf", TF_QOS)
         self._static_tf = self.create_publisher(TFMessage, "/tf_static", LATCHED)
         self._description = self.create_publisher(String, "robot_description", LATCHED)
         self._tip = self.create_publisher(PoseStamped, "tip_pose", 10)
         self._states = JointStates(self, self._broadcast)
-        self._frames = Frames(self, self.root_frame)
+        self._frames = Frames(self, self.root_frame, history=False)
         self.serve(ComputeFk, "compute_fk", self._compute)
 
         now = self.get_clock().now().to_msg()
@@ -64,11 +70,10 @@ class FkBroadcaster(RobotNode):
             self._tip.publish(PoseStamped(header=Header(stamp=stamp, frame_id=self.root_frame), pose=pose))
 
     def _transform(self, joint: Joint, position: float, stamp: Time) -> TransformStamped:
-        return TransformStamped(
-            header=Header(stamp=stamp, frame_id=self.frame_prefix + joint.parent),
-            child_frame_id=self.frame_prefix + joint.child,
-            transform=transform_message(joint.child_in_parent(position)),
-        )
+        message = self._transforms[joint.name]
+        message.header.stamp = stamp
+        fill(message.transform.translation, message.transform.rotation, joint.child_in_parent(position))
+        return message
 
     def _compute(self, request: ComputeFk.Request) -> ComputeFk.Response:
         link = self.robot.tree.link(request.link or self.robot.tip, "link").name

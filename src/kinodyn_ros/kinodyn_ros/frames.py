@@ -25,10 +25,19 @@ STATIC_TF_QOS = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCA
 
 
 class Frames:
-    """Finds where any tf frame is in `root_frame`."""
+    """Finds where any tf frame is in `root_frame`.
 
-    def __init__(self, node: Node, root_frame: str) -> None:
-        self.root_frame = root_frame
+    Listening to tf costs time for every message, so a node that needs no `history` begins at its first look-up.
+    """
+
+    def __init__(self, node: Node, root_frame: str, *, history: bool = True) -> None:
+        self._node, self.root_frame = node, root_frame
+        self._listening = False
+        if history:
+            self._listen()
+
+    def _listen(self) -> None:
+        node, self._listening = self._node, True
         if tf2_ros:
             self._buffer = tf2_ros.Buffer()
             self._listener = tf2_ros.TransformListener(self._buffer, node)
@@ -42,6 +51,8 @@ class Frames:
         frame = header.frame_id.removeprefix("/")
         if frame in ("", self.root_frame):
             return np.eye(4)
+        if not self._listening:
+            self._listen()
         try:
             return self._look_up(frame, header.stamp.sec * 10**9 + header.stamp.nanosec)
         except LookupError as error:

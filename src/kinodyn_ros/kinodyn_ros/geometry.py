@@ -1,7 +1,7 @@
 """Poses between geometry_msgs and 4×4 matrices."""
 
 import pinocchio as pin
-from geometry_msgs.msg import Point, Pose, Quaternion, Transform, Vector3
+from geometry_msgs.msg import Point, Pose, Quaternion, Vector3
 from kinodyn_msgs.msg import PoseTarget
 
 from kinodyn import spatial
@@ -35,17 +35,15 @@ def pose_keys(pose: Array) -> dict[str, list[float]]:
 
 
 def pose_message(pose: Array) -> Pose:
-    x, y, z, *turn = _position_and_quaternion(pose)
-    return Pose(position=Point(x=x, y=y, z=z), orientation=_quaternion(*turn))
+    message = Pose()
+    fill(message.position, message.orientation, pose)
+    return message
 
 
-def transform_message(pose: Array) -> Transform:
-    x, y, z, *turn = _position_and_quaternion(pose)
-    return Transform(translation=Vector3(x=x, y=y, z=z), rotation=_quaternion(*turn))
-
-
-def _quaternion(x: float, y: float, z: float, w: float) -> Quaternion:
-    return Quaternion(x=x, y=y, z=z, w=w)
+def fill(position: Point | Vector3, orientation: Quaternion, pose: Array) -> None:
+    """Write `pose` (4×4) into the parts of a message, which is several times quicker than making new ones."""
+    values = _position_and_quaternion(pose)
+    position.x, position.y, position.z, orientation.x, orientation.y, orientation.z, orientation.w = values
 
 
 def _position_and_quaternion(pose: Array) -> list[float]:

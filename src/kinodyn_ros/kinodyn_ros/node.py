@@ -107,14 +107,24 @@ class RobotNode(Node):
         descriptor = ParameterDescriptor(description=description, read_only=True, **constraints)
         return self.declare_parameter(name, default, descriptor).value
 
+    def _map(self, name: str, description: str) -> dict[str, Any]:
+        """Declare each parameter `name`.KEY that is given, and give their values by key."""
+        given = {key: value.value for key, value in self._parameter_overrides.items() if key.startswith(f"{name}.")}
+        return {key.removeprefix(f"{name}."): self._declare(key, value, description) for key, value in given.items()}
+
     def _load_robot(self) -> Robot:
-        source = self.text("robot", "ur5e", "A bundled robot's name, a description's path, or URDF text.")
-        files = {
-            "tip": self.text("tip", "", "The last link of the chain. Empty: the usual tool frame."),
-            "limits": self.text("limits", "", "The path of a joint_limits.yaml, as MoveIt has it."),
-            "srdf": self.text("srdf", "", "The path of an SRDF."),
-        }
-        return load_robot(source, **{name: value for name, value in files.items() if value})  # type: ignore[arg-type]
+        folders = self._declare("package_paths", Parameter.Type.STRING_ARRAY, "Further folders with ROS packages.")
+        return load_robot(
+            self.text("robot", "ur5e", "A bundled robot's name, a description's path or URI, or its XML."),
+            tip=self.text("tip", "", "The last link of the chain. Empty: the usual tool frame.") or None,
+            limits=self.text("limits", "", "The path of a joint_limits.yaml, as MoveIt has it.") or None,
+            srdf=self.text("srdf", "", "The path of an SRDF.") or None,
+            group=self.text("group", "", "The SRDF group whose joints move.") or None,
+            locked=self._map("locked", "Where this joint is held [rad or m]."),
+            xacro_args=self._map("xacro_args", "An argument of the xacro file."),
+            package_paths=folders,
+            gravity=self.numbers("gravity", "In the root link's frame [m/s²]. Empty: 0, 0, -9.81.") or None,
+        )
 
     def warn_of_unknown_parameters(self) -> None:
         """A misspelt parameter would otherwise leave its default in force without a word."""

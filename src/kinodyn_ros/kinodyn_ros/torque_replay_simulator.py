@@ -49,7 +49,7 @@ class TorqueReplaySimulator(RobotNode):
         rest = [robot.resting_positions[name] for name in robot.joint_names]
         self._initial = robot.joint_vector(initial or rest, "initial_positions")
         self._controller = SimulatedController(robot, self._initial, self._report)
-        self._frames = Frames(self, self.root_frame)
+        self._frames = Frames(self, self.root_frame, history=False)
         self._handle: ServerGoalHandle | None = None
         self._stepped_to = self._told = self.now()
 
