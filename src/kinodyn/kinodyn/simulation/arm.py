@@ -43,8 +43,8 @@ class SimulatedArm:
 
     def set_payload(self, payload: Payload | None) -> None:
         """Change the load. The controller knows of it, so its feedforward and gains change too."""
-        self.robot = self.robot.with_payload(payload)
-        self._plant = Plant(self.robot)
+        robot = self.robot.with_payload(payload)
+        self.robot, self._plant = robot, Plant(robot)
 
     @property
     def positions(self) -> Array:

@@ -43,6 +43,7 @@ class Plant:
         import pinocchio as pin
         from scipy.linalg.lapack import dposv
 
+        robot.require_dynamics(forward=True)
         self._pin, self._solve = pin, dposv
         self._model, self._data = robot.pinocchio, robot.pinocchio.createData()
         self._robot = robot

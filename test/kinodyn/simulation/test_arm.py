@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+
+from kinodyn import InputError, Payload, load_robot
+from kinodyn.simulation import Diverged, SimulatedArm
+from support.motions import one_joint, stops
+
+REST = ([0.0], [0.0], [0.0])
+
+
+def hold(arm, seconds, **keys):
+    for _ in range(round(seconds * 100)):
+        arm.step(REST, 0.01, **keys)
+
+
+@pytest.mark.parametrize("dt", [1e-3, 5e-3])
+def test_it_follows_a_motion(dt):
+    robot = load_robot("fr3")
+    start = (robot.limits.lower + robot.limits.upper) / 2
+    motion, arm = stops(robot, [0, 0.6], start, start + 0.4), SimulatedArm(robot, start)
+    for reference in zip(*motion.sample(np.arange(1, round(0.6 / dt) + 1) * dt), strict=True):
+        arm.step(reference, dt)
+        assert np.abs(arm.positions - reference[0]).max() < 1e-5
+    assert arm.time == pytest.approx(0.6) and not arm.saturated.any()
+
+
+def test_an_error_dies_away_critically_damped():
+    arm = SimulatedArm(one_joint(), [0.01])
+    for _ in range(60):
+        arm.step(REST)
+    assert arm.positions == pytest.approx(0.01 * (1 + 3) * np.exp(-3), rel=2e-3)
+
+
+def test_an_external_torque_is_held_against_until_the_motor_saturates():
+    arm = SimulatedArm(one_joint(effort=10), [0])
+    arm.external_torque = [5]
+    hold(arm, 0.5)
+    assert (arm.positions, arm.torque) == (pytest.approx(5 / 50**2), pytest.approx(-5))
+    arm.external_torque = {"j": 12}
+    hold(arm, 0.5)
+    assert arm.saturated.all() and arm.torque == -10 and arm.positions > 0.2
+
+
+def test_a_new_payload_is_carried_and_a_given_feedforward_is_used():
+    arm = SimulatedArm(one_joint("prismatic"), [0])
+    arm.set_payload(Payload(3))
+    hold(arm, 0.1)
+    assert (arm.torque, arm.positions) == (pytest.approx(5 * 9.81), pytest.approx(0))
+    hold(arm, 0.5, feedforward=[0])
+    assert arm.positions == pytest.approx(-9.81 / 50**2)
+
+
+def test_a_refused_step_leaves_the_arm_where_it_was():
+    arm = SimulatedArm(one_joint(), [0])
+    with pytest.raises(InputError, match="reference"):
+        arm.step(([np.nan], [0], [0]))
+    arm.external_torque = [1e12]
+    with pytest.raises(Diverged):
+        arm.step(REST)
+    assert (arm.time, arm.positions) == (0, 0)
