@@ -9,7 +9,7 @@ import numpy as np
 from kinodyn.arrays import Array
 
 # Few enough that a mapped function is quick to make, and that Ctrl-C is heard between calls.
-_ROWS_PER_CALL = 512
+_OUTPUTS_PER_CALL = 8192
 
 
 class BoundCall:
@@ -29,12 +29,13 @@ def evaluate_rows(function: casadi.Function, *inputs: Array) -> Array:
     """The one output (N, size) of `function` for each row of `inputs`. An input of one dimension serves every row."""
     count = max(len(values) for values in inputs if values.ndim == 2)
     output = np.empty((count, function.nnz_out(0)))
-    for start in range(0, count, _ROWS_PER_CALL):
-        results = output[start : start + _ROWS_PER_CALL]
-        if start == 0 or len(results) < _ROWS_PER_CALL:
+    rows = max(1, _OUTPUTS_PER_CALL // output.shape[1])
+    for start in range(0, count, rows):
+        results = output[start : start + rows]
+        if start == 0 or len(results) < rows:
             buffer, run = _mapped(function, len(results)).buffer()
         blocks = [
-            np.tile(values, len(results)) if values.ndim == 1 else values[start : start + _ROWS_PER_CALL].ravel()
+            np.tile(values, len(results)) if values.ndim == 1 else values[start : start + rows].ravel()
             for values in inputs
         ]
         for index, block in enumerate(blocks):

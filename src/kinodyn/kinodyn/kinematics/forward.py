@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import casadi
+import numpy as np
 from numpy.typing import ArrayLike
 
 from kinodyn.arrays import Array
@@ -11,6 +12,9 @@ from kinodyn.kinematics.evaluation import evaluate_rows
 from kinodyn.model import Robot
 from kinodyn.spatial.checks import finite_array
 from kinodyn.symbolic.kinematics import flat_pose, link_kinematics
+
+# Postures to a kernel call. Entering compiled code costs about as much as one pose.
+_BLOCK = 16
 
 
 class BatchFK:
@@ -42,9 +46,12 @@ class BatchFK:
         return self._kernel(casadi.vec(self._jacobian.T))
 
     def _kernel(self, values: casadi.SX) -> Kernel:
-        return Kernel(casadi.Function("forward_kinematics", [self._q], [casadi.densify(values)], {"cse": True}))
+        one = casadi.Function("forward_kinematics", [self._q], [casadi.densify(values)], {"cse": True})
+        return Kernel(one.map(_BLOCK))
 
     def _evaluate(self, kernel: Kernel, q: ArrayLike, shape: tuple[int, int]) -> Array:
         postures = finite_array(q, "q", (self.robot.dof,))
-        rows = evaluate_rows(kernel.function, postures.reshape(-1, self.robot.dof))
-        return rows.reshape(*postures.shape[:-1], *shape)
+        rows = postures.reshape(-1, self.robot.dof)
+        padded = np.concatenate([rows, np.zeros((-len(rows) % _BLOCK, self.robot.dof))])
+        values = evaluate_rows(kernel.function, padded.reshape(-1, _BLOCK * self.robot.dof))
+        return values.reshape(-1, *shape)[: len(rows)].reshape(*postures.shape[:-1], *shape)

@@ -1,6 +1,5 @@
 """Why a search found nothing, learnt by asking for less."""
 
-
 import numpy as np
 
 from kinodyn.arrays import Array

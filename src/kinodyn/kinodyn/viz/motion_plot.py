@@ -42,10 +42,12 @@ def plot_motion(robot: Robot, motion: Motion, *, replay: Replay | None = None, g
     q, v, a = motion.sample(times)
     planned = dict(zip(_TITLES, (q, v, a, robot.inverse_dynamics(q, v, a)), strict=True))
     columns = len(_TITLES) + (replay is not None)
-    figure = Figure(figsize=(3.3 * columns, 1.2 + 1.35 * robot.dof))
-    footer = 0.35 / figure.get_figheight()  # for the legend
-    figure.set_layout_engine("constrained", rect=(0, footer, 1, 1 - footer))
-    grid = figure.subplots(robot.dof, columns, sharex=True, squeeze=False)
+    width, height = 3.3 * columns + 0.4, 1.35 * robot.dof + 1.7  # [inch]
+    figure = Figure(figsize=(width, height))
+    # Fixed margins, since a layout engine takes seconds for this many panels.
+    margins = {"left": 1.05 / width, "right": 1 - 0.15 / width, "bottom": 0.8 / height, "top": 1 - 0.9 / height}
+    spacing = {"wspace": 0.3, "hspace": 0.16}
+    grid = figure.subplots(robot.dof, columns, sharex=True, squeeze=False, gridspec_kw=margins | spacing)
     for joint, (name, row) in enumerate(zip(robot.joint_names, grid, strict=True)):
         for axes, kind in zip(row, _TITLES, strict=False):
             upper = limits.upper[joint] if kind == "position" else getattr(limits, kind)[joint]
@@ -56,7 +58,7 @@ def plot_motion(robot: Robot, motion: Motion, *, replay: Replay | None = None, g
         if replay is not None:
             _draw_replay(row, replay, joint)
         row[0].annotate(
-            name, (0, 0.5), (-44, 0), "axes fraction", "offset points", rotation=90, ha="right", va="center", fontsize=8
+            name, (0, 0.5), (-56, 0), "axes fraction", "offset points", rotation=90, ha="right", va="center", fontsize=8
         ).set(parse_math=False, fontweight="bold")
     _label(figure, grid, _title(robot, motion, report, replay), motion.duration)
     return figure
@@ -93,7 +95,7 @@ def _draw_limits(axes: "Axes", lower: float, upper: float, *, always: bool) -> N
     for limit in shown:
         axes.axhline(limit, color=_LIMIT, linestyle="--", linewidth=0.9, label="limit")
     low, high = min([low, *shown]), max([high, *shown])
-    margin = 0.1 * max(high - low, 1e-5)
+    margin = 0.1 * max(high - low, 1e-2)
     axes.set_ylim(low - margin, high + 2.4 * margin)  # with room for the share
 
 
@@ -113,7 +115,6 @@ def _draw_replay(row: "np.ndarray", replay: Replay, joint: int) -> None:
         axes.plot(replay.times, values[:, joint], color=_REPLAY, linestyle=(0, (3, 3)), linewidth=1.3, label="replay")
     row[4].plot(replay.times, replay.errors[:, joint], color=_REPLAY, linewidth=1.2)
     row[4].set_ylabel(replay.position_units[joint], fontsize=8, labelpad=1)
-    row[4].yaxis.set_major_formatter("{x:.2g}")
 
 
 def _title(robot: Robot, motion: Motion, report: Report, replay: Replay | None) -> str:
@@ -129,13 +130,14 @@ def _label(figure: "Figure", grid: "np.ndarray", title: str, duration: float) ->
     legend: dict[str, Artist] = {}
     for axes in grid.flat:
         axes.grid(alpha=0.25, linewidth=0.5)
+        axes.yaxis.set_major_formatter("{x:.5g}")
         axes.tick_params(labelsize=8)
-        axes.yaxis.get_offset_text().set_fontsize(8)
+        axes.locator_params(axis="y", nbins=4)
         axes.spines[["top", "right"]].set_visible(False)
         legend |= {label: line for line, label in zip(*axes.get_legend_handles_labels(), strict=True)}
     for top, bottom, heading in zip(grid[0], grid[-1], [*_TITLES.values(), "Replay minus plan"], strict=False):
-        top.set_title(heading, fontsize=11)
+        top.set_title(heading, fontsize=11, y=1)
         bottom.set_xlabel("time [s]", fontsize=9)
     grid[0, 0].set_xlim(0, duration)
-    figure.suptitle(title, parse_math=False)
+    figure.suptitle(title, y=1 - 0.1 / figure.get_figheight(), fontsize=11, parse_math=False)
     figure.legend(legend.values(), legend.keys(), loc="lower center", ncols=len(legend), frameon=False)
