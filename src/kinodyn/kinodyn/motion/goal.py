@@ -14,7 +14,8 @@ from kinodyn.files import FilePath, number, read_document, write_atomically
 from kinodyn.model import Payload, Robot
 from kinodyn.motion import goal_sections, schema
 from kinodyn.motion.curve import MAX_DURATION
-from kinodyn.motion.goal_sections import GoalLimits, Method, Target, posture
+from kinodyn.motion.goal_places import Target, Tool, Via, posture, via_points
+from kinodyn.motion.goal_sections import GoalLimits, Method
 from kinodyn.motion.schema import JointValues, Section, key
 
 if TYPE_CHECKING:
@@ -56,13 +57,15 @@ class Goal(Section):
     reads as None, or as a section of defaults. What depends on the robot, such as lengths, is checked on use.
     """
 
-    _unavailable = ("via", "obstacles", "clearance")
+    _unavailable = ("obstacles", "clearance")
 
     version: int = key(_version, default=VERSION)
     start: JointValues | str = key(posture, required=True)
     start_velocity: JointValues | None = key(schema.joint_values)
     start_acceleration: JointValues | Literal["free"] | None = key(schema.joint_values_or_free)
     target: Target = key(Target._read, required=True)
+    via: tuple[Via, ...] = key(via_points, default=())
+    tool: Tool = key(Tool._read, default=Tool())
     objective: Literal["time", "effort"] | None = key(schema.choice("time", "effort"))
     duration: float | None = key(_duration)
     effort_weights: float | JointValues | tuple[tuple[float, ...], ...] | None = key(_weights)

@@ -1,9 +1,9 @@
-"""The nested sections of a goal: `target`, `payload`, `limits` and `method`."""
+"""The nested sections of a goal: `payload`, `limits` and `method`."""
 # ruff: noqa: RUF009 (`key` returns a dataclass field)
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, TypeAlias
 
 from kinodyn.errors import InputError
 from kinodyn.files import number
@@ -12,31 +12,13 @@ from kinodyn.motion import schema
 from kinodyn.motion.schema import JointValues, Section, key
 
 MAX_INTERVALS = 2000
+MAX_DEGREE = 40
+MAX_STARTS = 1000
+SPECTRAL_SCHEMES = ("lg", "lgr", "lgl")
+SCHEMES = ("spline", "euler", "trapezoidal", "hermite_simpson", "rk4", "zoh", *SPECTRAL_SCHEMES)
 
 PerJoint: TypeAlias = float | JointValues
 Range: TypeAlias = float | tuple[float, float]
-
-
-def posture(value: Any, name: str) -> JointValues | str:
-    """Joint values, or the name of an SRDF group_state."""
-    if isinstance(value, str) and any(letter.isalpha() for letter in value) and "," not in value:
-        return value.strip()
-    return schema.joint_values(value, name)
-
-
-@dataclass(frozen=True, init=False, repr=False)
-class Target(Section):
-    """Where the motion ends. Velocity and acceleration default to zero."""
-
-    _unavailable = ("pose",)
-
-    joints: JointValues | str = key(posture, required=True)
-    velocity: JointValues | Literal["free"] | None = key(schema.joint_values_or_free)
-    acceleration: JointValues | Literal["free"] | None = key(schema.joint_values_or_free)
-
-    @classmethod
-    def _read(cls, value: Any, name: str) -> Self:
-        return super()._read({"joints": value} if isinstance(value, str) else value, name)
 
 
 def payload(value: Any, name: str) -> Payload:
@@ -73,43 +55,41 @@ _bounds = schema.per_joint(schema.positive, one_for_all=True)
 class Scale(Section):
     """The share of each limit that the motion may use, applied after the goal's own limits."""
 
-    _unavailable = ("effort_rate",)
-
     velocity: PerJoint | None = key(_shares)
     acceleration: PerJoint | None = key(_shares)
     jerk: PerJoint | None = key(_shares)
     effort: PerJoint | None = key(_shares)
+    effort_rate: PerJoint | None = key(_shares)
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class GoalLimits(Section):
     """Limits tighter than the robot's: one for all joints, a list, or a map that names some of them."""
 
-    _unavailable = ("effort_rate",)
-
     position: float | tuple[Range, ...] | Mapping[str, Range] | None = key(schema.per_joint(_range, one_for_all=True))
     velocity: PerJoint | None = key(_bounds)
     acceleration: PerJoint | None = key(_bounds)
     jerk: PerJoint | None = key(_bounds)
     effort: PerJoint | None = key(_bounds)
+    effort_rate: PerJoint | None = key(_bounds)
     scale: Scale = key(Scale._read, default=Scale())
-
-
-def _starts(value: Any, name: str) -> int:
-    if schema.whole(1, 1000)(value, name) != 1:
-        raise schema.not_available(name, "more than one start")
-    return 1
-
-
-_LATER_SCHEMES = ("euler", "trapezoidal", "hermite_simpson", "rk4", "zoh", "lg", "lgr", "lgl")
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class Method(Section):
-    """How to solve. `intervals` of None is the planner's choice; `time_limit` [s] of None is no limit."""
+    """How to solve. `intervals` or `degree` of None is the planner's choice; `time_limit` [s] of None is no limit."""
 
-    scheme: str = key(schema.choice("spline", later=_LATER_SCHEMES), default="spline")
-    intervals: int | None = key(schema.whole(3, MAX_INTERVALS))
+    scheme: str = key(schema.choice(*SCHEMES), default="spline")
+    intervals: int | None = key(schema.whole(1, MAX_INTERVALS))
+    degree: int | None = key(schema.whole(1, MAX_DEGREE))
     refine: bool = key(schema.flag, default=True)
-    starts: int = key(_starts, default=1)
+    starts: int = key(schema.whole(1, MAX_STARTS), default=1)
     time_limit: float | None = key(schema.positive)
+
+    def _check(self, prefix: str) -> None:
+        if self.scheme in SPECTRAL_SCHEMES:
+            return
+        if self.degree is not None:
+            raise InputError(f"counts only for the schemes {', '.join(SPECTRAL_SCHEMES)}", field=prefix + "degree")
+        if self.intervals is not None and self.intervals < 3:
+            raise InputError(f"the scheme {self.scheme} needs at least 3", field=prefix + "intervals")

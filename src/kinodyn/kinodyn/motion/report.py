@@ -37,6 +37,16 @@ class Usage:
 
 
 @dataclass(frozen=True)
+class Clearance:
+    """The least `distance` [m] on a motion, between the bodies `first` and `second` at `time` [s]."""
+
+    distance: float
+    first: str
+    second: str
+    time: float
+
+
+@dataclass(frozen=True)
 class Report:
     """The outcome of checking a motion. `Report()` is that of a motion that nobody has checked."""
 
@@ -46,7 +56,10 @@ class Report:
     not_checked: tuple[str, ...] = ()
     """Each reads "what: why"."""
     usage: Mapping[str, Mapping[str, Usage]] = field(default_factory=dict)
-    """By kind of limit, then by joint. A joint without that limit is absent."""
+    """By kind of limit, then by joint. A joint without that limit is absent. The tip's limits are under ""."""
+    savings: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    """The limits that bind, keyed as `usage` is, each with the `cost` that 10% more of it would save."""
+    clearance: Clearance | None = None
     cost: float | None = None
     """The duration [s] or, for a least-effort goal, ∫τᵀRτ dt on the curve."""
     discrete_cost: float | None = None
@@ -65,9 +78,13 @@ class Report:
             lines = ["NOT verified:", *(f"  - {fault}" for fault in self.faults)]
         else:
             lines = ["NOT verified: this motion has not been checked."]
-        lines += _usage_table(self.usage)
+        lines += _usage_table({kind: joints for kind, joints in self.usage.items() if "" not in joints})
+        lines += [_tip_usage(kind, joints[""]) for kind, joints in self.usage.items() if "" in joints]
+        if (gap := self.clearance) is not None:
+            lines.append(f"Clearance: {gap.distance:.4g} m between {gap.first} and {gap.second} at {gap.time:.3f} s")
         if self.cost is not None:
             lines.append(f"Cost: {self.cost:.6g}")
+        lines += _savings_list(self.savings, self.cost)
         if "total" in self.timings:
             how = f" ({self.solver}, {self.iterations} iterations)" if self.solver else ""
             lines.append(f"Planned in {1e3 * self.timings['total']:.1f} ms{how}.")
@@ -90,6 +107,13 @@ class Report:
                 str(kind): {str(joint): _stored_usage(usage) for joint, usage in joints.items()}
                 for kind, joints in values.get("usage", {}).items()
             }
+            values["savings"] = {
+                str(kind): {str(joint): _stored_number(saved) for joint, saved in joints.items()}
+                for kind, joints in values.get("savings", {}).items()
+            }
+            if (gap := values.get("clearance")) is not None:
+                distance, time = _stored_number(gap["distance"]), _stored_number(gap["time"])
+                values["clearance"] = Clearance(distance, str(gap["first"]), str(gap["second"]), time)
             values["timings"] = {str(stage): float(time) for stage, time in values.get("timings", {}).items()}
             for name in ("checked", "not_checked", "notes"):
                 values[name] = tuple(map(str, values.get(name, ())))
@@ -106,7 +130,11 @@ def _known(record: type, document: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _stored_usage(document: Mapping[str, Any]) -> Usage:
-    return Usage(*(math.nan if document[f.name] is None else float(document[f.name]) for f in fields(Usage)))
+    return Usage(*(_stored_number(document[f.name]) for f in fields(Usage)))
+
+
+def _stored_number(value: Any) -> float:
+    return math.nan if value is None else float(value)
 
 
 def _plain(value: Any) -> Any:
@@ -117,6 +145,19 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     return value.item() if hasattr(value, "item") else value
+
+
+def _tip_usage(kind: str, usage: Usage) -> str:
+    return f"Share of the {kind} limit: {usage.share:.1%} at {usage.time:.3f} s"
+
+
+def _savings_list(savings: Mapping[str, Mapping[str, float]], cost: float | None) -> list[str]:
+    entries = [(saved, kind, joint) for kind, joints in savings.items() for joint, saved in joints.items()]
+    lines = [
+        f"  - {kind}{joint and f' of {joint}'}: {saved:.3g}" + (f" ({saved / cost:.1%})" if cost else "")
+        for saved, kind, joint in sorted(entries, reverse=True)
+    ]
+    return ["Limits that bind, and the cost that 10% more of each would save:", *lines] if lines else []
 
 
 def _usage_table(usage: Mapping[str, Mapping[str, Usage]]) -> list[str]:

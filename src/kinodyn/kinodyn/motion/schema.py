@@ -15,6 +15,8 @@ from kinodyn.errors import InputError
 from kinodyn.files import number, shown, suggestion
 from kinodyn.model import Payload
 
+LARGEST = 1e12  # beyond any value of any arm, and small enough that no product of a few overflows
+
 Value = TypeVar("Value")
 Reader: TypeAlias = Callable[[Any, str], Value]
 
@@ -179,13 +181,11 @@ def flag(value: Any, name: str) -> bool:
     raise InputError(f"expected true or false; got {shown(value)}", field=name)
 
 
-def choice(*available: str, later: tuple[str, ...] = ()) -> Reader[str]:
-    """One of `available`, in any letter case. Those in `later` are known, and refused."""
+def choice(*available: str) -> Reader[str]:
+    """One of `available`, in any letter case."""
 
     def read(value: Any, name: str) -> str:
         word = value.strip().lower() if isinstance(value, str) else None
-        if word in later:
-            raise not_available(name, repr(word), f"use {' or '.join(available)}")
         if word is None or word not in available:
             raise unknown("value", value, available, name)
         return word

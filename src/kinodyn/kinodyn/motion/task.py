@@ -12,8 +12,9 @@ from kinodyn.model import Limits, Robot
 from kinodyn.motion import schema
 from kinodyn.motion.goal import Goal
 from kinodyn.motion.goal_sections import GoalLimits, Method
+from kinodyn.motion.waypoints import Upright, Waypoint, posture_of, upright_of, waypoints_of
 
-SYMMETRIC_LIMITS = ("velocity", "acceleration", "jerk", "effort")
+SYMMETRIC_LIMITS = ("velocity", "acceleration", "jerk", "effort", "effort_rate")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +31,15 @@ class Task:
     start: Array
     start_velocity: Array
     start_acceleration: Array | None
-    target: Array
-    """Continuous joints are unwrapped the short way from `start`."""
+    waypoints: tuple[Waypoint, ...]
+    """The via points, then the target. Continuous joints are unwrapped the short way from the posture before."""
+    target: Array | None
+    """The last waypoint's joints; None for a pose."""
     target_velocity: Array | None
     target_acceleration: Array | None
+    tip_speed: float
+    """[m/s]; infinite without a limit."""
+    upright: Upright | None
     objective: Literal["time", "effort"]
     duration: float | None
     """[s], in whole nanoseconds; None for least time."""
@@ -50,13 +56,8 @@ def resolve(goal: Goal, robot: Robot) -> Task:
             return rest
         return None if value == "free" else robot.joint_vector(value, name, default=0.0)
 
-    def posture(value: Any, name: str) -> Array:
-        return robot.named_state(value, name) if isinstance(value, str) else robot.joint_vector(value, name)
-
-    start = posture(goal.start, "start")
-    target = posture(goal.target.joints, "target.joints")
-    if robot.continuous.any():
-        target = np.where(robot.continuous, start + robot.short_way(target - start), target)
+    start = posture_of(robot, goal.start, "start")
+    waypoints = waypoints_of(goal, robot, start)
     limits = _tightened(robot, goal.limits)
     return Task(
         goal=goal,
@@ -65,9 +66,12 @@ def resolve(goal: Goal, robot: Robot) -> Task:
         start=start,
         start_velocity=rate(goal.start_velocity, "start_velocity"),
         start_acceleration=rate(goal.start_acceleration, "start_acceleration"),
-        target=frozen(target),
+        waypoints=waypoints,
+        target=waypoints[-1].joints,
         target_velocity=rate(goal.target.velocity, "target.velocity"),
         target_acceleration=rate(goal.target.acceleration, "target.acceleration"),
+        tip_speed=goal.tool.speed or np.inf,
+        upright=upright_of(goal.tool.upright, robot, start),
         objective="time" if goal.duration is None else "effort",
         duration=None if goal.duration is None else round(goal.duration * 1e9) / 1e9,
         effort_weights=frozen(_effort_weights(robot, goal.effort_weights, limits.effort)),

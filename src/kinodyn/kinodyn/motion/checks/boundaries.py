@@ -32,6 +32,9 @@ def check_target(subject: Subject, findings: Findings) -> None:
         return
     findings.checked.append("target")
     target = task.target
+    if target is None or len(task.waypoints) > 1 or task.waypoints[0].line or task.upright or task.goal.tool.speed:
+        findings.faults.append(Fault("target", "checking poses, via points and the tool is not available yet"))
+        return
     if subject.robot.continuous.any():  # half a turn is as short one way as the other
         half_turn = subject.robot.continuous & (np.abs(target - task.start) >= np.pi - STATE_TOLERANCE)
         other_way = half_turn & ((motion.positions[-1] - task.start) * (target - task.start) < 0)

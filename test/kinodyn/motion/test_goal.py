@@ -1,0 +1,126 @@
+import dataclasses
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from kinodyn import Goal, InputError, Payload, load_robot
+from support.motions import one_joint
+
+SAMPLE = Path(__file__).parent / "samples" / "goal_v1.yaml"
+BASIC = {"start": [0, 0], "target": {"joints": [1, 0]}}
+
+
+@pytest.fixture(scope="module")
+def robot():
+    return load_robot("two_link")
+
+
+def test_the_version_1_sample_means_what_it_says(robot):
+    task = Goal.load(SAMPLE).resolve(robot)
+    assert (task.start.tolist(), task.target.tolist()) == ([-1.5, 0], [-1, 0.5])
+    assert task.start_acceleration is None and task.target_acceleration is None
+    assert (task.objective, task.duration, task.effort_weights.tolist()) == ("effort", 2, [[2, 0.5], [0.5, 1]])
+    assert task.robot.payload == Payload(0.25, [0, 0, 0.05], [[0.01, 0.001, 0], [0.001, 0.01, 0], [0, 0, 0.01]])
+    limits = task.limits
+    assert (limits.lower[1], limits.upper[1], limits.upper[0]) == (-1, 1, robot.limits.upper[0])
+    assert (limits.velocity.tolist(), limits.acceleration.tolist()) == ([1, 1], [10, 12])
+    assert (limits.jerk.tolist(), limits.effort.tolist()) == ([200, np.inf], [18, 15])
+    assert (task.method.intervals, task.method.time_limit) == (20, 10)
+
+
+@pytest.mark.parametrize("name", ["goal.yaml", "goal.json"])
+def test_a_goal_survives_saving_and_pickling(tmp_path, name):
+    goal = Goal.load(SAMPLE)
+    goal.save(tmp_path / name)
+    assert Goal.load(tmp_path / name) == goal == pickle.loads(pickle.dumps(goal))
+    assert hash(Goal(**goal.to_dict())) == hash(goal)
+
+
+def test_a_goal_is_frozen_and_can_be_replaced():
+    start = np.zeros(2)
+    goal = Goal(start=start, target={"joints": ["90 deg", "pi/2"]})
+    start[0] = 1
+    assert (goal.start, goal.target.joints) == ((0, 0), (np.pi / 2, np.pi / 2))
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        goal.duration = 1
+    assert dataclasses.replace(goal, duration=3).duration == 3
+
+
+def test_defaults(robot):
+    task = Goal(**BASIC).resolve(robot.with_payload(Payload(1)))
+    assert (task.objective, task.duration, task.robot.payload.mass) == ("time", None, 1)
+    assert not np.any([task.start_velocity, task.start_acceleration, task.target_velocity, task.target_acceleration])
+    task = Goal(**BASIC, duration=1, limits={"effort": [10, 5]}).resolve(robot)
+    assert task.objective == "effort"
+    assert task.effort_weights == pytest.approx(np.diag([0.01, 0.04]))
+
+
+def test_a_continuous_joint_goes_the_short_way():
+    task = Goal(start=[3.1], target={"joints": [-3.1]}).resolve(one_joint("continuous"))
+    assert task.target - task.start == pytest.approx(2 * np.pi - 6.2)
+
+
+def test_a_start_outside_the_limits_is_not_bad_input(robot):
+    assert Goal(**BASIC | {"start": [4, 0]}).resolve(robot).start[0] == 4
+
+
+@pytest.mark.parametrize(
+    ("keys", "field", "words"),
+    [
+        ({"durration": 1}, "durration", "did you mean 'duration'"),
+        ({"limits": {"velocty": 1}}, "limits.velocty", "did you mean 'velocity'"),
+        ({"payload": {"mas": 1}}, "payload.mas", "did you mean 'mass'"),
+        ({"limits": {"jerk": {"jont1": 1}}}, "limits.jerk", "did you mean 'joint1'"),
+        ({"objective": "tim"}, "objective", "did you mean 'time'"),
+        ({"version": 2, "novelty": 1}, "version", "not 2"),
+        ({"start": None}, "start", "required"),
+        ({"start": [0, 0, 0]}, "start", "expected 2 values"),
+        ({"start": [0, float("nan")]}, "start[1]", "NaN"),
+        ({"start": {"joint1": 0}}, "start", "joint2"),
+        ({"target": [1, 0]}, "target", "joints"),
+        ({"start_velocity": "free"}, "start_velocity", "expected a list"),
+        ({"duration": -1}, "duration", "above zero"),
+        ({"duration": 1e9}, "duration", "86400"),
+        ({"objective": "effort"}, "duration", "required"),
+        ({"objective": "time", "duration": 1}, "duration", "remove one"),
+        ({"effort_weights": [1, 1]}, "effort_weights", "needs a duration"),
+        ({"duration": 1, "effort_weights": [0, 0]}, "effort_weights", "above zero"),
+        ({"duration": 1, "effort_weights": [[1, 2], [2, 1]]}, "effort_weights", "negative eigenvalue"),
+        ({"duration": 1, "effort_weights": [[1, 1], [0, 1]]}, "effort_weights", "symmetric"),
+        ({"payload": {"mass": -1}}, "payload.mass", "negative"),
+        ({"limits": {"effort": 21}}, "limits.effort", "21 N·m is looser than the 20 N·m that joint1"),
+        ({"limits": {"effort": [1]}}, "limits.effort", "expected 2 values"),
+        ({"limits": {"velocity": 0}}, "limits.velocity", "above zero"),
+        ({"limits": {"position": 4}}, "limits.position", "looser"),
+        ({"limits": {"position": [-1, 1]}}, "limits.position[0]", "for each joint"),
+        ({"limits": {"scale": {"effort": 1.5}}}, "limits.scale.effort", "at most 1"),
+        ({"method": {"intervals": 10.5}}, "method.intervals", "whole number"),
+        ({"method": {"refine": 0}}, "method.refine", "true or false"),
+        ({"obstacles": [{"sphere": 1}]}, "obstacles", "not available yet"),
+        ({"clearance": 0.01}, "clearance", "not available yet"),
+        ({"self_collision": True}, "self_collision", "not available yet"),
+        ({"target": {}}, "target", "needs joints or a pose"),
+        ({"target": {"joints": [0, 0], "pose": {"position": [1, 0, 1]}}}, "target", "not both"),
+        ({"target": {"pose": {"position": [1, 0]}}}, "target.pose.position", "expected 3 values"),
+        ({"via": [{"pose": {"position": [1, 0, 1], "orientation": [0] * 4}}]}, "via[0].pose.orientation", "all zeros"),
+        ({"via": [{"pose": {"position": [1, 0, 1], "orientation": [1] * 3}}]}, "via[0].pose.orientation", "quaternion"),
+        ({"via": [{"joints": [0, 0]}, {"joints": [0]}]}, "via[1].joints", "expected 2 values"),
+        ({"via": [{"joints": [0, 0], "tolerance": -1}]}, "via[0].tolerance", "negative"),
+        ({"via": [{"joints": [0, 0], "line": 0}]}, "via[0].line", "above zero"),
+        ({"via": [{"joints": [0, 0]}] * 501}, "via", "limit of 500"),
+        ({"tool": {"upright": 10}}, "tool.upright", "write 10 deg"),
+        ({"tool": {"retreat": {"distance": 1, "axis": [0, 0, 0]}}}, "tool.retreat.axis", "all zeros"),
+        ({"target": {"pose": {"position": [1, 0, 1]}}, "tool": {"approach": 1}}, "tool.approach.direction", "required"),
+        ({"method": {"scheme": "eulr"}}, "method.scheme", "did you mean 'euler'"),
+        ({"method": {"degree": 4}}, "method.degree", "lg, lgr, lgl"),
+        ({"method": {"intervals": 2}}, "method.intervals", "at least 3"),
+        ({"method": {"starts": 0}}, "method.starts", "from 1"),
+    ],
+)
+def test_bad_input_names_the_field_and_the_cause(robot, keys, field, words):
+    with pytest.raises(InputError) as caught:
+        Goal.from_dict(BASIC | keys).resolve(robot)
+    assert caught.value.field == field
+    assert words in caught.value.cause
