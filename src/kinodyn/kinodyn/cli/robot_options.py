@@ -32,6 +32,9 @@ class RobotOptions:
     group: Annotated[str | None, _option("--group", "NAME", "Move only the joints of this SRDF group.")] = None
     locks: Annotated[list[str] | None, _option("--lock", "JOINT=VALUE", "Hold a joint still. Repeatable.")] = None
     limits: Annotated[str | None, _option("--limits", "FILE", "A joint_limits.yaml with the robot's limits.")] = None
+    dynamics: Annotated[
+        str | None, _option("--dynamics", "FILE", "A dynamics.yaml with masses and friction, from `kinodyn identify`.")
+    ] = None
     package_paths: Annotated[
         list[str] | None, _option("--package-path", "DIR", "A ROS package, or a folder of them. Repeatable.")
     ] = None
@@ -58,6 +61,7 @@ class RobotOptions:
             package_paths=self.package_paths,
             xacro_args=_pairs(self.xacro_args, "--xacro-arg", ":="),
             limits=self.limits,
+            dynamics=self.dynamics,
             gravity=None if gravity is None else numbers(gravity, "--gravity", 3),
         )
         if name_tip and robot.tip_reason not in (None, ONLY_END) and self.source not in bundled_robots():

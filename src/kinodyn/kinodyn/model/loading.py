@@ -2,21 +2,26 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kinodyn.arrays import frozen
+from kinodyn.arrays import Array, frozen
 from kinodyn.errors import KinodynWarning
-from kinodyn.files import FilePath, numbers
+from kinodyn.files import FilePath, numbers, read_document
 from kinodyn.model.chain import choose_chain
 from kinodyn.model.description import Description, naming
 from kinodyn.model.doubts import Doubt
+from kinodyn.model.dynamics_file import read_dynamics
 from kinodyn.model.geometry import Geometry
 from kinodyn.model.inertia import dynamics_fault, inertia_doubts
 from kinodyn.model.limit_sources import LimitTable
+from kinodyn.model.limits import Limits
 from kinodyn.model.rigid_bodies import build_model, hash_model
 from kinodyn.model.robot import Robot
+from kinodyn.model.tree import Tree
 
 _MAX_WARNINGS = 5
 
@@ -31,6 +36,7 @@ def load_robot(
     package_paths: FilePath | Sequence[FilePath] | None = None,
     xacro_args: Mapping[str, object] | None = None,
     limits: FilePath | None = None,
+    dynamics: FilePath | None = None,
     gravity: ArrayLike | None = None,
 ) -> Robot:
     """The chain from a description's root link to its tip.
@@ -46,6 +52,7 @@ def load_robot(
         package_paths: Folders that are ROS packages or hold some.
         xacro_args: Values for xacro's $(arg ...).
         limits: A joint_limits.yaml in MoveIt's format.
+        dynamics: A dynamics.yaml, as `kinodyn identify` writes it: masses, rotor inertia, friction and a payload.
         gravity: [m/s²] in the root link's frame; by default (0, 0, −9.81).
 
     Raises an `InputError` that names the file and the element. A description that loads but looks wrong gives a
@@ -67,9 +74,8 @@ def load_robot(
     tip_in_last_joint = frozen(model.frames[model.getBodyId(chain.tip)].placement.homogeneous)
     names = tuple(joint.name for joint in chain.joints)
     doubts = (*description.doubts, *chain.doubts, *table.doubts(), *inertia_doubts(tree, names))
-    _warn(description.label, doubts)
     prismatic = _flags([joint.type == "prismatic" for joint in chain.joints])
-    return Robot(
+    robot = Robot(
         name=tree.name,
         source=description.label,
         root=tree.root,
@@ -79,24 +85,51 @@ def load_robot(
         continuous=_flags(~prismatic & np.isinf(bounds.lower) & np.isinf(bounds.upper)),
         prismatic=prismatic,
         axes=frozen([joint.axis for joint in chain.joints]),
-        damping=frozen(model.damping),
-        friction=frozen(model.friction),
-        armature=frozen(model.armature),
         gravity=down,
         tip_in_last_joint=tip_in_last_joint,
-        model_hash=hash_model(model, chain.joints, tip_in_last_joint),
         urdf=description.urdf,
-        tree=tree,
         semantics=description.semantics,
         geometry=Geometry(description.urdf, description.packages, description.label),
         resting_positions=chain.resting_positions,
         limit_sources=table.sources(),
         doubts=doubts,
         _joint_names=names,
-        _bare_model=model,
-        _inverse_fault=dynamics_fault(tree, model, bounds, forward=False),
-        _forward_fault=dynamics_fault(tree, model, bounds, forward=True),
+        **_dynamic_fields(tree, model, bounds, tip_in_last_joint),
     )
+    if dynamics is not None:
+        path = description.file(dynamics, "dynamics")
+        with naming(str(path)):
+            robot = with_dynamics(robot, read_document(path))
+    _warn(description.label, robot.doubts)
+    return robot
+
+
+def with_dynamics(robot: Robot, document: object) -> Robot:
+    """`robot` with the figures in a parsed dynamics file. Its rotor inertia and payload are the file's alone."""
+    names = robot.joint_names
+    tree, rotor_inertia, payload = read_dynamics(document, robot.tree, names, robot.tip)
+    chain = [tree.joints[name] for name in names]
+    model = build_model(tree, chain, robot.resting_positions, robot.limits, robot.gravity)
+    model.armature = np.array(rotor_inertia)
+    outdated = inertia_doubts(robot.tree, names)
+    doubts = (*(doubt for doubt in robot.doubts if doubt not in outdated), *inertia_doubts(tree, names))
+    fields = _dynamic_fields(tree, model, robot.limits, robot.tip_in_last_joint)
+    return replace(robot, doubts=doubts, payload=payload, **fields)
+
+
+def _dynamic_fields(tree: Tree, model: Any, limits: Limits, tip_in_last_joint: Array) -> dict[str, Any]:
+    """The fields of a `Robot` that depend on masses and friction."""
+    chain = [tree.joints[name] for name in list(model.names)[1:]]
+    return {
+        "tree": tree,
+        "damping": frozen(model.damping),
+        "friction": frozen(model.friction),
+        "armature": frozen(model.armature),
+        "model_hash": hash_model(model, chain, tip_in_last_joint),
+        "_bare_model": model,
+        "_inverse_fault": dynamics_fault(tree, model, limits, forward=False),
+        "_forward_fault": dynamics_fault(tree, model, limits, forward=True),
+    }
 
 
 def _flags(values: ArrayLike) -> NDArray[np.bool_]:

@@ -1,0 +1,113 @@
+"""dynamics.yaml: masses, rotor inertia and friction that take the place of a description's own."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.errors import InputError
+from kinodyn.files import number, shown, suggestion
+from kinodyn.model.inertia import bodies
+from kinodyn.model.payload import Payload
+from kinodyn.model.tree import Link, Tree
+
+FORMAT, VERSION = "kinodyn.dynamics", 1
+
+_BODY = ("mass", "com", "inertia")
+_DRIVE = ("rotor_inertia", "damping", "friction")
+_LARGEST = 1e9  # in SI units; no arm comes near it, and below it nothing overflows
+
+
+class Dynamics(NamedTuple):
+    tree: Tree
+    """With each given body's inertia gathered in its joint's child link."""
+    rotor_inertia: Array
+    payload: Payload | None
+
+
+def read_dynamics(document: object, tree: Tree, joint_names: Sequence[str], tip: str) -> Dynamics:
+    """Apply the content of a dynamics file to the chain `joint_names` of `tree`. What it leaves out stays."""
+    if not isinstance(document, Mapping) or document.get("format") != FORMAT:
+        raise InputError(f"not a dynamics file, which begins with `format: {FORMAT}`")
+    if number(document.get("version"), "version") != VERSION:
+        raise InputError(f"this release reads version {VERSION}, not {shown(document['version'])}", field="version")
+    top = _section(document, ("format", "version", "joints", "payload", "fit"), None)
+    given = _section(top.get("joints", {}), joint_names, "joints", "joint")
+    links, joints, rotors = dict(tree.links), dict(tree.joints), []
+    for name, body in zip(joint_names, bodies(tree, joint_names), strict=True):
+        where = f"joints.{name}"
+        entry = _section(given.get(name, {}), ("links", *_BODY, *_DRIVE, "torque_offset"), where)
+        drive = {key: _not_negative(entry[key], f"{where}.{key}") for key in _DRIVE if key in entry}
+        number(entry.get("torque_offset", 0), f"{where}.torque_offset")
+        rotors.append(drive.pop("rotor_inertia", 0.0))
+        losses: dict[str, Any] = drive
+        joints[name] = replace(joints[name], **losses)
+        if any(key in entry for key in _BODY):
+            _require_same_links(entry.get("links"), body, f"{where}.links")
+            whole = _rigid_body(entry, _BODY, where)
+            links |= {link.name: replace(link, mass=0.0, inertia=frozen(np.zeros((3, 3)))) for link in body}
+            links[body[0].name] = Link(body[0].name, whole.mass, whole.com, whole.inertia)
+    payload = None
+    if "payload" in top:
+        entry = _section(top["payload"], ("tip", *_BODY), "payload")
+        if str(entry.get("tip", tip)) != tip:
+            cause = f"it is given in the frame of {shown(entry['tip'])}, but the robot's tip is {tip!r}"
+            raise InputError(f"{cause}; load the robot with that tip", field="payload.tip")
+        payload = _rigid_body(entry, ("mass",), "payload")
+    return Dynamics(replace(tree, links=links, joints=joints), frozen(rotors), payload)
+
+
+def body_entry(mass: float, com: Array, inertia: Array) -> dict[str, Any]:
+    """A rigid body as the file holds it. `inertia` is 3×3, about `com`."""
+    moments = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
+    return {"mass": rounded(mass), "com": [*map(rounded, com)], "inertia": [*map(rounded, moments)]}
+
+
+def rounded(value: float, digits: int = 10) -> float:
+    return float(f"{value:.{digits}g}")
+
+
+def _section(value: object, valid: Sequence[str], field: str | None, what: str = "key") -> dict[str, Any]:
+    """The entries of a map that are not null."""
+    if not isinstance(value, Mapping):
+        raise InputError(f"expected a map, got {shown(value)}", field=field)
+    for key in value:
+        if str(key) not in valid:
+            raise InputError(f"unknown {what} {shown(key)}; {suggestion(key, valid)}", field=field)
+    return {str(key): entry for key, entry in value.items() if entry is not None}
+
+
+def _not_negative(given: object, field: str) -> float:
+    if not 0 <= (value := number(given, field)) <= _LARGEST:
+        raise InputError(f"must be between 0 and {_LARGEST:g}, got {value:g}", field=field)
+    return value
+
+
+def _rigid_body(entry: Mapping[str, Any], required: Sequence[str], where: str) -> Payload:
+    if missing := [key for key in required if key not in entry]:
+        raise InputError(f"it lacks {' and '.join(missing)}, without which a body is not known", field=where)
+    try:
+        body = Payload(*(entry.get(key) for key in _BODY))  # type: ignore[arg-type]
+    except InputError as error:
+        raise InputError(error.cause, field=where + str(error.field).removeprefix("payload")) from None
+    if np.abs([body.mass, *body.com, *body.inertia.flat]).max() > _LARGEST:
+        raise InputError(f"a figure is above the limit of {_LARGEST:g}", field=where)
+    return body
+
+
+def _require_same_links(listed: object, body: Sequence[Link], field: str) -> None:
+    """With another tool, tip or locked joint, the figures would count a link twice or not at all."""
+    if listed is None:
+        return
+    if not isinstance(listed, list):
+        raise InputError(f"expected a list of link names, got {shown(listed)}", field=field)
+    then, now = set(map(str, listed)), {link.name for link in body}
+    if gone := sorted(then - now):
+        cause = f"its figures include {', '.join(gone)}, which this joint does not carry as one rigid body here"
+    elif added := [link.name for link in body if link.mass and link.name not in then]:
+        cause = f"the joint also carries {', '.join(added)}, which its figures leave out"
+    else:
+        return
+    raise InputError(f"{cause}; load the description, tip and locked joints that it was fitted for", field=field)
