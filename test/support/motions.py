@@ -4,7 +4,7 @@ import numpy as np
 import pinocchio as pin
 from scipy.interpolate import BPoly
 
-from kinodyn import Motion, load_robot
+from kinodyn import Goal, Motion, load_robot
 from support.chains import joint, link, urdf
 
 
@@ -18,6 +18,18 @@ def answering(robot, goal, duration):
     """One quintic from a goal's start to its target, with the goal and the effort filled in."""
     task, zeros = goal.resolve(robot), np.zeros((2, robot.dof))
     return Motion.from_task(task, [0, round(duration * 1e9)], np.array([task.start, task.target]), zeros, zeros)
+
+
+def goal_of(motion, **keys):
+    """A goal whose start and target `motion` meets."""
+    target = {"joints": motion.positions[-1], "velocity": "free", "acceleration": "free"}
+    start = {"start": motion.positions[0], "start_velocity": motion.velocities[0], "start_acceleration": "free"}
+    return Goal(**start, target=target, **keys)
+
+
+def kinds(report):
+    assert report.verified == (not report.faults)
+    return {fault.kind for fault in report.faults}
 
 
 def sped_up(motion, factor):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kinodyn import Goal, KinodynWarning, Motion, Payload, Report, load_robot, verify
-from support.motions import answering, one_joint, stops
+from support.motions import answering, kinds, one_joint, stops
 
 GOAL = Goal(start=[-1.5, 0], target={"joints": [-1, 0.5]}, payload={"mass": 0.2}, duration=2)
 
@@ -17,11 +17,6 @@ def robot():
 @pytest.fixture(scope="module")
 def motion(robot):
     return answering(robot, GOAL, 2)
-
-
-def kinds(report):
-    assert report.verified == (not report.faults)
-    return {fault.kind for fault in report.faults}
 
 
 def nudged(motion, column, point, by):

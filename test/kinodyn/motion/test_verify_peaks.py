@@ -9,17 +9,7 @@ from scipy.integrate import simpson
 from kinodyn import Goal, Motion, load_robot, verify
 from kinodyn.motion import verify_task
 from support.chains import random_chain
-from support.motions import answering, brute_force, one_joint, stops
-
-
-def kinds(report):
-    return {fault.kind for fault in report.faults}
-
-
-def goal_of(motion, **keys):
-    target = {"joints": motion.positions[-1], "velocity": "free", "acceleration": "free"}
-    start = {"start": motion.positions[0], "start_velocity": motion.velocities[0], "start_acceleration": "free"}
-    return Goal(**start, target=target, **keys)
+from support.motions import answering, brute_force, goal_of, kinds, one_joint, stops
 
 
 @pytest.mark.parametrize("seed", range(16))

@@ -4,9 +4,9 @@ from kinodyn.motion.checks.limits import LIMIT_SLACK, POSITION_TOLERANCE
 from kinodyn.motion.goal import Goal
 from kinodyn.motion.goal_sections import Method
 from kinodyn.motion.motion import Motion, State
+from kinodyn.motion.peaks import Peaks
 from kinodyn.motion.report import Clearance, Fault, Report, Usage
 from kinodyn.motion.task import Task
-from kinodyn.motion.torque_profile import TorquePeaks
 from kinodyn.motion.verification import Verification, task_of, verify, verify_task
 from kinodyn.motion.waypoints import Line, Upright, Waypoint
 
@@ -19,10 +19,10 @@ __all__ = [
     "Line",
     "Method",
     "Motion",
+    "Peaks",
     "Report",
     "State",
     "Task",
-    "TorquePeaks",
     "Upright",
     "Usage",
     "Verification",

@@ -1,4 +1,8 @@
-"""The peaks of joint torque along a curve, and its integrated cost."""
+"""The peaks of joint torque and of its rate along a curve, and the integrated cost.
+
+Coulomb friction, which switches sharply where a velocity changes sign, is never interpolated. It follows from the
+velocity polynomial wherever it is wanted.
+"""
 
 from typing import NamedTuple
 
@@ -6,120 +10,87 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
-from kinodyn.model import FRICTION_SPEED, Robot
+from kinodyn.model import FRICTION_SPEED, Limits, Robot
 from kinodyn.motion.curve import Curve
-from kinodyn.motion.torque_pieces import CELLS, Pieces, interpolation, torque_pieces
+from kinodyn.motion.peaks import CELLS, Indices, PeakSearch
+from kinodyn.motion.pieces import FIT_TOLERANCE, SLOPE_ERROR, Pieces, fit
 
-NEAR_LIMIT = 0.99  # local peaks above this share of the limit are listed for the planner
-
-_ZOOM = 32  # steps within a cell that may hold a peak
-_GRID = interpolation(np.arange(CELLS) / CELLS)
-_CELL_GRIDS = np.stack([interpolation((cell + np.linspace(0, 1, _ZOOM + 1)) / CELLS) for cell in range(CELLS)])
-_SIMPSON = np.tile([2.0, 4.0], CELLS // 2) / (3 * CELLS)
-
-
-class TorquePeaks(NamedTuple):
-    """Local peaks of torque: when [s], the joint's index, and the signed share of its limit."""
-
-    time: Array
-    joint: NDArray[np.intp]
-    share: Array
-
-
-NO_PEAKS = TorquePeaks(np.empty(0), np.empty(0, np.intp), np.empty(0))
+_FRICTION_BAND = 8 * FRICTION_SPEED  # beyond this speed, friction is constant to 2e-7
+_SIMPSON = np.r_[1.0, np.tile([4.0, 2.0], CELLS // 2)[:-1], 1.0] / (3 * CELLS)
 
 
 class TorqueProfile(NamedTuple):
-    largest: Array
-    """(n,): each joint's torque of largest magnitude, with its sign."""
-    largest_at: Array
-    peaks: TorquePeaks
-    """Every local peak above `NEAR_LIMIT`."""
+    torque: PeakSearch
+    rate: PeakSearch
+    """All zero if no joint has a limit on it."""
     cost: float
     """∫τᵀRτ dt, or 0 without weights."""
 
 
-def torque_profile(robot: Robot, curve: Curve, limit: Array, weights: Array | None) -> TorqueProfile:
-    """Locate the torque's peaks on `curve`. Raises `TooWild` where that would take unbounded work."""
-    largest, largest_at, cost = np.zeros(robot.dof), np.zeros(robot.dof), 0.0
-    peaks = []
-    for pieces in torque_pieces(robot, curve, limit):
-        torque = _on_grid(robot, pieces)
+def torque_profile(robot: Robot, curve: Curve, limits: Limits, weights: Array | None) -> TorqueProfile:
+    """Locate the peaks on `curve`. Raises `TooWild` where that would take unbounded work."""
+    torque, rate, cost = PeakSearch(limits.effort), PeakSearch(limits.effort_rate, jumps=True), 0.0
+    smooth = _SmoothTorque(robot, limits)
+
+    def torque_formula(values: Array, joint: Indices) -> Array:
+        return values[0] + robot.friction[joint] * np.tanh(values[1]) if smooth.has_friction else values[0]
+
+    def rate_formula(values: Array, _: Indices) -> Array:
+        return values[0] + values[2] * (1 - np.tanh(values[1]) ** 2) if smooth.has_friction else values[0]
+
+    for pieces in fit(robot, curve, smooth):
+        speed, acceleration = pieces.states[1:] / FRICTION_SPEED
+        nodes = np.array([pieces.values, speed]) if smooth.has_friction else pieces.values[None]
+        grid = torque.add(pieces, nodes, torque_formula)
         if weights is not None:
-            cost += _integral(((weights @ torque) * torque).sum(axis=0), pieces.steps)
-        joint, node, is_peak = _candidates(np.abs(torque), np.abs(largest), limit)
-        time, value = _zoom(robot, pieces, joint, node)
-        size = np.abs(value)
-        best = np.abs(largest)
-        np.maximum.at(best, joint, size)
-        leads = size == best[joint]
-        # Reversed, so that the earliest of equal peaks is the one that stays.
-        largest[joint[leads][::-1]], largest_at[joint[leads][::-1]] = value[leads][::-1], time[leads][::-1]
-        share = value / limit[joint]
-        near = np.abs(share) > NEAR_LIMIT
-        listed = near & is_peak
-        # A peak narrower than a cell shows on no node. It matters if it beats all that do.
-        shown = np.zeros(robot.dof)
-        np.maximum.at(shown, joint[listed], size[listed])
-        listed |= near & leads & (size > shown[joint])
-        peaks.append((time[listed], joint[listed], share[listed]))
-    return TorqueProfile(largest, largest_at, TorquePeaks(*map(np.concatenate, zip(*peaks, strict=True))), cost)
+            flat = grid.reshape(robot.dof, -1)
+            cost += float(((weights @ flat) * flat).sum(axis=0).reshape(-1, CELLS + 1) @ _SIMPSON @ pieces.steps)
+        if smooth.has_rate_limit:
+            friction = [speed, robot.friction[:, None, None] * acceleration] if smooth.has_friction else []
+            rate.add(pieces, np.array([pieces.slopes(), *friction]), rate_formula)
+    return TorqueProfile(torque, rate, cost)
 
 
-def _on_grid(robot: Robot, pieces: Pieces) -> Array:
-    """Torque, (n, P × CELLS + 1), at the ends of all cells."""
+class _SmoothTorque:
+    """Joint torque without Coulomb friction."""
 
-    def sampled(at_nodes: Array) -> Array:
-        inner = (at_nodes.reshape(-1, len(_GRID)) @ _GRID).reshape(robot.dof, -1)
-        return np.concatenate([inner, at_nodes[:, -1, -1:]], axis=1)
+    def __init__(self, robot: Robot, limits: Limits) -> None:
+        self._robot, self._limits = robot, limits
+        self.size = robot.dof
+        self.has_friction = bool(robot.friction.any())
+        self.has_rate_limit = bool(np.isfinite(limits.effort_rate).any())
 
-    torque = sampled(pieces.values[3])
-    if robot.friction.any():
-        torque += robot.friction[:, None] * np.tanh(sampled(pieces.values[1] / FRICTION_SPEED))
-    return torque
+    def __call__(self, states: Array) -> Array:
+        q, v, a = states
+        torque = self._robot.inverse_dynamics(q.T, v.T, a.T).T
+        return torque - self._robot.friction[:, None] * np.tanh(v / FRICTION_SPEED) if self.has_friction else torque
+
+    def too_long(self, pieces: Pieces) -> NDArray[np.bool_] | bool:
+        """Where friction switches too quickly for the search grid."""
+        if not self.has_friction:
+            return False
+        quickly = _largest(pieces.states[2]) * pieces.steps > CELLS * FRICTION_SPEED
+        if not quickly.any():
+            return False
+        high, low = pieces.states[1].max(axis=2), pieces.states[1].min(axis=2)
+        # Between these nodes a quartic leaves the range of its values by under a quarter of that range.
+        switches = np.maximum(low, -high) - (high - low) / 4 < _FRICTION_BAND
+        return (switches & quickly)[self._robot.friction != 0].any(axis=0)
+
+    def allowed_error(self, pieces: Pieces) -> Array:
+        # The fit must serve the verdict (the limit) and the cost (the torques that occur), and stay above round-off.
+        size = _largest(pieces.values)
+        largest = size.max()
+        allowed = FIT_TOLERANCE * np.maximum(size, np.minimum(self._limits.effort, largest)[:, None])
+        if self.has_rate_limit:
+            steepest_friction = self._robot.friction[:, None] / FRICTION_SPEED * _largest(pieces.states[2])
+            rate, limit = _largest(pieces.slopes()), self._limits.effort_rate[:, None]
+            # Where the rate stays far below its limit, a hundredth of the room that is left will do.
+            room = limit - 2 * (rate + steepest_friction)
+            rate_error = np.maximum(FIT_TOLERANCE * np.maximum(rate, limit), room / 100)
+            allowed = np.minimum(allowed, rate_error * pieces.steps / SLOPE_ERROR)
+        return allowed + 1e-13 * (1 + largest)
 
 
-def _integral(values: Array, steps: Array) -> float:
-    """Simpson's rule over the grid of `_on_grid`."""
-    ends = values[::CELLS]
-    return float((values[:-1].reshape(-1, CELLS) @ _SIMPSON + np.diff(ends) / (3 * CELLS)) @ steps)
-
-
-def _candidates(size: Array, earlier: Array, limit: Array) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray]:
-    """The joints and grid nodes beside which a peak that matters may lie, and whether each tops its neighbours."""
-    rise = size[:, 1:] - size[:, :-1]
-    bend = np.zeros((len(size), size.shape[1] + 2))
-    bend[:, 2:-2] = np.abs(rise[:, 1:] - rise[:, :-1])
-    # A parabola tops its nodes by at most an eighth of its second difference. Allow four times that.
-    reach = size + np.maximum(np.maximum(bend[:, :-2], bend[:, 2:]), bend[:, 1:-1]) / 2
-    is_peak = np.ones(size.shape, bool)
-    is_peak[:, 1:] = rise > 0
-    is_peak[:, :-1] &= rise <= 0
-    joints, top = np.arange(len(size)), size.argmax(axis=1)
-    best = np.maximum(size[joints, top], earlier)
-    chosen = (reach > (best * (1 + 1e-7) + 1e-9)[:, None]) | (is_peak & (reach > NEAR_LIMIT * limit[:, None]))
-    chosen[joints, top] = True
-    joint, node = np.divmod(np.flatnonzero(chosen), size.shape[1])
-    return joint, node, is_peak[joint, node]
-
-
-def _zoom(robot: Robot, pieces: Pieces, joint: NDArray[np.intp], node: NDArray[np.intp]) -> tuple[Array, Array]:
-    """The time and the value of the largest torque in the two cells beside each node."""
-    cells = np.concatenate([np.maximum(node - 1, 0), np.minimum(node, len(pieces.steps) * CELLS - 1)])
-    piece, cell = np.divmod(cells, CELLS)
-    joints, rows = np.concatenate([joint, joint]), np.arange(len(cells))
-    fine = pieces.values[1::2, joints, piece].transpose(1, 0, 2) @ _CELL_GRIDS[cell]
-    torque = fine[:, 1] + robot.friction[joints, None] * np.tanh(fine[:, 0] / FRICTION_SPEED)
-
-    # The vertex of the parabola through the best three samples, kept within the cell.
-    middle = np.minimum(np.maximum(np.abs(torque).argmax(axis=1), 1), _ZOOM - 1)
-    sign = np.copysign(1.0, torque[rows, np.abs(torque).argmax(axis=1)])
-    before, centre, after = sign * torque[rows, middle + np.array([[-1], [0], [1]])]
-    slope, bend = (after - before) / 2, before - 2 * centre + after
-    offset = np.copysign(1.0, slope)
-    np.divide(slope, -bend, out=offset, where=np.abs(slope) < -bend)
-    size = centre + offset * (slope + offset * bend / 2)
-
-    better = rows[: len(node)] + len(node) * (size[len(node) :] > size[: len(node)])
-    time = pieces.starts[piece] + pieces.steps[piece] * (cell + (middle + offset) / _ZOOM) / CELLS
-    return time[better], (sign * size)[better]
+def _largest(nodes: Array) -> Array:
+    return np.abs(nodes.transpose(2, 0, 1), order="C").max(axis=0)  # NumPy reduces a leading axis faster

@@ -4,7 +4,8 @@ It uses the robot's Pinocchio model and nothing of the optimiser's, so that one 
 """
 
 import warnings
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,11 +16,12 @@ from kinodyn.motion.checks.effort_column import check_effort_column
 from kinodyn.motion.checks.findings import Findings, Subject
 from kinodyn.motion.checks.limits import check_kinematic_limits, check_torque
 from kinodyn.motion.checks.omissions import list_omissions, note_other_model
+from kinodyn.motion.checks.tool import check_tool
 from kinodyn.motion.goal import Goal
 from kinodyn.motion.motion import COLUMNS, Motion
+from kinodyn.motion.peaks import NO_PEAKS, Peaks
 from kinodyn.motion.report import Fault, Report
 from kinodyn.motion.task import Task
-from kinodyn.motion.torque_profile import NO_PEAKS, TorquePeaks
 
 CHECKS = (
     check_start,
@@ -28,6 +30,7 @@ CHECKS = (
     check_kinematic_limits,
     check_torque,
     check_effort_column,
+    check_tool,
     list_omissions,
     note_other_model,
 )
@@ -40,7 +43,14 @@ class Verification:
     """A report, and what the planner needs to repair the motion."""
 
     report: Report
-    torque_peaks: TorquePeaks = NO_PEAKS
+    peaks: Mapping[str, Peaks] = field(default_factory=dict)
+    """The local peaks near or above a limit, for those of effort, effort_rate, tip_speed, upright and line checked."""
+    via_times: tuple[float, ...] = ()
+    """When each via point is passed [s]; empty if one is missed."""
+
+    @property
+    def torque_peaks(self) -> Peaks:
+        return self.peaks.get("effort", NO_PEAKS)
 
 
 def verify(robot: Robot, motion: Motion, goal: Goal | None = None) -> Report:
@@ -90,7 +100,7 @@ def _run_checks(robot: Robot, limits: Limits, task: Task | None, motion: Motion)
         cost=findings.cost,
         notes=tuple(findings.notes),
     )
-    return Verification(report, findings.torque_peaks)
+    return Verification(report, findings.peaks, findings.via_times)
 
 
 def _wrong_joints(robot: Robot, motion: Motion) -> Fault | None:

@@ -6,8 +6,12 @@ from kinodyn.arrays import Array
 from kinodyn.motion.checks.findings import Findings, Subject
 from kinodyn.motion.checks.limits import POSITION_TOLERANCE
 from kinodyn.motion.report import Fault
+from kinodyn.motion.task import Task
+from kinodyn.motion.tip_path import angle_between, length
+from kinodyn.motion.waypoints import Waypoint
 
 STATE_TOLERANCE = POSITION_TOLERANCE  # [rad or m, and their rates]
+POSE_TOLERANCE = 1e-5  # [m and rad]
 
 
 def check_start(subject: Subject, findings: Findings) -> None:
@@ -31,15 +35,11 @@ def check_target(subject: Subject, findings: Findings) -> None:
     if task is None:
         return
     findings.checked.append("target")
-    target = task.target
-    if target is None or len(task.waypoints) > 1 or task.waypoints[0].line or task.upright or task.goal.tool.speed:
-        findings.faults.append(Fault("target", "checking poses, via points and the tool is not available yet"))
-        return
-    if subject.robot.continuous.any():  # half a turn is as short one way as the other
-        half_turn = subject.robot.continuous & (np.abs(target - task.start) >= np.pi - STATE_TOLERANCE)
-        other_way = half_turn & ((motion.positions[-1] - task.start) * (target - task.start) < 0)
-        target = target - other_way * np.copysign(2 * np.pi, target - task.start)
-    _compare(subject, findings, "target", "position", motion.positions[-1], target)
+    if task.target is None:
+        _compare_pose(subject, findings, task.waypoints[-1])
+    else:
+        target = _nearest_turn(task, task.target, motion.positions[-1])
+        _compare(subject, findings, "target", "position", motion.positions[-1], target)
     _compare(subject, findings, "target", "velocity", final_velocity, task.target_velocity, exactly=stops)
     _compare(subject, findings, "target", "acceleration", motion.accelerations[-1], task.target_acceleration)
 
@@ -52,6 +52,30 @@ def check_duration(subject: Subject, findings: Findings) -> None:
     if abs(duration - wanted) > 1.5e-9:
         message = f"the motion lasts {duration:.9f} s, but the goal asks for {wanted:.9f} s"
         findings.faults.append(Fault("duration", message, time=duration, value=duration, limit=wanted))
+
+
+def _nearest_turn(task: Task, target: Array, end: Array) -> Array:
+    """`target`, with each continuous joint on the turn nearest to `end` that the goal allows."""
+    if not task.robot.continuous.any():
+        return target
+    nearest = end + task.robot.short_way(target - end)
+    if len(task.waypoints) > 1 or task.waypoints[0].line is not None:  # the way there decides the turn
+        return nearest
+    return np.where(np.abs(nearest - task.start) <= np.pi + STATE_TOLERANCE, nearest, target)
+
+
+def _compare_pose(subject: Subject, findings: Findings, target: Waypoint) -> None:
+    assert target.position is not None
+    pose = subject.robot.fk(subject.motion.positions[-1])
+    misses = [(float(length(pose[:3, 3] - target.position)), "m", "position")]
+    if target.rotation is not None:
+        misses.append((float(angle_between((pose[:3, :3] - target.rotation).ravel())), "rad", "orientation"))
+    for miss, unit, what in misses:
+        if not miss <= POSE_TOLERANCE:
+            message = (
+                f"the tip ends {miss:.3g} {unit} from the target's {what}, and {POSE_TOLERANCE:g} {unit} is allowed"
+            )
+            findings.faults.append(Fault("target", message, None, subject.motion.duration, miss, POSE_TOLERANCE))
 
 
 def _compare(

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from kinodyn.model import Limits, Robot
 from kinodyn.motion.curve import Curve
 from kinodyn.motion.motion import Motion
+from kinodyn.motion.peaks import Peaks
 from kinodyn.motion.report import Fault, Usage
 from kinodyn.motion.task import Task
-from kinodyn.motion.torque_profile import NO_PEAKS, TorquePeaks
 
 
 @dataclass(frozen=True)
@@ -29,4 +29,8 @@ class Findings:
     usage: dict[str, dict[str, Usage]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     cost: float | None = None
-    torque_peaks: TorquePeaks = NO_PEAKS
+    peaks: dict[str, Peaks] = field(default_factory=dict)
+    via_times: tuple[float, ...] = ()
+
+    def add_peaks(self, kind: str, peaks: Peaks) -> None:
+        self.peaks[kind] = Peaks.joined([self.peaks[kind], peaks]) if kind in self.peaks else peaks

@@ -7,11 +7,12 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.motion.checks.findings import Findings, Subject
 from kinodyn.motion.extrema import Extrema, extrema
+from kinodyn.motion.pieces import FIT_TOLERANCE, TooWild
 from kinodyn.motion.report import Fault, Usage
-from kinodyn.motion.torque_pieces import FIT_TOLERANCE, TooWild
 from kinodyn.motion.torque_profile import torque_profile
 
 LIMIT_SLACK = 1e-4  # relative, on rates and torque
+FITTED_SLACK = LIMIT_SLACK - FIT_TOLERANCE  # the error of a fit comes out of the slack, so that the promise holds
 # [rad or m] The excess keeps "limit + 1e-6" inside, whichever way that sum is rounded.
 POSITION_TOLERANCE = 1e-6 + 1e-12
 
@@ -26,19 +27,26 @@ def check_kinematic_limits(subject: Subject, findings: Findings) -> None:
 
 
 def check_torque(subject: Subject, findings: Findings) -> None:
-    """The effort limits and, since it needs the same torques, the cost of a least-effort goal."""
+    """The limits on effort and its rate and, since it needs the same torques, the cost of a least-effort goal."""
     task = subject.task
     weights = task.effort_weights if task is not None and task.objective == "effort" else None
     try:
-        profile = torque_profile(subject.robot, subject.curve, subject.limits.effort, weights)
+        profile = torque_profile(subject.robot, subject.curve, subject.limits, weights)
     except TooWild as wild:
-        message = f"by {wild.time:.4f} s the joints have moved too far or too fast for the torque to be checked"
-        findings.faults.append(Fault("effort", message, time=wild.time))
+        findings.faults.append(too_wild("effort", "the torque", wild))
         return
-    # The error of the fit comes out of the slack, so that the promise holds for the true torque.
-    check_symmetric_limit(subject, findings, "effort", profile.largest, profile.largest_at, LIMIT_SLACK - FIT_TOLERANCE)
-    findings.torque_peaks = profile.peaks
+    searches = {"effort": profile.torque}
+    if np.isfinite(subject.limits.effort_rate).any():  # few arms have this limit, so its absence is no omission
+        searches["effort_rate"] = profile.rate
+    for kind, search in searches.items():
+        check_symmetric_limit(subject, findings, kind, search.largest, search.largest_at, FITTED_SLACK)
+        findings.add_peaks(kind, search.peaks)
     findings.cost = subject.motion.duration if weights is None else profile.cost
+
+
+def too_wild(kind: str, what: str, wild: TooWild) -> Fault:
+    message = f"by {wild.time:.4f} s the joints have moved too far or too fast for {what} to be checked"
+    return Fault(kind, message, time=wild.time)
 
 
 def check_symmetric_limit(

@@ -1,13 +1,9 @@
 """What the user should know that `verify` did not check, or took for granted."""
 
-import numpy as np
-
 from kinodyn.motion.checks.findings import Findings, Subject
 
 
 def list_omissions(subject: Subject, findings: Findings) -> None:
-    if np.isfinite(subject.limits.effort_rate).any():
-        findings.not_checked.append("effort_rate: the robot has this limit, but checking it is not available yet")
     findings.not_checked.append("collisions: collision checking is not available yet")
 
 
