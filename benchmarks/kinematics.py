@@ -1,10 +1,9 @@
 """Inverse and forward kinematics against roboticstoolbox and Pinocchio, in CPU time, in one run.
 
-    uv run --with roboticstoolbox-python python benchmarks/kinematics.py [--poses 10000]
+    ./run --peers python benchmarks/kinematics.py [--poses 10000]
 
-The toolbox brings 150 MB of models, so it is in none of the project's groups. Both solvers get the same poses and the
-same mid-range seed, in alternating blocks so that a busy machine slows both alike. Pinocchio checks every answer.
-The exit status is 1 if a target is missed.
+Both solvers get the same poses and the same mid-range seed, in alternating blocks so that a busy machine slows both
+alike. Pinocchio checks every answer. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -132,7 +131,7 @@ def main() -> int:
     try:
         import roboticstoolbox
     except ImportError:
-        parser.error("the peer is missing; run: uv run --with roboticstoolbox-python python benchmarks/kinematics.py")
+        parser.error("the peer is missing; run: ./run --peers python benchmarks/kinematics.py")
     print(
         f"{count:,} random reachable poses, to {TOLERANCE:g} m and rad; roboticstoolbox {roboticstoolbox.__version__}"
     )

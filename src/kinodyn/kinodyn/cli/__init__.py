@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kinodyn.cli import check, fk, ik, plan, plot, replay, verify
+from kinodyn.cli import check, fk, ik, plan, plot, replay, verify, view
 from kinodyn.cli.outcome import reporting
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -16,6 +16,7 @@ app.command()(reporting(plan.plan))
 app.command()(reporting(verify.verify))
 app.command()(reporting(replay.replay))
 app.command()(reporting(plot.plot))
+app.command()(reporting(view.view))
 app.command(context_settings=fk.SETTINGS)(reporting(fk.fk))
 app.command()(reporting(ik.ik))
 

@@ -9,7 +9,8 @@ from kinodyn.cli.motion_options import GoalFile, Mode, MotionFile, check_plot_fi
 from kinodyn.cli.outcome import AsJson, blaming, print_json
 from kinodyn.cli.robot_options import RobotOptions, with_robot_options
 
-_OUTPUT = "The picture: .png, .svg or .pdf. By default, the motion file's name with .png."
+_OUTPUT = "Charts as .png, .svg or .pdf, or the moving arm as .gif. By default the motion file's name with .png."
+_CAMERA = "From where a .gif is seen, such as 45deg 20deg. By default from where it shows the most."
 
 
 @with_robot_options
@@ -18,22 +19,27 @@ def plot(
     robot_options: RobotOptions,
     output: Annotated[str | None, typer.Option("--output", "-o", metavar="FILE", help=_OUTPUT)] = None,
     mode: Annotated[Mode | None, typer.Option("--replay", help="Draw a replay in this mode over the plan.")] = None,
+    camera: Annotated[
+        tuple[str, str] | None, typer.Option("--camera", metavar="AZIMUTH ELEVATION", help=_CAMERA)
+    ] = None,
     goal_file: GoalFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw a motion and its torques against their limits."""
+    """Draw a motion and its torques against their limits, or animate it."""
     from kinodyn.motion import Motion
     from kinodyn.simulation import replay
     from kinodyn.viz import save_plot
+    from kinodyn.viz.saving import camera_angles
 
     check_plot_file(output)
+    camera_angles(camera, output or ".png")
     motion, robot = Motion.load(motion_file), robot_options.load()
     output = output or str(Path(motion_file).with_suffix(".png"))
     refuse_overwriting(output, motion_file, goal_file)
     goal = load_goal(goal_file, robot)
     with blaming(motion_file):
         result = None if mode is None else replay(robot, motion, mode.value, goal=goal)
-        save_plot(robot, motion, output, replay=result, goal=goal)
+        save_plot(robot, motion, output, replay=result, goal=goal, camera=camera)
     if as_json:
         print_json({"plot": output})
     else:

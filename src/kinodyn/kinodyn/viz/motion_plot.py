@@ -1,17 +1,16 @@
 """Position, velocity, acceleration and torque against their limits: a row for each joint."""
 
-import io
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kinodyn.arrays import Array
 from kinodyn.errors import InputError
-from kinodyn.files import FilePath, write_atomically
+from kinodyn.files import FilePath
 from kinodyn.model import Robot
-from kinodyn.motion import Goal, Motion, Report, task_of, verify
+from kinodyn.motion import Goal, Motion, Report
 from kinodyn.simulation import Replay
+from kinodyn.viz.subject import FAULT, LIMIT, PLAN, REPLAY, Subject
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TITLES = {"position": "Position", "velocity": "Velocity", "acceleration": "Acceleration", "effort": "Torque"}
-_PLAN, _REPLAY, _LIMIT, _FAULT = "#1f5fa8", "#e08a1e", "#777777", "#c4262e"
-_MAX_CORNERS = 5000  # a motion with more points is smooth to the eye without them
 
 
 def plot_motion(robot: Robot, motion: Motion, *, replay: Replay | None = None, goal: Goal | None = None) -> "Figure":
@@ -31,16 +28,8 @@ def plot_motion(robot: Robot, motion: Motion, *, replay: Replay | None = None, g
     """
     from matplotlib.figure import Figure
 
-    motion = motion.in_order(robot.joint_names)
-    motion._require_finite()
-    if replay is not None and replay.joint_names != robot.joint_names:
-        raise InputError("it was made with another robot's joints", field="replay")
-    report, task = verify(robot, motion, goal), task_of(robot, motion, goal)
-    robot, limits = (robot, robot.limits) if task is None else (task.robot, task.limits)
-
-    times = _times(motion, report)
-    q, v, a = motion.sample(times)
-    planned = dict(zip(_TITLES, (q, v, a, robot.inverse_dynamics(q, v, a)), strict=True))
+    subject = Subject(robot, motion, goal, replay)
+    limits = subject.limits
     columns = len(_TITLES) + (replay is not None)
     width, height = 3.3 * columns + 0.4, 1.35 * robot.dof + 1.7  # [inch]
     figure = Figure(figsize=(width, height))
@@ -51,40 +40,25 @@ def plot_motion(robot: Robot, motion: Motion, *, replay: Replay | None = None, g
     for joint, (name, row) in enumerate(zip(robot.joint_names, grid, strict=True)):
         for axes, kind in zip(row, _TITLES, strict=False):
             upper = limits.upper[joint] if kind == "position" else getattr(limits, kind)[joint]
-            axes.plot(times, planned[kind][:, joint], color=_PLAN, linewidth=1.6, label="plan")
+            axes.plot(subject.times, subject.curves[kind][:, joint], color=PLAN, linewidth=1.6, label="plan")
             _draw_limits(axes, limits.lower[joint] if kind == "position" else -upper, upper, always=kind != "position")
-            _draw_usage(axes, report, kind, name)
+            _draw_usage(axes, subject.report, kind, name)
             axes.set_ylabel(robot.unit(joint, kind), fontsize=8, labelpad=1)
         if replay is not None:
             _draw_replay(row, replay, joint)
         row[0].annotate(
             name, (0, 0.5), (-56, 0), "axes fraction", "offset points", rotation=90, ha="right", va="center", fontsize=8
         ).set(parse_math=False, fontweight="bold")
-    _label(figure, grid, _title(robot, motion, report, replay), motion.duration)
+    title = subject.title if replay is None else f"{subject.title}\n{replay.summary().splitlines()[0].rstrip('.')}"
+    _label(figure, grid, title, motion.duration)
     return figure
 
 
 def saved_format(path: FilePath) -> str:
     """The format in which a plot is saved to `path`. Raises `InputError` if there is no such format."""
-    if (suffix := Path(path).suffix.lower()) not in (".png", ".svg", ".pdf"):
-        raise InputError("a plot is saved as .png, .svg or .pdf", file=path)
+    if (suffix := Path(path).suffix.lower()) not in (".png", ".svg", ".pdf", ".gif"):
+        raise InputError("a plot is saved as .png, .svg, .pdf or .gif", file=path)
     return suffix[1:]
-
-
-def save_plot(
-    robot: Robot, motion: Motion, path: FilePath, *, replay: Replay | None = None, goal: Goal | None = None
-) -> None:
-    """Write the figure of `plot_motion` to a .png, .svg or .pdf file."""
-    kind, picture = saved_format(path), io.BytesIO()
-    plot_motion(robot, motion, replay=replay, goal=goal).savefig(picture, format=kind, dpi=110)
-    write_atomically(path, picture.getvalue())
-
-
-def _times(motion: Motion, report: Report) -> Array:
-    """An even grid, the points where the curves have corners, and the peaks, so that none is drawn too low."""
-    corners = motion.times if len(motion.times) <= _MAX_CORNERS else np.empty(0)
-    peaks = [usage.time for joints in report.usage.values() for usage in joints.values()]
-    return np.unique(np.concatenate([np.linspace(0, motion.duration, 2001), corners, peaks]))
 
 
 def _draw_limits(axes: "Axes", lower: float, upper: float, *, always: bool) -> None:
@@ -93,7 +67,7 @@ def _draw_limits(axes: "Axes", lower: float, upper: float, *, always: bool) -> N
     near = np.inf if always else high - low
     shown = [limit for limit in (lower, upper) if np.isfinite(limit) and low - near <= limit <= high + near]
     for limit in shown:
-        axes.axhline(limit, color=_LIMIT, linestyle="--", linewidth=0.9, label="limit")
+        axes.axhline(limit, color=LIMIT, linestyle="--", linewidth=0.9, label="limit")
     low, high = min([low, *shown]), max([high, *shown])
     margin = 0.1 * max(high - low, 1e-2)
     axes.set_ylim(low - margin, high + 2.4 * margin)  # with room for the share
@@ -103,27 +77,18 @@ def _draw_usage(axes: "Axes", report: Report, kind: str, joint: str) -> None:
     usage = report.usage.get(kind, {}).get(joint)
     broken = any(fault.kind == kind and fault.joint == joint for fault in report.faults)
     if usage is not None and broken:
-        axes.plot(usage.time, usage.value, "o", color=_FAULT, markersize=5, zorder=5, label="beyond the limit")
+        axes.plot(usage.time, usage.value, "o", color=FAULT, markersize=5, zorder=5, label="beyond the limit")
     if usage is None or broken or kind != "position":
         text = "no limit" if usage is None else f"{usage.share:.2%}" if broken else f"{usage.share:.0%}"
-        colour = _FAULT if broken else _LIMIT
+        colour = FAULT if broken else LIMIT
         axes.text(0.99, 0.98, text, transform=axes.transAxes, ha="right", va="top", fontsize=8, color=colour)
 
 
 def _draw_replay(row: "np.ndarray", replay: Replay, joint: int) -> None:
     for axes, values in ((row[0], replay.positions), (row[1], replay.velocities), (row[3], replay.torque)):
-        axes.plot(replay.times, values[:, joint], color=_REPLAY, linestyle=(0, (3, 3)), linewidth=1.3, label="replay")
-    row[4].plot(replay.times, replay.errors[:, joint], color=_REPLAY, linewidth=1.2)
+        axes.plot(replay.times, values[:, joint], color=REPLAY, linestyle=(0, (3, 3)), linewidth=1.3, label="replay")
+    row[4].plot(replay.times, replay.errors[:, joint], color=REPLAY, linewidth=1.2)
     row[4].set_ylabel(replay.position_units[joint], fontsize=8, labelpad=1)
-
-
-def _title(robot: Robot, motion: Motion, report: Report, replay: Replay | None) -> str:
-    load = f" with {robot.payload.mass:g} kg" if robot.payload else ""
-    kinds = ", ".join(dict.fromkeys(fault.kind for fault in report.faults))
-    title = (
-        f"{robot.name}{load}: {motion.duration:.3f} s, {'verified' if report.verified else f'NOT verified ({kinds})'}"
-    )
-    return title if replay is None else f"{title}\n{replay.summary().splitlines()[0].rstrip('.')}"
 
 
 def _label(figure: "Figure", grid: "np.ndarray", title: str, duration: float) -> None:

@@ -1,0 +1,66 @@
+"""`kinodyn view`"""
+
+import contextlib
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kinodyn.cli.motion_options import GoalFile, load_goal
+from kinodyn.cli.outcome import blaming
+from kinodyn.cli.robot_options import RobotOptions, with_robot_options
+from kinodyn.errors import InputError
+
+if TYPE_CHECKING:
+    from kinodyn.motion import Motion
+
+_FILE = "A goal to begin with, or a motion to play."
+_HOST = "The address to listen on. Any other than 127.0.0.1 may let other machines in."
+_PORT = "By default 8080 or, if that is taken, any free one."
+
+
+@with_robot_options
+def view(
+    robot_options: RobotOptions,
+    file: Annotated[str | None, typer.Argument(metavar="[GOAL|MOTION]", help=_FILE, show_default=False)] = None,
+    goal_file: GoalFile = None,
+    host: Annotated[str, typer.Option("--host", metavar="ADDRESS", help=_HOST)] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option("--port", metavar="N", help=_PORT)] = None,
+) -> None:
+    """Pose a robot, plan for it and watch its motions in a browser, until Ctrl-C."""
+    from kinodyn.kernels import stop_builds
+    from kinodyn.viz import Viewer
+
+    motion = None if file is None else _motion_in(file)
+    if file is not None and motion is None:
+        if goal_file is not None:
+            raise InputError(f"it goes with a motion, and {file} is a goal itself", field="--goal")
+        goal_file = file
+    robot = robot_options.load()
+    goal = load_goal(goal_file, robot)
+    with Viewer(robot, goal, host=host, port=port) as viewer, contextlib.suppress(KeyboardInterrupt):
+        if motion is not None:
+            with blaming(file):
+                viewer.show(motion, goal)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        print(viewer.url, flush=True)
+        print("Open that in a browser. Ctrl-C ends the viewer.", file=sys.stderr)
+        threading.Event().wait()
+    stop_builds()
+
+
+def _motion_in(file: str) -> "Motion | None":
+    """None if the file is not meant as a motion."""
+    from kinodyn.files import read_document
+    from kinodyn.motion import Motion
+
+    if Path(file).suffix.lower() == ".csv":
+        return Motion.load(file)
+    document = read_document(file)
+    if not isinstance(document, dict) or not document.keys() & {"format", "points"}:
+        return None
+    with blaming(file):
+        return Motion.from_dict(document)

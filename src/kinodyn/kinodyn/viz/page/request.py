@@ -1,0 +1,102 @@
+"""The form from which goals are made, and the thread that plans them."""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Protocol
+
+import viser
+
+from kinodyn.errors import KinodynError
+from kinodyn.motion import Goal, Motion
+from kinodyn.viz.page import markup
+from kinodyn.viz.page.events import Events
+from kinodyn.viz.subject import FAULT
+
+_FASTEST, _LEAST_EFFORT = "Fastest", "Least effort"
+
+
+class Plan(Protocol):
+    def __call__(self, goal: Goal, /, *, cancel: threading.Event) -> Motion: ...
+
+
+class Request:
+    """Gives `planned` the motion for what `make_goal` returns, and calls `changed` when the payload changes."""
+
+    def __init__(
+        self,
+        gui: viser.GuiApi,
+        events: Events,
+        plan: Plan,
+        make_goal: Callable[[], Goal],
+        planned: Callable[[Motion], None],
+        changed: Callable[[], None],
+    ) -> None:
+        self._events, self._plan, self._make_goal, self._planned = events, plan, make_goal, planned
+        self._cancel = threading.Event()
+        self._worker: threading.Thread | None = None
+        self._mass: Any = gui.add_number("Payload [kg]", 0.0, min=0.0, step=0.001)
+        self._objective: Any = gui.add_dropdown("Objective", [_FASTEST, _LEAST_EFFORT])
+        self._duration: Any = gui.add_number("Duration [s]", 2.0, min=0.001, step=0.001, visible=False)
+        self._button = gui.add_button("Plan", icon=viser.Icon.ROUTE)
+        self._status = gui.add_html("", visible=False)
+        events.on_change(self._mass, lambda _: changed())
+        events.on_change(self._objective, lambda choice: setattr(self._duration, "visible", choice == _LEAST_EFFORT))
+        events.on_click(self._button, lambda _: self._clicked())
+
+    def fill(self, goal: Goal, mass: float) -> None:
+        """Take the form's values from `goal`, whose arm carries `mass` [kg]."""
+        self._mass.value = mass
+        self._objective.value = _FASTEST if goal.duration is None else _LEAST_EFFORT
+        self._duration.value = goal.duration or self._duration.value
+        self._duration.visible = goal.duration is not None
+
+    def applied_to(self, keys: dict[str, Any]) -> dict[str, Any]:
+        """The keys of a goal, with the form's payload and objective."""
+        keys = {name: value for name, value in keys.items() if name not in ("objective", "duration")}
+        if self._mass.value or "payload" in keys:
+            keys["payload"] = keys.get("payload", {}) | {"mass": self._mass.value}
+        if self._objective.value == _LEAST_EFFORT:
+            return keys | {"duration": self._duration.value}
+        return {name: value for name, value in keys.items() if name != "effort_weights"}
+
+    def say(self, message: str, colour: str = "inherit") -> None:
+        self._status.content, self._status.visible = markup.text("status", [message], colour), bool(message)
+
+    def fail(self, error: Exception) -> None:
+        ours = isinstance(error, KinodynError)
+        self.say(str(error) if ours else f"A fault in kinodyn ({type(error).__name__}: {error})", FAULT)
+
+    def close(self) -> None:
+        self._cancel.set()
+        if self._worker is not None:
+            self._worker.join()
+
+    def _clicked(self) -> None:
+        if self._worker is not None:
+            self._cancel.set()
+            return
+        goal = self._make_goal()
+        self._cancel.clear()
+        self._button.label = "Cancel"
+        self.say("Planning…")
+        self._worker = threading.Thread(target=self._work, args=(goal,), name="kinodyn-viewer-plan", daemon=True)
+        self._worker.start()
+
+    def _work(self, goal: Goal) -> None:
+        began = time.monotonic()
+        outcome: Motion | Exception
+        try:
+            outcome = self._plan(goal, cancel=self._cancel)
+        except Exception as error:
+            outcome = error
+        self._events.post("planned", partial(self._ended, outcome, time.monotonic() - began))
+
+    def _ended(self, outcome: Motion | Exception, seconds: float) -> None:
+        self._worker, self._button.label = None, "Plan"
+        if isinstance(outcome, Exception):
+            self.fail(outcome)
+        else:
+            self.say(f"Planned in {1e3 * seconds:,.0f} ms.")
+            self._planned(outcome)

@@ -1,0 +1,37 @@
+"""The viewer in the browser."""
+
+from typing import Self
+
+from kinodyn.model import Robot
+from kinodyn.motion import Goal, Motion
+
+
+class Viewer:
+    """Serves a page at `url` on which to pose `robot`, plan for it and watch its motions, until `close`.
+
+    `goal` gives the first start and target, and the payload, limits and obstacles of every plan. Without a `port`
+    it is 8080 or, if that is taken, any free one. Needs the extra `viewer`.
+    """
+
+    def __init__(
+        self, robot: Robot, goal: Goal | None = None, *, host: str = "127.0.0.1", port: int | None = None
+    ) -> None:
+        from kinodyn.planning import Planner
+        from kinodyn.viz.page.page import Page
+
+        self._page = Page(robot, Planner(robot).plan, goal, host=host, port=port)
+        self.url = self._page.url
+
+    def show(self, motion: Motion, goal: Goal | None = None) -> None:
+        """Verify `motion` against `goal`, by default its own, and play it."""
+        self._page.show(motion, goal)
+
+    def close(self) -> None:
+        """Stop planning and serving."""
+        self._page.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
