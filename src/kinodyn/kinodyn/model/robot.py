@@ -275,5 +275,5 @@ def _each(function: Callable[..., Array], shape: tuple[int, ...], *states: Array
         return np.array(function(*states)).reshape(shape)
     answers = np.empty((len(states[0]), *shape))
     for i, answer in enumerate(map(function, *states)):
-        answers[i] = answer.reshape(shape)
+        answers[i] = np.asarray(answer).reshape(shape)
     return answers

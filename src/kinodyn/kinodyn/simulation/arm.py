@@ -8,51 +8,96 @@ from numpy.typing import ArrayLike, NDArray
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
+from kinodyn.files import shown, suggestion
 from kinodyn.model import Payload, Robot
-from kinodyn.simulation.plant import FIRST_STAGE, Plant, PlantState, TorqueLaw
-from kinodyn.simulation.tracking import SATURATION, Setpoint
+from kinodyn.simulation.audit import Audit, Ledger
+from kinodyn.simulation.control import FEEDBACK_MODES, SATURATION, Controller
+from kinodyn.simulation.disturbances import Disturbance, Schedule
+from kinodyn.simulation.plant import Plant
+from kinodyn.simulation.radau import NODES
+from kinodyn.simulation.simulator import Simulator
 
 MAX_STEP = 2e-3  # [s] a longer step is taken in parts
 
 
 class SimulatedArm:
-    """Follows a reference under the tracking law, with torque clipped at the robot's effort limits.
+    """Follows a reference under feedback, with torque clipped at the robot's effort limits.
 
-    Arrays are (n,) in joint order, and each step makes new ones. Not thread-safe.
+    `mode` is "tracking" or "computed_torque"; it and the other options are as for `replay`. Arrays are (n,) in joint
+    order, and each step makes new ones. Not thread-safe.
     """
 
-    time: float
-    """Seconds simulated since the last reset."""
-    demand: Array
-    """The torque that the controller asks for."""
-    torque: Array
-    """The torque that the motors give."""
+    robot: Robot
+    """The arm as its controller knows it."""
 
-    def __init__(self, robot: Robot, positions: ArrayLike, velocities: ArrayLike | None = None) -> None:
-        self.robot, self._plant = robot, Plant(robot)
+    def __init__(
+        self,
+        robot: Robot,
+        positions: ArrayLike,
+        velocities: ArrayLike | None = None,
+        *,
+        mode: str = "tracking",
+        cancel_disturbances: bool = False,
+        joint_stops: bool = False,
+    ) -> None:
+        if mode not in FEEDBACK_MODES:
+            raise InputError(f"unknown mode {shown(mode)}; {suggestion(mode, FEEDBACK_MODES)}", field="mode")
+        self.robot = self._true_robot = robot
+        self._controller = Controller(Plant(robot), mode, robot.limits.effort, cancel_disturbances)
+        self._joint_stops = joint_stops
         self.reset(positions, velocities)
 
     def reset(self, positions: ArrayLike, velocities: ArrayLike | None = None) -> None:
-        """Put the arm in a state, free of external torque. It keeps its payload."""
-        zeros = np.zeros(self.robot.dof)
-        q = np.array(self.robot.joint_vector(positions, "positions"))
-        v = zeros if velocities is None else np.array(self.robot.joint_vector(velocities, "velocities"))
-        self.time, self._state, self._external = 0.0, PlantState(q, v, zeros), zeros
+        """Put the arm in a state, at time 0 and free of disturbances. It keeps its payload."""
+        robot, zeros = self.robot, np.zeros(self.robot.dof)
+        q = np.array(robot.joint_vector(positions, "positions"))
+        v = zeros if velocities is None else np.array(robot.joint_vector(velocities, "velocities"))
+        self._simulator = Simulator(
+            self._true_robot, self._controller, Schedule(robot), q, v, stops=self._joint_stops, history=False
+        )
         self._last_acceleration: Array | None = None
-        self._drive(self._setpoint(q, v, zeros, None))
+        self._simulator.look(np.array([q, v, zeros, robot.inverse_dynamics(q, v, zeros)]))
 
-    def set_payload(self, payload: Payload | None) -> None:
-        """Change the load. The controller knows of it, so its feedforward and gains change too."""
+    def set_payload(self, payload: Payload | None, *, known: bool = True) -> None:
+        """Change the load. If it is `known` to the controller, the feedforward and the gains change too."""
         robot = self.robot.with_payload(payload)
-        self.robot, self._plant = robot, Plant(robot)
+        self._simulator.place(self.positions, self.velocities, robot)
+        self._true_robot = robot
+        if known:
+            self.robot, self._controller.model = robot, Plant(robot)
+
+    def disturb(self, disturbance: Disturbance) -> None:
+        """Add a disturbance, whose window is on the arm's `time`."""
+        self._simulator.schedule.add(disturbance)
+
+    def take_audit(self) -> Audit:
+        """The audit of the steps since the last call or reset."""
+        audit = self._simulator.ledger.audit(self.positions, self.velocities)
+        self._simulator.ledger = Ledger(self._true_robot, self.positions, self.velocities)
+        return audit
+
+    @property
+    def time(self) -> float:
+        """Seconds simulated since the last reset."""
+        return self._simulator.time
 
     @property
     def positions(self) -> Array:
-        return self._state.positions
+        return self._simulator.q
 
     @property
     def velocities(self) -> Array:
-        return self._state.velocities
+        return self._simulator.v
+
+    @property
+    def demand(self) -> Array:
+        """The torque that the controller asks for."""
+        return self._controller.demand[2]
+
+    @property
+    def torque(self) -> Array:
+        """The torque that the motors give."""
+        return self._controller.torque[2]
 
     @property
     def saturated(self) -> NDArray[np.bool_]:
@@ -60,54 +105,34 @@ class SimulatedArm:
         return np.abs(self.demand) > SATURATION * self.robot.limits.effort
 
     @property
-    def external_torque(self) -> Array:
-        """Acts on the joints until it is set again. The controller does not know of it."""
-        return self._external
-
-    @external_torque.setter
-    def external_torque(self, torque: ArrayLike) -> None:
-        self._external = self.robot.joint_vector(torque, "external_torque", default=0.0)
+    def disturbed(self) -> bool:
+        """Whether a disturbance acts or waits."""
+        return bool(self._simulator.schedule)
 
     def step(self, reference: Sequence[ArrayLike], dt: float = 1e-3, feedforward: ArrayLike | None = None) -> None:
         """Advance by `dt` [s] towards `reference`: positions, velocities and accelerations at the end of the step.
 
-        `feedforward` replaces the inverse dynamics of the reference. Raises `Diverged`, and stays where it was, if
-        the arm comes to spin too fast to simulate.
+        `feedforward` replaces the inverse dynamics of the reference. Raises `Diverged` if the arm comes to spin too
+        fast to simulate; it then needs a `reset`.
         """
         if not 0 < dt <= 1:
             raise InputError(f"must be above 0 and at most 1 s, not {dt}", field="dt")
-        q, v, a = self._checked(reference, (3, self.robot.dof), "reference")
+        end = self._checked(reference, (3, self.robot.dof), "reference")
         given = None if feedforward is None else self._checked(feedforward, (self.robot.dof,), "feedforward")
-        change = 0 * a if self._last_acceleration is None else a - self._last_acceleration
-
-        def earlier(seconds: float) -> Setpoint:
-            """The reference within the step, with its acceleration changing evenly since the step before."""
-            if not seconds:
-                return self._setpoint(q, v, a, given)
-            then_a = a - seconds / dt * change
-            then_v = v - seconds / 2 * (a + then_a)
-            return self._setpoint(q - seconds / 2 * (v + then_v), then_v, then_a, given)
-
+        # Within the step, the reference's acceleration changes evenly from that of the step before.
+        jerk = 0 * end[2] if self._last_acceleration is None else (end[2] - self._last_acceleration) / dt
         parts = math.ceil(dt / MAX_STEP)
-        state, h = self._state, dt / parts
-        for left in reversed(range(parts)):
-            first, second = earlier((left + 1 - FIRST_STAGE) * h), earlier(left * h)
-            state = self._plant.step(state, h, self._law(first), self._law(second))
-        self._state, self._last_acceleration = state, a
-        self.time += dt
-        self._drive(second)
-
-    def _setpoint(self, q: Array, v: Array, a: Array, feedforward: Array | None) -> Setpoint:
-        if feedforward is None:
-            feedforward = self._plant.inverse_dynamics(q, v, a)
-        return Setpoint(q, v, feedforward, self._plant.mass_matrix(q), self.robot.limits.effort)
-
-    def _law(self, setpoint: Setpoint) -> TorqueLaw:
-        return lambda q, v: setpoint.torque(q, v) + self._external
-
-    def _drive(self, setpoint: Setpoint) -> None:
-        self.demand = setpoint.demand(self.positions, self.velocities)
-        self.torque = setpoint.clipped(self.demand)
+        for left in range(parts, 0, -1):
+            t = (NODES[:, None] - left) * (dt / parts)
+            a = end[2] + t * jerk
+            v = end[1] + t / 2 * (end[2] + a)
+            q = end[0] + t * (end[1] + t / 6 * (2 * end[2] + a))
+            if given is None:
+                torque = self._controller.model.rigid_torques(q, v, a) + self.robot.friction_torque(v)
+            else:
+                torque = np.tile(given, (3, 1))
+            self._simulator.advance(dt / parts, np.concatenate([q, v, a, torque]))
+        self._last_acceleration = end[2]
 
     @staticmethod
     def _checked(values: object, shape: tuple[int, ...], name: str) -> Array:
@@ -118,3 +143,11 @@ class SimulatedArm:
         if array.shape != shape or not math.isfinite(array.sum()):
             raise InputError(f"expected finite numbers in the shape {shape}", field=name)
         return array
+
+    @property
+    def external_torque(self) -> Array:
+        return self._controller.external[2]
+
+    @external_torque.setter
+    def external_torque(self, torque: ArrayLike) -> None:
+        self._simulator.schedule = Schedule(self.robot, [Disturbance(torque=torque)])

@@ -1,109 +1,111 @@
-"""An arm's forward dynamics, one step at a time.
+"""An arm's forward dynamics over one step: the accelerations at which its equations of motion hold at every stage."""
 
-The step is the two-stage, second-order, L-stable SDIRK rule. Damping and friction are solved for implicitly,
-because on a light wrist they are far stiffer than an explicit step of 1 ms can take. The rigid-body terms and the
-motors' torque are smooth, and are taken at a predicted state.
-"""
-
-import math
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
-from kinodyn.errors import InputError, KinodynError
+from kinodyn.errors import KinodynError
 from kinodyn.model import FRICTION_SPEED, Robot
+from kinodyn.simulation.radau import rule
 
-FIRST_STAGE = 1 - math.sqrt(0.5)
-"""The share of a step at which its first stage lies. The second lies at its end."""
-
-TorqueLaw = Callable[[Array, Array], Array]
-"""Joint torque (n,) from position and velocity, at one instant."""
-
+_TOLERANCE = 1e-7  # [rad/s or m/s] of the last correction to a step's change of velocity
 _NEWTON_STEPS = 12
-_MAX_STEPS = 200
+_MAX_STEPS = 60
+_EACH_STAGE = np.eye(3)[:, None, :, None]
 
 
 class Diverged(KinodynError):
     """The simulated arm spins too fast for the step to follow."""
 
 
-class PlantState(NamedTuple):
+class Drive(Protocol):
+    def __call__(self, states: Array) -> Array:
+        """The torques (3, n) on the joints, from the stages' positions and velocities (6, n)."""
+
+    def stiffness(self, step: float) -> Array | None:
+        """(3, n, 3, n): how those torques fall as the stages' accelerations rise; None if they hardly do."""
+
+
+class Stages(NamedTuple):
+    """Each is (3, n), and its last row is the end of the step."""
+
     positions: Array
     velocities: Array
     accelerations: Array
-    """Only a prediction for the next step: zeros will do."""
+    surplus: Array
+    """The torque that moves nothing, because the joint is held."""
 
 
 class Plant:
-    """The rigid arm with its joints' losses. It has no end stops. Not thread-safe."""
+    """The rigid arm with its joints' losses. Not thread-safe."""
 
     def __init__(self, robot: Robot) -> None:
         import pinocchio as pin
-        from scipy.linalg.lapack import dposv
+        from scipy.linalg.lapack import dgesv
 
-        robot.require_dynamics(forward=True)
-        self._pin, self._solve = pin, dposv
+        robot.require_dynamics()
+        self.robot = robot
+        self._rnea, self._crba, self._solve = pin.rnea, pin.crba, dgesv
         self._model, self._data = robot.pinocchio, robot.pinocchio.createData()
-        self._robot = robot
         self._has_losses = bool(robot.damping.any() or robot.friction.any())
+        self._each_joint = np.eye(robot.dof)[:, None]
 
     def mass_matrix(self, q: Array) -> Array:
-        return np.array(self._pin.crba(self._model, self._data, q), ndmin=2)
+        return self._crba(self._model, self._data, q).reshape(len(q), -1).copy()
 
-    def inverse_dynamics(self, q: Array, v: Array, a: Array) -> Array:
-        """As the robot's, for one state and without the cost of checking it."""
-        torque = np.array(self._pin.rnea(self._model, self._data, q, v, a))
-        if self._has_losses:
-            torque += self._robot.damping * v + self._robot.friction * np.tanh(v / FRICTION_SPEED)
-        return torque
+    def rigid_torques(self, q: Array, v: Array, a: Array) -> Array:
+        """Inverse dynamics without friction at three states, and without the cost of checking them."""
+        torques, rnea, model, data = np.empty_like(q), self._rnea, self._model, self._data
+        torques[0] = rnea(model, data, q[0], v[0], a[0])
+        torques[1] = rnea(model, data, q[1], v[1], a[1])
+        torques[2] = rnea(model, data, q[2], v[2], a[2])
+        return torques
 
-    def step(self, state: PlantState, dt: float, first: TorqueLaw, second: TorqueLaw) -> PlantState:
-        """The state `dt` [s] later, under the torques `first` and `second` at the two stages."""
-        q, v, a = state
-        h = FIRST_STAGE * dt
-        v1, a1 = self._stage(q, v, a, h, first)
-        q, v = q + (dt - h) * v1, v + (dt - h) * a1
-        v2, a2 = self._stage(q, v, a1, h, second)
-        if not v2.dot(v2) * dt * dt < 1.0:
-            raise Diverged(f"the simulated arm turns by more than a radian in a step of {dt:g} s")
-        return PlantState(q + h * v2, v2, a2)
-
-    def _stage(self, q: Array, v: Array, guess: Array, h: float, law: TorqueLaw) -> tuple[Array, Array]:
-        """Velocity and acceleration after a backward Euler step of `h` from (q, v)."""
-        predicted = v + h * guess
-        q = q + h * predicted
-        torque = law(q, predicted)
-        if not self._has_losses:
-            a = np.array(self._pin.aba(self._model, self._data, q, predicted, torque))
-            return v + h * a, a
-        inertia = self.mass_matrix(q) / h
-        drive = torque - self._pin.nonLinearEffects(self._model, self._data, q, predicted) + inertia.dot(v)
-        velocity = self._balance(inertia, drive, predicted)
-        return velocity, (velocity - v) / h
-
-    def _balance(self, inertia: Array, drive: Array, v: Array) -> Array:
-        """Solve inertia·v + damping·v + friction·tanh(v / FRICTION_SPEED) = drive, starting from `v`."""
-        robot = self._robot
-        steepest, grip = robot.friction / FRICTION_SPEED, np.tanh(v / FRICTION_SPEED)
+    def solve(
+        self, q: Array, v: Array, step: float, guess: Array, drive: Drive, held: NDArray[np.bool_] | None
+    ) -> Stages | None:
+        """The stages of a step from (q, v), by Newton's method; None if that fails. `held` joints stay still."""
+        n, method = len(q), rule(step)
+        unknowns = np.empty((5, n))
+        unknowns[0], unknowns[1], unknowns[2:] = q, v, guess if held is None else guess * ~held
+        accelerations, states = unknowns[2:], method.states.dot(unknowns)
+        inertia = _EACH_STAGE * self.mass_matrix(q)[:, None]
+        around, reach = states[3:], (_TOLERANCE / step) ** 2
         for iteration in range(_MAX_STEPS):
-            if iteration < _NEWTON_STEPS:
-                slope = steepest * (1 - grip * grip)
-            else:  # the secant through zero converges from anywhere, though slowly
-                slope = np.divide(robot.friction * grip, v, out=steepest.copy(), where=v != 0)
-            offset = robot.friction * grip - slope * v
-            matrix = inertia.copy()
-            matrix.flat[:: robot.dof + 1] += robot.damping + slope
-            _, solved, singular = self._solve(matrix, drive - offset)
-            if singular:
-                raise InputError(f"{robot.joint_names[singular - 1]} moves no mass, so it cannot be simulated")
-            grip = np.tanh(solved / FRICTION_SPEED)
-            miss = robot.friction * grip - offset - slope * solved
-            if not miss.dot(miss) > 1e-14:
-                return solved
-            if iteration < _NEWTON_STEPS and (crossed := (solved * v < 0) & (robot.friction > 0)).any():
-                # Newton's method jumps to and fro across the steep part, and closes in steadily from zero.
-                solved[crossed] = grip[crossed] = 0.0
-            v = solved
-        return v
+            velocities = states[3:]
+            surplus = drive(states) - self.rigid_torques(states[:3], velocities, accelerations)
+            stiffness = drive.stiffness(step)
+            matrix = inertia if stiffness is None else inertia + stiffness
+            if self._has_losses:
+                losses, slope = self._losses(velocities, around, secant=iteration >= _NEWTON_STEPS)
+                surplus -= losses
+                matrix = matrix + method.velocity_gain * (slope[:, :, None, None] * self._each_joint)
+            square, right = matrix.reshape(3 * n, 3 * n), surplus.ravel()
+            if held is not None:
+                free = np.tile(~held, 3)
+                square, right = square * np.outer(free, free) + np.diag(~free), right * free
+            _, _, change, singular = self._solve(square, right)
+            size = change.dot(change)
+            if singular or not size < 1e40:
+                return None
+            accelerations += change.reshape(3, n)
+            states = method.states.dot(unknowns)
+            if size < reach:
+                return Stages(states[:3], states[3:], accelerations, surplus)
+            if self._has_losses:
+                # Newton's method jumps to and fro across friction's steep part, and closes in steadily from zero.
+                crossed = (around * states[3:] < 0) & (np.abs(states[3:] - around) > FRICTION_SPEED / 2)
+                around = np.where(crossed, 0.0, states[3:]) if iteration + 1 < _NEWTON_STEPS else states[3:]
+        return None
+
+    def _losses(self, v: Array, around: Array, *, secant: bool) -> tuple[Array, Array]:
+        """The torque lost at `v`, and its slope, on a straight line through the friction law at `around`."""
+        robot = self.robot
+        grip = np.tanh(around / FRICTION_SPEED)
+        if secant:  # through zero: it converges from anywhere, though slowly
+            slope = robot.friction * np.divide(grip, around, out=np.full_like(v, 1 / FRICTION_SPEED), where=around != 0)
+        else:
+            slope = robot.friction / FRICTION_SPEED * (1 - grip * grip)
+        return robot.damping * v + robot.friction * grip + slope * (v - around), robot.damping + slope

@@ -1,36 +1,51 @@
 """`replay`: run a motion's torques through the arm's forward dynamics."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
-from kinodyn.model import Robot
+from kinodyn.model import Payload, Robot
 from kinodyn.motion import Goal, Motion, task_of
-from kinodyn.simulation.plant import FIRST_STAGE, Diverged, Plant, PlantState
-from kinodyn.simulation.result import Replay
-from kinodyn.simulation.tracking import Setpoint
+from kinodyn.simulation.control import MODES, Controller
+from kinodyn.simulation.disturbances import Disturbance, Schedule
+from kinodyn.simulation.plans import STEP, Plan, motion_plan, torque_plan
+from kinodyn.simulation.plant import Diverged, Plant
+from kinodyn.simulation.radau import NODES
+from kinodyn.simulation.result import TORQUES_ALONE, Replay
+from kinodyn.simulation.simulator import Simulator
 
-MODES = ("tracking", "open_loop", "windowed")
-MAX_STEPS = 2_000_000
-
-_STEP = 1_000_000  # [ns]
-_WINDOW = 50 * _STEP
-_MAX_BEND = 1e-5  # [rad or m] jerk × step³, beyond which a step is split
-_BLOCK = 2048  # setpoints prepared at a time
+_WINDOW = 50 * STEP
+_BLOCK = 1024  # steps prepared at a time
 
 
-def replay(robot: Robot, motion: Motion, mode: str = "tracking", *, goal: Goal | None = None) -> Replay:
+def replay(
+    robot: Robot,
+    motion: Motion,
+    mode: str = "tracking",
+    *,
+    goal: Goal | None = None,
+    true_payload: Payload | None = None,
+    disturbances: Iterable[Disturbance] = (),
+    cancel_disturbances: bool = False,
+    joint_stops: bool = False,
+) -> Replay:
     """Simulate `motion` on `robot` in steps of at most 1 ms.
 
     - "tracking": the planned torque plus feedback, clipped at the limits. Can the motors follow this?
+    - "computed_torque": the same, with the model evaluated at the arm's own state.
     - "open_loop": the planned torque alone. Shows the drift of an unstable arm as it is.
     - "windowed": the planned torque alone, restarted on the plan every 50 ms. Do torques and motion agree?
 
-    `goal` defaults to the motion's own, and brings its payload and effort limits.
+    Args:
+        goal: Brings the planned payload and the effort limits. By default the motion's own.
+        true_payload: What the arm really carries, unknown to the controller. `Payload(0)` is nothing.
+        disturbances: Torques on the joints and forces on the tip, each for a window of time.
+        cancel_disturbances: The controller knows them, and adds their opposite to its torque.
+        joint_stops: The joints cannot leave their ranges.
     """
     if mode not in MODES:
         raise InputError(f"unknown mode {shown(mode)}; {suggestion(mode, MODES)}", field="mode")
@@ -38,80 +53,90 @@ def replay(robot: Robot, motion: Motion, mode: str = "tracking", *, goal: Goal |
     motion._require_finite()
     task = task_of(robot, motion, goal)
     robot, limit = (robot, robot.limits.effort) if task is None else (task.robot, task.limits.effort)
+    true_robot = robot if true_payload is None else robot.with_payload(true_payload)
+    controller = Controller(Plant(robot), mode, limit, cancel_disturbances)
+    return _run(true_robot, motion_plan(robot, motion), mode, controller, disturbances, joint_stops)
 
-    times, restarts = _step_times(motion)
-    stages = np.repeat(times, 2)[1:]
-    stages[1::2] = times[:-1] + FIRST_STAGE * np.diff(times)
-    setpoints = _setpoints(robot, motion, stages, limit)
-    law, ask = (Setpoint.torque, Setpoint.demand) if mode == "tracking" else (Setpoint.planned, Setpoint.planned)
 
-    plant, end = Plant(robot), next(setpoints)
-    state = PlantState(end.positions, end.velocities, motion.accelerations[0])
-    record, done = np.empty((5, len(times), robot.dof)), 1
-    record[:, 0] = state.positions, state.velocities, end.positions, end.feedforward, end.feedforward
-    for dt, restart in zip(np.diff(times).tolist(), restarts.tolist(), strict=False):
-        if restart and mode == "windowed":
-            state = PlantState(end.positions, end.velocities, state.accelerations)
-        first, end = next(setpoints), next(setpoints)
+def replay_torques(
+    robot: Robot,
+    times: ArrayLike,
+    torques: ArrayLike,
+    start: ArrayLike,
+    start_velocity: ArrayLike | None = None,
+    *,
+    disturbances: Iterable[Disturbance] = (),
+    cancel_disturbances: bool = False,
+    joint_stops: bool = False,
+) -> Replay:
+    """Simulate `torques` (N, n), on straight lines between `times` (N,) [s], with no plan and no feedback.
+
+    The replay's clock starts at the first time. The options are as for `replay`.
+    """
+    q = np.array(robot.joint_vector(start, "start"))
+    v = np.array(robot.joint_vector({} if start_velocity is None else start_velocity, "start_velocity", default=0.0))
+    (torques,) = robot._states(torques=torques)
+    try:
+        times = np.array(times, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"expected numbers, got {shown(times)}", field="times") from None
+    if times.ndim != 1 or len(times) < 2 or torques.shape != (len(times), robot.dof):
+        raise InputError(f"expected two or more times, and a row of {robot.dof} torques for each")
+    if not (np.isfinite(times).all() and np.abs(torques).max() < 1e15):
+        raise InputError("expected finite numbers for all times and torques")
+    if not (rising := np.diff(times) >= 1e-9).all():
+        row = rising.argmin()
+        raise InputError(f"must increase, but {times[row + 1]:.12g} s follows {times[row]:.12g} s", field="times")
+    controller = Controller(Plant(robot), TORQUES_ALONE, robot.limits.effort, cancel_disturbances)
+    plan = torque_plan(times - times[0], torques, q, v)
+    return _run(robot, plan, TORQUES_ALONE, controller, disturbances, joint_stops)
+
+
+def _run(
+    robot: Robot, plan: Plan, mode: str, controller: Controller, disturbances: Iterable[Disturbance], stops: bool
+) -> Replay:
+    times, now = plan.nanoseconds / 1e9, plan.sample(np.zeros(1))[:, 0]
+    arm = Simulator(robot, controller, Schedule(robot, disturbances), now[0], now[1], stops=stops, history=True)
+    arm.look(now)
+    record = np.empty((7, len(times), robot.dof))
+    planned, planned_torque, positions, velocities, demand, torque, external = record
+    planned[0], planned_torque[0] = now[0], now[3]
+    done, before = 0, np.repeat(now, 3, axis=0)
+    steps = _steps(plan, planned, planned_torque)
+    while True:
+        positions[done], velocities[done] = arm.q, arm.v
+        demand[done], torque[done], external[done] = controller.demand[2], controller.torque[2], controller.external[2]
+        if (done := done + 1) == len(times):
+            break
+        start, length, stages = next(steps)
+        if mode == "windowed" and start % _WINDOW == 0:
+            arm.place(before[2], before[5])
         try:
-            state = plant.step(state, dt, partial(law, first), partial(law, end))
+            arm.advance(length, before := stages)
         except Diverged:
             break
-        record[:, done] = state.positions, state.velocities, end.positions, end.feedforward, ask(end, *state[:2])
-        done += 1
-
-    positions, velocities, planned, planned_torque, demand = record[:, :done]
+    np.subtract(positions[:done], np.nan if mode == TORQUES_ALONE else planned[:done], out=planned[:done])
+    record.flags.writeable = False
+    series = ("errors", "planned_torque", "positions", "velocities", "demand", "torque", "external_torque")
     return Replay(
         mode=mode,
-        joint_names=list(robot.joint_names),
-        position_units=[robot.unit(joint, "position") for joint in range(robot.dof)],
+        robot=robot,
         times=frozen(times[:done]),
-        positions=frozen(positions),
-        velocities=frozen(velocities),
-        errors=frozen(positions - planned),
-        planned_torque=frozen(planned_torque),
-        demand=frozen(demand),
-        torque=frozen(end.clipped(demand) if mode == "tracking" else demand),
-        effort_limit=limit,
+        **dict(zip(series, record[:, :done], strict=True)),
+        works=frozen(arm.ledger.works_until(times[:done])),
+        effort_limit=controller.limit,
+        audit=arm.ledger.audit(arm.q, arm.v),
         diverged=done < len(times),
     )
 
 
-def _step_times(motion: Motion) -> tuple[Array, np.ndarray]:
-    """The ends of the steps [s], and which of them begin a window.
-
-    Steps end on every millisecond and on every point, where the torque has a corner. Those in which the
-    acceleration changes sharply are split further.
-    """
-    too_long = InputError(f"a replay takes at most {MAX_STEPS:,} steps of up to 1 ms, and this motion needs more")
-    points = np.rint(motion.times * 1e9).astype(np.int64)
-    if points[-1] > MAX_STEPS * _STEP:
-        raise too_long
-    ends = np.union1d(points, np.arange(0, points[-1], _STEP))
-    starts, steps = ends[:-1] / 1e9, np.diff(ends) / 1e9
-    jerk = np.max([np.abs(motion._curve(starts + share * steps)[3]).max(axis=1) for share in (0.1, 0.5, 0.9)], axis=0)
-    parts = np.clip(np.ceil(steps * np.cbrt(jerk / _MAX_BEND)), 1, 32).astype(int)
-    if parts.sum() > MAX_STEPS:
-        raise too_long
-    step = np.repeat(np.arange(len(parts)), parts)
-    part = np.arange(len(step)) - (np.cumsum(parts) - parts)[step]
-    times = np.append(starts[step] + part * (steps / parts)[step], motion.duration)
-    return times, (part == 0) & (ends[step] % _WINDOW == 0)
-
-
-def _setpoints(robot: Robot, motion: Motion, times: Array, limit: Array) -> Iterator[Setpoint]:
-    """The plan at `times`.
-
-    The planned torque is the motion's own effort at its points, and follows the inverse dynamics between them. So
-    an effort column that does not belong to this robot and load shows as an error.
-    """
-    surplus = np.zeros_like(motion.positions)
-    if motion.effort is not None:
-        surplus = motion.effort - robot.inverse_dynamics(motion.positions, motion.velocities, motion.accelerations)
-    columns = np.ascontiguousarray(surplus.T)
-    for first in range(0, len(times), _BLOCK):
-        block = times[first : first + _BLOCK]
-        q, v, a = (np.ascontiguousarray(values) for values in motion.sample(block))
-        torque = robot.inverse_dynamics(q, v, a) + np.array([np.interp(block, motion.times, x) for x in columns]).T
-        for values in zip(q, v, np.ascontiguousarray(torque), robot.mass_matrix(q), strict=True):
-            yield Setpoint(*values, limit)
+def _steps(plan: Plan, positions: Array, torques: Array) -> Iterator[tuple[int, float, Array]]:
+    """Each step's start [ns], length [s] and planned stages (12, n). Fills in `positions` and `torques` at its end."""
+    for first in range(0, len(plan.nanoseconds) - 1, _BLOCK):
+        ends = plan.nanoseconds[first : first + _BLOCK + 1]
+        starts, lengths = ends[:-1], np.diff(ends)
+        values = plan.sample(((starts[:, None] + lengths[:, None] * NODES) / 1e9).ravel())
+        stages = np.ascontiguousarray(values.reshape(4, len(starts), 3, -1).swapaxes(0, 1)).reshape(len(starts), 12, -1)
+        rows = slice(first + 1, first + len(ends))
+        positions[rows], torques[rows] = stages[:, 2], stages[:, 11]
+        yield from zip(starts.tolist(), (lengths / 1e9).tolist(), stages, strict=True)

@@ -6,9 +6,16 @@ from typing import Any
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.simulation.tracking import SATURATION
+from kinodyn.dynamics import kinetic_energy, potential_energy
+from kinodyn.files import FilePath
+from kinodyn.files.columns import aligned
+from kinodyn.files.joint_table import write_joint_table
+from kinodyn.model import Robot
+from kinodyn.simulation.audit import Audit
+from kinodyn.simulation.control import SATURATION
 
 TOLERANCE = 1e-3  # [rad or m]
+TORQUES_ALONE = "torques"  # the mode of `replay_torques`
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -16,23 +23,42 @@ class Replay:
     """The simulated states at the ends of K steps of at most 1 ms. Arrays are (K, n) unless they say otherwise."""
 
     mode: str
-    joint_names: list[str]
-    position_units: list[str]
+    robot: Robot
+    """The simulated arm, with its true payload."""
     times: Array
     """(K,) [s]"""
     positions: Array
     velocities: Array
     errors: Array
-    """Simulated minus planned position."""
+    """Simulated minus planned position; NaN for torques without a plan."""
     planned_torque: Array
     demand: Array
-    """The torque asked of the motors: the planned torque, plus feedback in tracking mode."""
+    """The torque asked of the motors: the planned torque, plus any feedback."""
     torque: Array
-    """The torque applied: in tracking mode, the demand clipped at the limits."""
+    """The torque applied: under feedback, the demand clipped at the limits."""
+    external_torque: Array
+    """What the disturbances do to the joints."""
+    works: Array
+    """(K, 4) [J]: the work so far by the motors, the disturbances, friction and the stops."""
     effort_limit: Array
     """(n,)"""
+    audit: Audit
     diverged: bool = False
     """Whether the replay ended early, because the arm came to spin too fast to simulate."""
+
+    @property
+    def joint_names(self) -> list[str]:
+        return self.robot.joint_names
+
+    @property
+    def position_units(self) -> list[str]:
+        return [self.robot.unit(joint, "position") for joint in range(self.robot.dof)]
+
+    @property
+    def energy(self) -> Array:
+        """(K,) [J]: kinetic plus potential."""
+        robot, q = self.robot, self.positions
+        return kinetic_energy(robot, q, self.velocities) + potential_energy(robot, q)
 
     @property
     def error_by_joint(self) -> Array:
@@ -75,9 +101,10 @@ class Replay:
         if self.saturated:
             # Once the arm lags, feedback asks for any amount. The planned torque tells where that began.
             joint = int(np.where(self.peak_demand > SATURATION, self.peak_planned, -1).argmax())
-            needs = f"the plan needs {self.peak_planned[joint]:.1%} of its torque"
+            asker = "the table asks for" if self.mode == TORQUES_ALONE else "the plan needs"
+            needs = f"{asker} {self.peak_planned[joint]:.1%} of its torque"
             causes.append(f"{self.joint_names[joint]} saturates ({needs})")
-        if not self.max_error <= TOLERANCE:
+        if self.mode != TORQUES_ALONE and not self.max_error <= TOLERANCE:
             causes.append(f"{self.joint_names[self.error_by_joint.argmax()]} strays from the plan by {self._distance}")
         if self.diverged:
             causes.append(f"the arm spins out of control at {self.times[-1]:.3f} s")
@@ -89,49 +116,65 @@ class Replay:
 
     def summary(self) -> str:
         """The outcome as text for people."""
-        errors, planned, demands, seconds = (
-            self.error_by_joint,
-            self.peak_planned,
-            self.peak_demand,
-            self.saturated_time,
-        )
-        verdict = f"passed: within {self._distance} of the plan, no saturation"
+        robot, audit, has_plan = self.robot, self.audit, self.mode != TORQUES_ALONE
+        verdict = f"passed: within {self._distance} of the plan, no saturation" if has_plan else "passed: no saturation"
         if causes := self.causes:
             verdict = f"FAILED: {'; '.join(causes)}"
-        width = max(map(len, self.joint_names))
-        lines = [
-            f"Replay ({self.mode}) {verdict}.",
-            f"  {'':{width}}   largest error   planned torque   demanded   saturated",
-        ]
-        for joint, name in enumerate(self.joint_names):
-            error = f"{errors[joint]:.1e} {self.position_units[joint]}"
-            limited = np.isfinite(self.effort_limit[joint])
-            plan, demand = (f"{shares[joint]:.1%}" if limited else "-" for shares in (planned, demands))
-            lines.append(f"  {name:{width}}   {error:>13}   {plan:>14}   {demand:>8}   {seconds[joint]:7.3f} s")
+        joints = range(robot.dof)
+
+        def shares(values: Array) -> list[str]:
+            return [f"{values[j]:.1%}" if np.isfinite(self.effort_limit[j]) else "-" for j in joints]
+
+        def amounts(values: Array, form: str, kind: str) -> list[str]:
+            return [f"{value:{form}} {robot.unit(j, kind)}" for j, value in enumerate(values)]
+
+        columns = {"ends at": amounts(self.positions[-1], ".4f", "position")}
+        if has_plan:
+            columns = {"largest error": amounts(self.error_by_joint, ".1e", "position")}
+            columns["planned"] = shares(self.peak_planned)
+        columns |= {
+            "demanded": shares(self.peak_demand),
+            "saturated": [f"{seconds:.3f} s" for seconds in self.saturated_time],
+            "peak torque": amounts(audit.peak_torque, ".2f", "effort"),
+            "RMS torque": amounts(audit.rms_torque, ".2f", "effort"),
+            "peak power": [f"{watts:.1f} W" for watts in audit.peak_power],
+        }
+        lines = [f"Replay ({self.mode}) {verdict}.", *aligned(self.joint_names, columns), audit.summary()]
+        if hit := [name for name, hit in zip(self.joint_names, audit.hit_stop, strict=True) if hit]:
+            lines.append(f"Hit a stop: {', '.join(hit)}.")
         if self.mode == "open_loop" and self.max_error > TOLERANCE:
             lines.append("Note: without feedback an arm under gravity drifts even on exact torques; try windowed mode.")
         return "\n".join(lines)
 
     def to_dict(self) -> dict[str, Any]:
         """The outcome without the time series, ready for JSON."""
-        columns = {
-            "max_error": self.error_by_joint,
+        has_plan = self.mode != TORQUES_ALONE
+        columns: dict[str, Any] = {"max_error": self.error_by_joint} if has_plan else {}
+        columns |= {
+            "final_position": self.positions[-1],
             "peak_planned": self.peak_planned,
             "peak_demand": self.peak_demand,
             "saturated_time": self.saturated_time,
+            **{key: getattr(self.audit, key) for key in ("peak_torque", "rms_torque", "peak_power", "hit_stop")},
         }
         return {
             "mode": self.mode,
             "passed": self.passed,
-            "max_error": self.max_error,
+            "max_error": self.max_error if has_plan else None,
             "saturated": self.saturated,
             "diverged": self.diverged,
             "duration": float(self.times[-1]),
+            "audit": self.audit.to_dict(),
             "joints": {
-                name: {key: float(values[joint]) for key, values in columns.items()}
+                name: {key: values[joint].item() for key, values in columns.items()}
                 for joint, name in enumerate(self.joint_names)
             },
         }
+
+    def save(self, path: FilePath) -> None:
+        """Write the simulated positions, velocities and motor torques as a CSV log, which `identify` reads."""
+        columns = {"position": self.positions, "velocity": self.velocities, "effort": self.torque}
+        write_joint_table(path, self.joint_names, self.times, columns)
 
     def __repr__(self) -> str:
         return f"<{self.summary().splitlines()[0].rstrip('.')}>"
