@@ -176,7 +176,7 @@ def test_named_states_belong_to_their_group():
         (left, "up", "write 'with_torso/up' or 'left/up'"),
         (left, "with_torso/up", "puts torso at 0.4, but it is locked at 0.1"),
         (tall, "home", "no value for torso"),
-        (load_robot("ur5e"), "home", "--srdf"),
+        (load_robot(load_robot("ur5e").urdf), "home", "--srdf"),
     ]:
         with pytest.raises(InputError, match=message):
             robot.named_state(name, "start")

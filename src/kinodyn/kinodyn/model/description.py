@@ -66,6 +66,8 @@ class Description:
                 self.tree = parse_urdf(self.urdf)
         self.semantics = Semantics()
         self.doubts: list[Doubt] = []
+        if srdf is None and isinstance(source, str) and source in _bundled_files():
+            srdf = next(bundled_folder().glob(f"urdf/{source}.srdf"), None)
         if srdf is not None:
             path = None if _is_xml(srdf) else self.file(srdf, "srdf")
             with naming(path or "SRDF"):

@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -16,9 +17,14 @@ from kinodyn.model.elements import attribute, child, origin_of, parse_xml, scala
 from kinodyn.model.packages import Packages
 from kinodyn.model.record import Record
 
+if TYPE_CHECKING:
+    from kinodyn.model.obstacles import Obstacle
+
 Role = Literal["visual", "collision"]
 
 _KINDS = ("box", "cylinder", "capsule", "sphere", "mesh")
+MAX_TRIANGLES = 1_000_000
+_MESHES_KEPT = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +51,21 @@ class Mesh(Record):
     vertices: Array
     triangles: NDArray[np.int64]
 
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Mesh)
+            and np.array_equal(self.vertices, other.vertices)
+            and np.array_equal(self.triangles, other.triangles)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.triangles.shape, *self.vertices[0].tolist(), *self.vertices[-1].tolist()))
+
+    def scaled(self, scale: tuple[float, ...]) -> "Mesh":
+        """This mesh, stretched along x, y and z."""
+        mirrored = np.prod(scale) < 0  # a mirror turns the faces inside out
+        return Mesh(frozen(self.vertices * scale), self.triangles[:, ::-1] if mirrored else self.triangles)
+
 
 class Geometry:
     """The shapes in a URDF. A fault in them is raised when they are needed, never when the robot is loaded."""
@@ -54,7 +75,6 @@ class Geometry:
         self._packages = packages
         self._source = source
         self._shapes: dict[Role, tuple[Shape, ...]] = {}
-        self._meshes: dict[tuple[Path, tuple[float, ...]], Mesh] = {}
 
     def shapes(self, role: Role) -> tuple[Shape, ...]:
         """Every visual or every collision shape. No mesh file is opened."""
@@ -84,10 +104,32 @@ class Geometry:
 
     def mesh(self, shape: Shape) -> Mesh:
         """The triangles of a mesh shape, scaled, in the frame of `shape.origin`."""
-        key = (self.mesh_path(shape), shape.size)
-        if key not in self._meshes:
-            self._meshes[key] = read_mesh(*key)
-        return self._meshes[key]
+        return _current_mesh(self.mesh_path(shape), shape.size)
+
+    def obstacle_mesh(self, obstacle: "Obstacle") -> Mesh:
+        """The triangles of a mesh obstacle, scaled, in the frame of its pose. Packages are found as the robot's are."""
+        if isinstance(obstacle.mesh, Mesh):
+            return obstacle.mesh.scaled(obstacle.size)
+        try:
+            return _current_mesh(self._packages.resolve(obstacle.mesh or ""), obstacle.size)
+        except InputError as error:
+            raise InputError(error.cause, field=f"the mesh of {shown(obstacle.name)}", file=error.file) from None
+
+
+def check_mesh_size(triangles: int, *, field: str | None = None, file: object = None) -> None:
+    if triangles > MAX_TRIANGLES:
+        cause = f"a mesh of {triangles:,} triangles is above the limit of {MAX_TRIANGLES:,}; simplify it"
+        raise InputError(cause, field=field, file=file)
+
+
+def _current_mesh(path: Path, scale: tuple[float, ...]) -> Mesh:
+    status = path.stat()
+    return _remembered_mesh(path, scale, (status.st_mtime_ns, status.st_size, status.st_ino))
+
+
+@lru_cache(maxsize=_MESHES_KEPT)
+def _remembered_mesh(path: Path, scale: tuple[float, ...], _version: tuple[int, ...]) -> Mesh:
+    return read_mesh(path, scale)
 
 
 def read_mesh(path: Path, scale: tuple[float, ...] = (1, 1, 1)) -> Mesh:
@@ -100,7 +142,7 @@ def read_mesh(path: Path, scale: tuple[float, ...] = (1, 1, 1)) -> Mesh:
     except (ValueError, RuntimeError) as error:
         reason = re.search(r"Could not load resource .*\n(.*)", str(error))
         raise InputError("not a mesh that can be read" + (f": {reason[1]}" if reason else ""), file=path) from None
-    vertices = np.reshape(loaded.vertices(), (-1, 3)) * scale
+    vertices = np.reshape(loaded.vertices(), (-1, 3)).astype(float)
     if path.suffix.lower() == ".dae" and (unit := re.search(rb"""<unit\s[^>]*?meter\s*=\s*["']([^"']*)""", content)):
         try:
             vertices *= number(unit[1].decode(errors="replace"), "<unit meter>")  # Coal leaves it out
@@ -108,10 +150,10 @@ def read_mesh(path: Path, scale: tuple[float, ...] = (1, 1, 1)) -> Mesh:
             raise error.in_file(path) from None
     if not loaded.num_tris or not np.isfinite(vertices).all():
         raise InputError("the mesh has no triangles, or a vertex that is not a number", file=path)
-    order = (0, 2, 1) if np.prod(scale) < 0 else (0, 1, 2)  # a mirror turns the faces inside out
-    triangles = np.array([[face[k] for k in order] for face in map(loaded.tri_indices, range(loaded.num_tris))])
+    check_mesh_size(loaded.num_tris, file=path)
+    triangles = np.array([(face[0], face[1], face[2]) for face in map(loaded.tri_indices, range(loaded.num_tris))])
     triangles.flags.writeable = False
-    return Mesh(frozen(vertices), triangles)
+    return Mesh(vertices, triangles).scaled(scale)
 
 
 def _shape(link: str, body: Element, colors: dict[str | None, Element]) -> Shape:

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers
+from kinodyn.model.obstacles import Obstacle, read_payload_shapes
 from kinodyn.model.record import Record
 
 
@@ -16,14 +17,17 @@ class Payload(Record):
     """A rigid load at the tip: `mass` [kg], `com` [m] in the tip frame, `inertia` [kg·m²] about the com in tip axes.
 
     The inertia is kept as 3×3. It may be given so, or as xx yy zz, then optionally xy xz yz. Without it the load is
-    a point mass.
+    a point mass. `shape` is what may collide: one map like an obstacle's, or a list of them, in the tip frame.
     """
 
     mass: float
     com: Array
     inertia: Array
+    shape: tuple[Obstacle, ...]
 
-    def __init__(self, mass: float, com: ArrayLike | None = None, inertia: ArrayLike | None = None) -> None:
+    def __init__(
+        self, mass: float, com: ArrayLike | None = None, inertia: ArrayLike | None = None, shape: object = None
+    ) -> None:
         mass = number(mass, "payload.mass")
         if mass < 0:
             raise InputError(f"a mass cannot be negative, got {mass:g} kg", field="payload.mass")
@@ -31,10 +35,11 @@ class Payload(Record):
             mass=mass,
             com=numbers((0, 0, 0) if com is None else com, "payload.com", 3),
             inertia=frozen(np.zeros((3, 3))) if inertia is None else _inertia_matrix(inertia),
+            shape=read_payload_shapes(shape),
         )
 
-    def _values(self) -> tuple[float, ...]:
-        return (self.mass, *self.com, *self.inertia.flat)
+    def _values(self) -> tuple[object, ...]:
+        return (self.mass, *self.com, *self.inertia.flat, self.shape)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Payload) and self._values() == other._values()

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import yaml
 
+from kinodyn.collision.scene import Scene, read_allowed_pairs, read_clearance, read_obstacles
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, number, read_document, write_atomically
 from kinodyn.model import Payload, Robot
+from kinodyn.model.obstacles import Obstacle, read_payload_shapes
 from kinodyn.motion import goal_sections, schema
 from kinodyn.motion.curve import MAX_DURATION
 from kinodyn.motion.goal_places import Target, Tool, Via, posture, via_points
@@ -43,10 +45,13 @@ def _weights(value: Any, name: str) -> Any:
     return schema.per_joint(schema.not_negative, one_for_all=True)(value, name)
 
 
-def _self_collision(value: Any, name: str) -> bool:
-    if schema.flag(value, name):
-        raise schema.not_available(name, "collision checking", "leave the key out or set it to false")
-    return False
+def _with_files_read(document: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+    keys = dict(document)
+    if keys.get("obstacles") is not None:
+        keys["obstacles"] = read_obstacles(keys["obstacles"], folder=folder)
+    if isinstance(payload := keys.get("payload"), Mapping):
+        keys["payload"] = {**payload, "shape": read_payload_shapes(payload.get("shape"), folder)}
+    return keys
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -56,8 +61,6 @@ class Goal(Section):
     Units are SI. Joint values are a list in `robot.joint_names` order or a map by name. A key that was left out
     reads as None, or as a section of defaults. What depends on the robot, such as lengths, is checked on use.
     """
-
-    _unavailable = ("obstacles", "clearance")
 
     version: int = key(_version, default=VERSION)
     start: JointValues | str = key(posture, required=True)
@@ -71,7 +74,10 @@ class Goal(Section):
     effort_weights: float | JointValues | tuple[tuple[float, ...], ...] | None = key(_weights)
     payload: Payload | None = key(goal_sections.payload)
     limits: GoalLimits = key(GoalLimits._read, default=GoalLimits())
-    self_collision: bool | None = key(_self_collision)
+    obstacles: tuple[Obstacle, ...] = key(read_obstacles, default=())
+    clearance: float = key(read_clearance, default=0.0)
+    self_collision: bool | None = key(schema.flag)
+    allowed_collisions: tuple[tuple[str, str], ...] = key(read_allowed_pairs, default=())
     method: Method = key(Method._read, default=Method())
 
     def _check(self, prefix: str) -> None:
@@ -83,17 +89,29 @@ class Goal(Section):
             raise InputError("count only for least effort, which needs a duration", field=prefix + "effort_weights")
 
     @classmethod
-    def from_dict(cls, document: Mapping[str, Any]) -> "Goal":
-        """The goal that a parsed goal file describes."""
+    def from_dict(cls, document: Mapping[str, Any], *, folder: FilePath | None = None) -> "Goal":
+        """The goal that a parsed goal file describes. Files that it names are in `folder`, else the working folder."""
+        if folder is not None and isinstance(document, Mapping):
+            document = _with_files_read(document, Path(folder).expanduser())
         return cls._read(document, "")
 
     @classmethod
     def load(cls, path: FilePath) -> "Goal":
         """Read a YAML or JSON goal file."""
         try:
-            return cls.from_dict(read_document(path))
+            return cls.from_dict(read_document(path), folder=Path(path).parent)
         except InputError as error:
             raise error.in_file(path) from None
+
+    @property
+    def scene(self) -> Scene:
+        """The obstacles, and the rules for collisions."""
+        return Scene(
+            self.obstacles,
+            clearance=self.clearance,
+            self_collision=self.self_collision or False,
+            allowed_collisions=self.allowed_collisions,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The content of a goal file: the version, and every key that differs from its default."""

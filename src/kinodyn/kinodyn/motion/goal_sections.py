@@ -24,7 +24,7 @@ Range: TypeAlias = float | tuple[float, float]
 def payload(value: Any, name: str) -> Payload:
     if isinstance(value, Payload):
         return value
-    schema.refuse_unknown(schema.a_map(value, name), ("mass", "com", "inertia"), f"{name}.")
+    schema.refuse_unknown(schema.a_map(value, name), ("mass", "com", "inertia", "shape"), f"{name}.")
     if value.get("mass") is None:
         raise InputError("is required", field=f"{name}.mass")
     return Payload(**value)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
+from kinodyn.collision import Clearance
 from kinodyn.errors import InputError
 
 
@@ -37,16 +38,6 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Clearance:
-    """The least `distance` [m] on a motion, between the bodies `first` and `second` at `time` [s]."""
-
-    distance: float
-    first: str
-    second: str
-    time: float
-
-
-@dataclass(frozen=True)
 class Report:
     """The outcome of checking a motion. `Report()` is that of a motion that nobody has checked."""
 
@@ -60,6 +51,7 @@ class Report:
     savings: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     """The limits that bind, keyed as `usage` is, each with the `cost` that 10% more of it would save."""
     clearance: Clearance | None = None
+    """The least distance to an obstacle or, where there is none, between two links."""
     cost: float | None = None
     """The duration [s] or, for a least-effort goal, ∫τᵀRτ dt on the curve."""
     discrete_cost: float | None = None
@@ -80,8 +72,8 @@ class Report:
             lines = ["NOT verified: this motion has not been checked."]
         lines += _usage_table({kind: joints for kind, joints in self.usage.items() if "" not in joints})
         lines += [_tip_usage(kind, joints[""]) for kind, joints in self.usage.items() if "" in joints]
-        if (gap := self.clearance) is not None:
-            lines.append(f"Clearance: {gap.distance:.4g} m between {gap.first} and {gap.second} at {gap.time:.3f} s")
+        if self.clearance is not None:
+            lines.append(f"Least clearance: {self.clearance}")
         if self.cost is not None:
             lines.append(f"Cost: {self.cost:.6g}")
         lines += _savings_list(self.savings, self.cost)

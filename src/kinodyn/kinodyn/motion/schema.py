@@ -7,13 +7,14 @@ form that it would accept again, or raises `InputError`.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
 from functools import cache
-from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown, suggestion
 from kinodyn.model import Payload
+from kinodyn.model.obstacles import Obstacle
 
 LARGEST = 1e12  # beyond any value of any arm, and small enough that no product of a few overflows
 
@@ -62,9 +63,6 @@ _declared: Callable[[type], dict[str, tuple[Reader[Any], bool, Any]]] = cache(_d
 class Section:
     """A map whose keys are declared with `key`, checked once and then frozen."""
 
-    _unavailable: ClassVar[tuple[str, ...]] = ()
-    """Keys of the file format that this release cannot honour, and so refuses."""
-
     def __init__(self, **keys: Any) -> None:
         self._fill(keys, "")
 
@@ -88,10 +86,8 @@ class Section:
             if given.get(name) is not None:
                 values[name] = reader(given[name], prefix + name)
         for name in given:
-            if name in self._unavailable:
-                raise not_available(prefix + name)
             if name not in declared:
-                raise unknown("key", name, [*declared, *self._unavailable], f"{prefix}{name}")
+                raise unknown("key", name, declared, f"{prefix}{name}")
         for name, (_, required, _) in declared.items():
             if required and values[name] is None:
                 raise InputError("is required", field=prefix + name)
@@ -116,19 +112,17 @@ class Section:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, Section):
+    if isinstance(value, Section | Obstacle):
         return value.to_dict()
     if isinstance(value, Payload):
         inertia = value.inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]].tolist()
         moments = {"inertia": inertia if any(inertia[3:]) else inertia[:3]} if any(inertia) else {}
-        return {"mass": value.mass, "com": value.com.tolist(), **moments}
+        shapes = _plain(value.shape)
+        shape = {"shape": shapes[0] if len(shapes) == 1 else shapes} if shapes else {}
+        return {"mass": value.mass, "com": value.com.tolist(), **moments, **shape}
     if isinstance(value, Mapping):
         return {name: _plain(item) for name, item in value.items()}
     return [_plain(item) for item in value] if isinstance(value, tuple) else value
-
-
-def not_available(name: str, what: str = "this key", instead: str = "") -> InputError:
-    return InputError(f"{what} is not available yet" + (f"; {instead}" if instead else ""), field=name)
 
 
 def unknown(what: str, word: Any, valid: Iterable[str], name: str) -> InputError:

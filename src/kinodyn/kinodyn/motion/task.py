@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
 from kinodyn.arrays import Array, frozen
+from kinodyn.collision import Scene
+from kinodyn.collision.world import World
 from kinodyn.errors import InputError
 from kinodyn.model import Limits, Robot
 from kinodyn.motion import schema
@@ -46,6 +49,15 @@ class Task:
     effort_weights: Array
     """R in ∫τᵀRτ dt, n×n and symmetric."""
     method: Method
+    scene: Scene
+
+    @cached_property
+    def world(self) -> World:
+        """The pairs of bodies that must not collide. Raises `InputError` if the scene does not fit the robot."""
+        return World(self.robot, self.scene)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "world"}
 
 
 def resolve(goal: Goal, robot: Robot) -> Task:
@@ -76,6 +88,7 @@ def resolve(goal: Goal, robot: Robot) -> Task:
         duration=None if goal.duration is None else round(goal.duration * 1e9) / 1e9,
         effort_weights=frozen(_effort_weights(robot, goal.effort_weights, limits.effort)),
         method=goal.method,
+        scene=goal.scene,
     )
 
 

@@ -12,10 +12,11 @@ import numpy as np
 from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.model import Limits, Robot
 from kinodyn.motion.checks.boundaries import check_duration, check_start, check_target
+from kinodyn.motion.checks.collisions import check_collisions
 from kinodyn.motion.checks.effort_column import check_effort_column
 from kinodyn.motion.checks.findings import Findings, Subject
 from kinodyn.motion.checks.limits import check_kinematic_limits, check_torque
-from kinodyn.motion.checks.omissions import list_omissions, note_other_model
+from kinodyn.motion.checks.other_model import note_other_model
 from kinodyn.motion.checks.tool import check_tool
 from kinodyn.motion.goal import Goal
 from kinodyn.motion.motion import COLUMNS, Motion
@@ -31,7 +32,7 @@ CHECKS = (
     check_torque,
     check_effort_column,
     check_tool,
-    list_omissions,
+    check_collisions,
     note_other_model,
 )
 
@@ -97,6 +98,7 @@ def _run_checks(robot: Robot, limits: Limits, task: Task | None, motion: Motion)
         checked=tuple(findings.checked),
         not_checked=tuple(findings.not_checked),
         usage=findings.usage,
+        clearance=findings.clearance,
         cost=findings.cost,
         notes=tuple(findings.notes),
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from kinodyn.collision import Clearance
 from kinodyn.model import Limits, Robot
 from kinodyn.motion.curve import Curve
 from kinodyn.motion.motion import Motion
@@ -28,6 +29,7 @@ class Findings:
     not_checked: list[str] = field(default_factory=list)
     usage: dict[str, dict[str, Usage]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    clearance: Clearance | None = None
     cost: float | None = None
     peaks: dict[str, Peaks] = field(default_factory=dict)
     via_times: tuple[float, ...] = ()

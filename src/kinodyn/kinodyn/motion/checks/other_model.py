@@ -1,10 +1,6 @@
-"""What the user should know that `verify` did not check, or took for granted."""
+"""A note on a motion that was planned for another model of the robot."""
 
 from kinodyn.motion.checks.findings import Findings, Subject
-
-
-def list_omissions(subject: Subject, findings: Findings) -> None:
-    findings.not_checked.append("collisions: collision checking is not available yet")
 
 
 def note_other_model(subject: Subject, findings: Findings) -> None:

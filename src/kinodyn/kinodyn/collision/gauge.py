@@ -1,0 +1,86 @@
+"""Distances between solids in a batch of postures, by Coal."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import coal
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.collision.solids import Part, Solid, placed
+
+_AT_ORIGIN = coal.Transform3s()
+
+
+class Gauge:
+    """Measures in the postures whose joint frames are `poses`, (K, n + 1, 4, 4). For one thread.
+
+    A distance [m] is negative where bodies overlap. After each call, `result` holds Coal's last measurement.
+    """
+
+    def __init__(self, poses: Array) -> None:
+        self.poses = poses
+        self.result = coal.DistanceResult()
+        self._request = coal.DistanceRequest()
+        self._frames: dict[tuple[int, int], Any] = {}
+
+    def between(self, sample: int, a: Solid, part_a: Part, b: Solid, part_b: Part) -> float:
+        """The distance from a part of `a` to a part of `b`."""
+        self.result.clear()
+        first, second = self._place(sample, a.frame, part_a), self._place(sample, b.frame, part_b)
+        distance = coal.distance(part_a.geometry, first, part_b.geometry, second, self._request, self.result)
+        return distance if distance > -1e9 else 0.0  # Coal finds no depth for some overlaps of flat shapes
+
+    def at_least(self, sample: int, a: Solid, b: Solid, enough: float, exact_below: float) -> float:
+        """A lower bound of the distance, from the coarsest level that shows `enough`, else from the pieces.
+
+        Below `exact_below` it is the true distance between the surfaces; see `nested` for what that leaves open.
+        """
+        distance = self.between(sample, a, a.hull, b, b.hull)
+        if distance >= enough:
+            return distance
+        if not (a.is_hull and b.is_hull):
+            distance = max(distance, self._nearest(sample, a, a.pieces, b, b.pieces, enough))
+        if distance < exact_below and (a.has_mesh or b.has_mesh):
+            true = self._nearest(sample, a, a.shapes, b, b.shapes, math.inf)
+            return true if true > 0 else min(distance, 0.0)  # triangles that cross have no depth of their own
+        return distance
+
+    def exact(self, sample: int, a: Solid, b: Solid) -> float:
+        """The true distance, a body inside a mesh included."""
+        distance = self.at_least(sample, a, b, math.inf, math.inf)
+        return self.between(sample, a, a.hull, b, b.hull) if distance > 0 and self.nested(sample, a, b) else distance
+
+    def nested(self, sample: int, a: Solid, b: Solid) -> bool:
+        """Whether, of two solids whose surfaces are apart, a part of one lies inside a closed mesh of the other."""
+        if not (a.has_mesh or b.has_mesh) or self.between(sample, a, a.hull, b, b.hull) > 0:
+            return False
+        a_in_b = np.linalg.solve(self.poses[sample, b.frame], self.poses[sample, a.frame])
+        return b.encloses(placed(a.landmarks, a_in_b)) or a.encloses(placed(b.landmarks, np.linalg.inv(a_in_b)))
+
+    def _nearest(
+        self, sample: int, a: Solid, parts_a: Sequence[Part], b: Solid, parts_b: Sequence[Part], enough: float
+    ) -> float:
+        if len(parts_a) == 1 or len(parts_b) == 1:
+            return min(self.between(sample, a, one, b, other) for one in parts_a for other in parts_b)
+        # Two parts are no nearer than either is to the other solid's hull.
+        bounds_a = [self.between(sample, a, part, b, b.hull) for part in parts_a]
+        if min(bounds_a) >= enough:
+            return min(bounds_a)
+        bounds_b = [self.between(sample, a, a.hull, b, part) for part in parts_b]
+        least = math.inf
+        for bound, i, j in sorted((max(x, y), i, j) for i, x in enumerate(bounds_a) for j, y in enumerate(bounds_b)):
+            if bound >= min(least, enough):
+                return min(least, bound)
+            least = min(least, self.between(sample, a, parts_a[i], b, parts_b[j]))
+        return least
+
+    def _place(self, sample: int, frame: int, part: Part) -> Any:
+        if frame == 0:
+            return part.placement or _AT_ORIGIN
+        if (joint := self._frames.get((sample, frame))) is None:
+            pose = self.poses[sample, frame]
+            joint = self._frames[sample, frame] = coal.Transform3s()
+            joint.setTransform(pose[:3, :3], pose[:3, 3])
+        return joint if part.placement is None else joint * part.placement

@@ -1,0 +1,75 @@
+"""Where the joints' frames are in many postures at once, and how far a joint can move a body."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.collision.solids import Solid, placed
+from kinodyn.model import Robot
+from kinodyn.spatial import skew
+
+
+class Linkage:
+    """A robot's chain, from the joint placements of its Pinocchio model."""
+
+    def __init__(self, robot: Robot) -> None:
+        self.axes, self.prismatic = robot.axes, robot.prismatic
+        self.placements = np.array([placement.homogeneous for placement in robot.pinocchio.jointPlacements][1:])
+        twists = np.zeros((robot.dof, 4, 4))
+        twists[:, :3, :3] = skew(self.axes) * ~self.prismatic[:, None, None]
+        twists[:, :3, 3] = self.axes * self.prismatic[:, None]
+        # Rodrigues' formula: a frame in its parent's is these three matrices times 1, sin q (or q) and 1 − cos q.
+        terms = [self.placements, self.placements @ twists, self.placements @ twists @ twists]
+        self._terms = np.stack(terms, axis=1).reshape(robot.dof, 3, 16)
+
+    def poses(self, postures: Array) -> Array:
+        """The root's frame and every joint's, (K, n + 1, 4, 4), in the postures (K, n)."""
+        count, dof = postures.shape
+        angles = postures.T
+        factors = np.ones((dof, count, 3))
+        factors[..., 1] = np.where(self.prismatic[:, None], angles, np.sin(angles))
+        factors[..., 2] -= np.cos(angles)
+        steps = (factors @ self._terms).reshape(dof, count, 4, 4)
+        poses = np.empty((dof + 1, count, 4, 4))
+        poses[0], poses[1] = np.eye(4), steps[0]
+        for joint in range(1, dof):
+            np.matmul(poses[joint], steps[joint], out=poses[joint + 1])
+        return poses.swapaxes(0, 1)
+
+    def reach(self, solids: Sequence[Solid], slide: Array) -> tuple[Array, Array]:
+        """Bounds that hold in every posture whose sliding joints are within ±`slide` (n,).
+
+        Returns levers (solids, n): how fast [m/s] unit speed of a joint moves any point of a solid, as seen from the
+        joint's other side; and balls (solids, 4): the centre and radius of a ball that the solid never leaves.
+        """
+        dof, backwards = len(self.axes), np.linalg.inv(self.placements)
+        levers, balls = np.zeros((len(solids), dof)), np.zeros((len(solids), 4))
+        for index, solid in enumerate(solids):
+            points, radius = solid.hull.points, 0.0
+            for joint in range(solid.frame, dof):
+                points = placed(points, backwards[joint])
+                levers[index, joint], points, radius = self._swept(joint, points, radius, slide[joint])
+            points, radius = solid.hull.points, 0.0
+            for joint in reversed(range(solid.frame)):
+                levers[index, joint], points, radius = self._swept(joint, points, radius, slide[joint])
+                points = placed(points, self.placements[joint])
+            (balls[index, :3],), balls[index, 3] = _ball(points, radius)
+        return levers, balls
+
+    def _swept(self, joint: int, points: Array, radius: float, slide: float) -> tuple[float, Array, float]:
+        """For all within `radius` of the hull of `points`: its lever, and such a bound of all that it sweeps."""
+        axis = self.axes[joint]
+        if self.prismatic[joint]:
+            points = np.concatenate([points - slide * axis, points + slide * axis])
+            return 1.0, *(_ball(points, radius) if len(points) > 4096 else (points, radius))
+        heights = points @ axis
+        apart = np.linalg.norm(points - heights[:, None] * axis, axis=1)
+        middles = np.linspace(heights.min(), heights.max(), 9)
+        radii = np.hypot(apart, heights - middles[:, None]).max(axis=1)
+        return apart.max() + radius, middles[radii.argmin()] * axis[None], radius + radii.min()
+
+
+def _ball(points: Array, radius: float) -> tuple[Array, float]:
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    return centre[None], radius + np.linalg.norm(points - centre, axis=1).max()

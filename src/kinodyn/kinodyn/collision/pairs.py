@@ -1,0 +1,154 @@
+"""The pairs of solids that must stay apart, with bounds that rule most of them out without asking Coal."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinodyn.arrays import Array
+from kinodyn.collision.arm import Arm, form_of
+from kinodyn.collision.clearance import least_distance
+from kinodyn.collision.solids import Form, Solid
+from kinodyn.errors import InputError
+from kinodyn.model import Robot
+from kinodyn.model.obstacles import MAX_EXTENT, Obstacle
+from kinodyn.spatial import make_pose
+
+Indices = NDArray[np.intp]
+
+_BLOCK = 200_000  # pairs times postures at a time, to bound the memory
+
+
+class Pairs(ABC):
+    """Pair i is the arm's solid `first[i]` against `other(second[i])`. They keep at least `required` [m] apart."""
+
+    def __init__(self, arm: Arm, first: Indices, second: Indices, clearance: float) -> None:
+        self.arm, self.first, self.second = arm, first, second
+        self.clearance, self.required = clearance, least_distance(clearance)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def solids(self, pair: int) -> tuple[Solid, Solid]:
+        return self.arm.solids[self.first[pair]], self.other(self.second[pair])
+
+    def near(self, poses: Array, among: Indices, within: Array | float) -> tuple[Indices, Indices, Array]:
+        """(posture, pair, a lower bound of the distance) wherever that bound is below `within`, (K, among) or one."""
+        centres = self.arm.centres_at(poses)
+        step = max(1, _BLOCK // len(poses))
+        found = []
+        for start in range(0, max(len(among), 1), step):
+            block = slice(start, start + step)
+            bounds = self._bounds(poses, centres, among[block])
+            sample, index = np.nonzero(bounds < (within[:, block] if isinstance(within, np.ndarray) else within))
+            found.append((sample, among[block][index], bounds[sample, index]))
+        samples, pairs, bounds = found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
+        return samples, pairs, bounds
+
+    @abstractmethod
+    def other(self, index: int) -> Solid: ...
+
+    @abstractmethod
+    def within_reach(self, extent: Array, distance: float) -> tuple[Indices, Array]:
+        """The pairs that may come within `distance` in postures within ±`extent` (n,), and at least the nearest.
+
+        With them come their levers (pairs, n): how fast [m/s] unit speed of a joint can change the distance.
+        """
+
+    @abstractmethod
+    def _bounds(self, poses: Array, centres: Array, pairs: Indices) -> Array:
+        """Lower bounds (K, pairs) of the distances."""
+
+
+class SelfPairs(Pairs):
+    """The arm against itself."""
+
+    def __init__(self, arm: Arm, pairs: Sequence[tuple[int, int]]) -> None:
+        first, second = np.array(pairs, dtype=np.intp).reshape(-1, 2).T
+        super().__init__(arm, first, second, 0.0)
+
+    def other(self, index: int) -> Solid:
+        return self.arm.solids[index]
+
+    def within_reach(self, extent: Array, distance: float) -> tuple[Indices, Array]:
+        joints, frames, levers = np.arange(len(extent)), self.arm.frames, self.arm.reach(extent)[0]
+        between = (joints >= frames[self.second, None]) & (joints < frames[self.first, None])
+        # Both nearest points lie on the line along which the distance is measured, so either one's lever will do.
+        return np.arange(len(self)), np.minimum(levers[self.first], levers[self.second]) * between
+
+    def _bounds(self, poses: Array, centres: Array, pairs: Indices) -> Array:
+        first, second = self.first[pairs], self.second[pairs]
+        apart = centres[:, first] - centres[:, second]
+        return np.sqrt(np.einsum("kpi,kpi->kp", apart, apart)) - (self.arm.radii[first] + self.arm.radii[second])
+
+
+class ObstaclePairs(Pairs):
+    """The solids that move against the obstacles. Each obstacle lies within `rounding` of a box."""
+
+    def __init__(
+        self, robot: Robot, arm: Arm, obstacles: Sequence[Obstacle], checked: NDArray[np.bool_], clearance: float
+    ) -> None:
+        second, first = np.nonzero(checked.T)
+        super().__init__(arm, first, second, clearance)
+        self.obstacles = obstacles
+        self._solids: dict[int, Solid] = {}
+        if not obstacles:
+            return
+        self._poses = make_pose([each.position for each in obstacles], [each.orientation for each in obstacles])
+        self._meshes = {
+            index: form_of(robot, each, self._poses[index])
+            for index, each in enumerate(obstacles)
+            if each.kind == "mesh"
+        }
+        boxes = np.array(list(self._boxes()))
+        self._axes = self._poses[:, :3, :3]
+        self._offsets = np.einsum("oi,oij->oj", self._poses[:, :3, 3], self._axes) + boxes[:, :3]
+        self._halves, self._rounding = boxes[:, 3:6], boxes[:, 6]
+
+    def other(self, index: int) -> Solid:
+        if (solid := self._solids.get(index)) is None:
+            obstacle = self.obstacles[index]
+            form = self._meshes.get(index) or Form(obstacle.kind, obstacle.size, self._poses[index])
+            solid = self._solids[index] = Solid(obstacle.name, 0, [form], obstacle=True)
+        return solid
+
+    def within_reach(self, extent: Array, distance: float) -> tuple[Indices, Array]:
+        levers, balls = self.arm.reach(extent)
+        gaps = (self._from_points(balls[:, :3], slice(None)) - balls[:, 3:])[self.first, self.second]
+        pairs = np.flatnonzero(gaps <= max(distance, gaps.min()))
+        return pairs, levers[self.first[pairs]]
+
+    def _bounds(self, poses: Array, centres: Array, pairs: Indices) -> Array:
+        obstacles, column = np.unique(self.second[pairs], return_inverse=True)
+        distances = self._from_points(centres.reshape(-1, 3), obstacles).reshape(*centres.shape[:2], len(obstacles))
+        return distances[:, self.first[pairs], column] - self.arm.radii[self.first[pairs]]
+
+    def _from_points(self, points: Array, obstacles: Indices | slice) -> Array:
+        """Lower bounds (points, obstacles) of the distances."""
+        beyond = points @ self._axes[obstacles].transpose(2, 1, 0)
+        beyond -= self._offsets[obstacles].T[:, None]
+        np.abs(beyond, out=beyond)
+        beyond -= self._halves[obstacles].T[:, None]
+        np.maximum(beyond, 0, out=beyond)
+        beyond *= beyond
+        return np.sqrt(beyond[0] + beyond[1] + beyond[2]) - self._rounding[obstacles]
+
+    def _boxes(self) -> Iterator[tuple[float, ...]]:
+        """In each obstacle's frame: the box's centre, its half sides, and the rounding."""
+        for index, obstacle in enumerate(self.obstacles):
+            size = obstacle.size
+            if obstacle.kind == "box":
+                yield 0, 0, 0, size[0] / 2, size[1] / 2, size[2] / 2, 0
+            elif obstacle.kind == "sphere":
+                yield 0, 0, 0, 0, 0, 0, size[0]
+            elif obstacle.kind == "cylinder":
+                yield 0, 0, 0, size[0], size[0], size[1] / 2, 0
+            elif surface := self._meshes[index].surface:
+                low, high = surface.vertices.min(axis=0), surface.vertices.max(axis=0)
+                if max(-low.min(), high.max()) > MAX_EXTENT:
+                    cause = f"it reaches beyond {MAX_EXTENT:g} m; if it is in millimetres, give it a scale of 0.001"
+                    raise InputError(cause, field=f"the mesh of {obstacle.name!r}")
+                yield *(low + high) / 2, *(high - low) / 2, 0

@@ -1,0 +1,114 @@
+"""Rigid bodies at three levels of detail: one hull, a few convex pieces, and the true shapes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import coal
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.collision.hulls import convex_hull, points_around
+from kinodyn.collision.surface import Surface
+
+_PRIMITIVES = {"box": coal.Box, "sphere": coal.Sphere, "cylinder": coal.Cylinder, "capsule": coal.Capsule}
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    """A primitive as `model.Shape` has it, or a mesh, at `pose` (4×4) in its solid's frame."""
+
+    kind: str
+    size: tuple[float, ...]
+    pose: Array
+    surface: Surface | None = None
+
+    @property
+    def points(self) -> Array:
+        """(k, 3) in the solid's frame; their hull encloses it."""
+        own = points_around(self.kind, self.size) if self.surface is None else np.array(self.surface.hull.points())
+        return placed(own, self.pose)
+
+
+class Part:
+    """A Coal `geometry` at `pose` (4×4) in its solid's frame. `placement` is that pose for Coal; None stays None."""
+
+    def __init__(self, geometry: Any, pose: Array | None = None, form: Form | None = None) -> None:
+        self.geometry, self.pose, self.form = geometry, pose, form
+        self.placement = None if pose is None else coal.Transform3s(pose[:3, :3], pose[:3, 3])
+
+    @cached_property
+    def points(self) -> Array:
+        """(k, 3) in the solid's frame; their hull encloses it."""
+        if self.form is not None:
+            return self.form.points
+        own = np.array(self.geometry.points())
+        return own if self.pose is None else placed(own, self.pose)
+
+
+class Solid:
+    """A link, a payload or an obstacle that moves with joint number `frame`, counted from 1; 0 is the root.
+
+    `hull` is convex and encloses it. So do the `pieces` together, each convex, except that an obstacle's concave mesh
+    is a piece as it is. `shapes` are the truth.
+    """
+
+    def __init__(self, name: str, frame: int, forms: Sequence[Form], *, obstacle: bool = False) -> None:
+        self.name, self.frame, self.forms = name, frame, forms
+        self.has_mesh = any(form.surface is not None for form in forms)
+        self._obstacle = obstacle
+        if obstacle:
+            (form,) = forms
+            self.hull = self.shapes[0] if form.surface is None else Part(form.surface.hull, form.pose)
+        else:
+            self.hull = Part(convex_hull(np.concatenate([form.points for form in forms])))
+
+    @cached_property
+    def shapes(self) -> list[Part]:
+        return [
+            Part(form.surface.tree if form.surface else _PRIMITIVES[form.kind](*form.size), form.pose, form)
+            for form in self.forms
+        ]
+
+    @cached_property
+    def pieces(self) -> list[Part]:
+        if not self.has_mesh:
+            return self.shapes if self._obstacle or len(self.forms) > 1 or self.forms[0].kind != "box" else [self.hull]
+        if len(self.forms) == 1 and self.forms[0].surface and self.forms[0].surface.convex:
+            return [self.hull]
+        if self._obstacle:
+            return self.shapes
+        return [
+            piece
+            for form in self.forms
+            for piece in (
+                [Part(hull, form.pose) for hull in form.surface.hulls]
+                if form.surface
+                else [Part(_PRIMITIVES[form.kind](*form.size), form.pose, form)]
+            )
+        ]
+
+    @cached_property
+    def is_hull(self) -> bool:
+        """Whether the hull is its only piece."""
+        return self.pieces[0] is self.hull
+
+    @cached_property
+    def landmarks(self) -> Array:
+        """A point (k, 3) of each connected part, in the solid's frame."""
+        return np.concatenate(
+            [placed(form.surface.landmarks if form.surface else np.zeros((1, 3)), form.pose) for form in self.forms]
+        )
+
+    def encloses(self, points: Array) -> bool:
+        """Whether a closed mesh of this solid has any of `points` (k, 3), in the solid's frame, inside."""
+        return any(
+            form.surface.encloses((points - form.pose[:3, 3]) @ form.pose[:3, :3])
+            for form in self.forms
+            if form.surface
+        )
+
+
+def placed(points: Array, pose: Array) -> Array:
+    return points @ pose[:3, :3].T + pose[:3, 3]

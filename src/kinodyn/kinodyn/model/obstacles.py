@@ -1,0 +1,172 @@
+"""`Obstacle`: a named solid in a scene or on the payload, as a goal file describes it."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.errors import InputError
+from kinodyn.files import number, numbers, shown, suggestion
+from kinodyn.model.geometry import Mesh, check_mesh_size
+from kinodyn.spatial import as_quaternion, make_pose
+
+MAX_EXTENT = 1e4  # [m] sizes and coordinates; far beyond it, distances lose the digits that a check needs
+MAX_NAME_LENGTH = 200
+
+_KINDS = ("box", "sphere", "cylinder", "mesh")
+_KEYS = ("name", *_KINDS, "scale", "position", "orientation")
+_ORIGIN, _UPRIGHT, _UNSCALED = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """A box, sphere, cylinder or mesh, at `position` [m] and `orientation` (a unit quaternion, x y z w).
+
+    `size` [m] is a box's three full sides, a cylinder's (radius, length along z) or a sphere's (radius,). For a mesh
+    it is the scale along x, y and z, and `mesh` is an absolute path, a package:// URI or the triangles themselves.
+    """
+
+    name: str
+    kind: str
+    size: tuple[float, ...]
+    position: tuple[float, ...] = _ORIGIN
+    orientation: tuple[float, ...] = _UPRIGHT
+    mesh: str | Mesh | None = None
+
+    @classmethod
+    def read(cls, value: object, field: str, default_name: str, folder: Path | None = None) -> "Obstacle":
+        """The obstacle that a map describes. A mesh's path is relative to `folder`, by default the working folder."""
+        if isinstance(value, cls):
+            return value
+        if not isinstance(value, Mapping):
+            raise InputError(f"expected a map with one of {', '.join(_KINDS)}; got {shown(value)}", field=field)
+        for key in value:
+            if key not in _KEYS:
+                raise InputError(f"unknown key {shown(key)}; {suggestion(key, _KEYS)}", field=f"{field}.{key}")
+        kinds = [kind for kind in _KINDS if value.get(kind) is not None]
+        if len(kinds) != 1:
+            got = " and ".join(kinds) or "none"
+            raise InputError(f"expected exactly one of {', '.join(_KINDS)}; got {got}", field=field)
+        kind, scale = kinds[0], value.get("scale")
+        if kind != "mesh" and scale is not None:
+            raise InputError(f"only a mesh has a scale; give the {kind}'s own size", field=f"{field}.scale")
+        name, position, orientation = value.get("name"), value.get("position"), value.get("orientation")
+        return cls(
+            default_name if name is None else read_name(name, f"{field}.name"),
+            kind,
+            _scale(scale, f"{field}.scale") if kind == "mesh" else _size(kind, value[kind], f"{field}.{kind}"),
+            _ORIGIN if position is None else _floats(position, f"{field}.position", 3),
+            _UPRIGHT if orientation is None else _orientation(orientation, f"{field}.orientation"),
+            _mesh(value["mesh"], f"{field}.mesh", folder) if kind == "mesh" else None,
+        )
+
+    @property
+    def pose(self) -> Array:
+        """(4, 4), of its centre or of a mesh's origin."""
+        return make_pose(self.position, self.orientation)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The map that `read` takes, without the keys that have their defaults."""
+        form: Any = self.mesh
+        if isinstance(self.mesh, Mesh):
+            form = {"vertices": self.mesh.vertices.tolist(), "triangles": self.mesh.triangles.tolist()}
+        elif self.kind == "cylinder":
+            form = {"radius": self.size[0], "length": self.size[1]}
+        elif self.kind != "mesh":
+            form = list(self.size) if self.kind == "box" else self.size[0]
+        optional = {
+            "scale": (self.size if self.kind == "mesh" else _UNSCALED, _UNSCALED),
+            "position": (self.position, _ORIGIN),
+            "orientation": (self.orientation, _UPRIGHT),
+        }
+        given = {key: list(value) for key, (value, default) in optional.items() if value != default}
+        return {"name": self.name, self.kind: form, **given}
+
+
+def read_payload_shapes(value: object, folder: Path | None = None) -> tuple[Obstacle, ...]:
+    """The key `payload.shape`: one shape or a list of them, in the tip's frame."""
+    if isinstance(value, list | tuple):
+        if len(value) > 100:
+            raise InputError(f"{len(value)} shapes are above the limit of 100", field="payload.shape")
+        return tuple(Obstacle.read(item, f"payload.shape[{i}]", "payload", folder) for i, item in enumerate(value))
+    return () if value is None else (Obstacle.read(value, "payload.shape", "payload", folder),)
+
+
+def read_name(value: object, field: str) -> str:
+    """The name of an obstacle or a link. YAML reads a name such as 12 as a number."""
+    name = str(value).strip() if isinstance(value, str | int) and not isinstance(value, bool) else ""
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise InputError(f"expected a name of 1 to {MAX_NAME_LENGTH} characters; got {shown(value)}", field=field)
+    return name
+
+
+def _floats(values: Any, field: str, count: int) -> tuple[float, ...]:
+    # Scenes have thousands of these, nearly all plain.
+    if not (type(values) is list and len(values) == count and all(type(x) is float and x == x for x in values)):
+        values = numbers(values, field, count).tolist()
+    if (largest := max(map(abs, values))) > MAX_EXTENT:
+        raise InputError(f"{largest:g} is beyond the limit of {MAX_EXTENT:g}; lengths are in metres", field=field)
+    return tuple(values)
+
+
+def _size(kind: str, value: Any, field: str) -> tuple[float, ...]:
+    if kind == "sphere":
+        value = [number(value["radius"] if isinstance(value, Mapping) and list(value) == ["radius"] else value, field)]
+    elif kind == "cylinder":
+        if not isinstance(value, Mapping) or set(value) != {"radius", "length"}:
+            raise InputError(f"expected {{radius: ..., length: ...}}; got {shown(value)}", field=field)
+        value = [number(value["radius"], f"{field}.radius"), number(value["length"], f"{field}.length")]
+    size = _floats(value, field, 3 if kind == "box" else len(value))
+    if min(size) <= 0:
+        raise InputError(f"a size must be above zero, not {min(size):g}", field=field)
+    return size
+
+
+def _scale(value: Any, field: str) -> tuple[float, ...]:
+    if value is None:
+        return _UNSCALED
+    scale = _floats(value if isinstance(value, list | tuple | np.ndarray) else [number(value, field)] * 3, field, 3)
+    if 0 in scale:
+        raise InputError("a scale cannot be zero", field=field)
+    return scale
+
+
+def _orientation(value: Any, field: str) -> tuple[float, ...]:
+    quaternion = _floats(value, field, 4)
+    length = math.hypot(*quaternion)
+    if length < 1e-6:
+        return tuple(as_quaternion(quaternion, field).tolist())
+    return quaternion if abs(length - 1) < 1e-14 else tuple(x / length for x in quaternion)
+
+
+def _mesh(value: Any, field: str, folder: Path | None) -> str | Mesh:
+    if isinstance(value, str | os.PathLike) and (name := str(value).strip()):
+        return name if "://" in name else str(((folder or Path()) / os.path.expanduser(name)).absolute())  # noqa: PTH111
+    if not isinstance(value, Mapping) or set(value) != {"vertices", "triangles"}:
+        raise InputError(
+            f"expected a file's name, or {{vertices: ..., triangles: ...}}; got {shown(value)}", field=field
+        )
+    vertices, corners = (_rows_of_three(value[key], f"{field}.{key}") for key in ("vertices", "triangles"))
+    check_mesh_size(len(corners), field=field)
+    if np.abs(vertices).max() > 1e3 * MAX_EXTENT:
+        raise InputError(f"a coordinate is beyond the limit of {1e3 * MAX_EXTENT:g}", field=f"{field}.vertices")
+    if (corners != np.clip(np.round(corners), 0, len(vertices) - 1)).any():
+        raise InputError(f"expected indices of vertices, from 0 to {len(vertices) - 1}", field=f"{field}.triangles")
+    triangles = corners.astype(np.int64)
+    triangles.flags.writeable = False
+    return Mesh(frozen(vertices), triangles)
+
+
+def _rows_of_three(value: Any, field: str) -> Array:
+    try:
+        rows = np.array(value, dtype=float)
+    except (TypeError, ValueError, OverflowError):
+        rows = np.empty(0)
+    if rows.ndim != 2 or rows.shape[1] != 3 or not len(rows) or not np.isfinite(rows).all():
+        raise InputError(f"expected a list of rows of three numbers; got {shown(value)}", field=field)
+    return rows
