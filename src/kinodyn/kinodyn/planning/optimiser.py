@@ -1,0 +1,232 @@
+"""From a route to a verified motion: solve, check, repair, and try other ways where that fails."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.motion import Motion, Task, Verification, verify_task
+from kinodyn.motion.curve import MAX_DURATION
+from kinodyn.planning.block import Constraint
+from kinodyn.planning.guess import Guesser, wandering
+from kinodyn.planning.kinematic_limits import knot_bounds, rates_worth, spline_block
+from kinodyn.planning.postures import exact_postures
+from kinodyn.planning.robot_terms import interval_term
+from kinodyn.planning.route import Route
+from kinodyn.planning.run import Run
+from kinodyn.planning.slowing import can_slow, slowing_factor
+from kinodyn.planning.solver import Settings
+from kinodyn.planning.spline import Mesh, Spline
+from kinodyn.planning.tool_limits import tool_constraints
+from kinodyn.planning.torque_limits import TorqueLimits
+from kinodyn.planning.transcription import Problem, Solution, Units
+from kinodyn.planning.workshop import Workshop
+
+T = dict(
+    W=100.0,
+    We=100.0,
+    eperiod=1.0,
+    elength=1.0,
+    slow=1.004,
+    FIRST=Settings(),
+    EFFORT=Settings(),
+    AGAIN=Settings(feasibility=1e-6, barrier=0.01),
+)
+CAREFUL = Settings("ipopt", tolerance=1e-3, feasibility=1e-6, iterations=200)
+
+_REPAIRS = 8
+_DETOURS = 4
+_MOST_INTERVALS_TO_HALVE = 200
+
+Extra: TypeAlias = Callable[[Mesh], Sequence[Constraint]]
+"""Makes further constraints for a mesh."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """A checked motion, which may have failed."""
+
+    route: Route
+    spline: Spline
+    motion: Motion
+    verification: Verification
+    solution: Solution | None = None
+    """The solve that it came from, if any."""
+    worth: dict[str, Array] = field(default_factory=dict)
+    """See `Constraint.worth`."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def verified(self) -> bool:
+        return self.verification.report.verified
+
+    @property
+    def converged(self) -> bool:
+        return self.solution is not None and self.solution.converged
+
+    @property
+    def cost(self) -> float:
+        cost = self.verification.report.cost
+        return np.inf if cost is None else cost
+
+    @property
+    def fault_kinds(self) -> set[str]:
+        return {fault.kind for fault in self.verification.report.faults}
+
+
+class Optimiser:
+    """Works on one task, and remembers the `best` verified answer and the failed one that came `closest`."""
+
+    def __init__(self, workshop: Workshop, task: Task, run: Run) -> None:
+        self.workshop, self.task, self.run = workshop, task, run
+        self.best: Answer | None = None
+        self.closest: Answer | None = None
+        self._under_way: Route | None = None
+        self._guess: Spline | None = None
+
+    def guess(self, route: Route) -> Spline:
+        with self.run.stage("guessing"):
+            return Guesser(self.task, route).spline()
+
+    def find(self, route: Route, guess: Spline | None = None, extra: Extra | None = None) -> Answer:
+        """The first answer on `route` that converges and verifies or only collides, else the last that was tried."""
+        for start, settings in self._ways(route, guess or self.guess(route)):
+            answer = self.improve(route, start, extra, settings)
+            if answer.converged and answer.fault_kinds <= {"collision"}:
+                break
+        return answer
+
+    def _ways(self, route: Route, guess: Spline) -> Iterator[tuple[Spline, Settings | None]]:
+        yield guess, None
+        if len(guess.mesh.steps) <= _MOST_INTERVALS_TO_HALVE and self.task.method.intervals is None:
+            yield halved(guess), None
+        yield guess, CAREFUL
+        if self.best is None and not any(leg.waypoint.line for leg in route):
+            random = np.random.default_rng(0)
+            slow = guess.slowed(3.0) if can_slow(self.task) else guess
+            fine = halved(slow) if len(guess.mesh.steps) <= _MOST_INTERVALS_TO_HALVE else slow
+            for _ in range(_DETOURS):
+                yield wandering(self.task, fine, random), None
+
+    def improve(
+        self, route: Route, guess: Spline, extra: Extra | None = None, settings: Settings | None = None
+    ) -> Answer:
+        """Solve from `guess`, then repair and solve again until the motion verifies or nothing more can be done."""
+        task, units = self.task, self.units(guess)
+        constraints = self.constraints(route, guess.mesh, units) + list(extra(guess.mesh) if extra else ())
+        first = settings or (T["FIRST"] if task.duration is None else T["EFFORT"])
+        self._guess = guess
+        for attempt in range(_REPAIRS):
+            again = T["AGAIN"] if first.solver == "fatrop" else first
+            answer = self.solve(route, guess, constraints, units, again if attempt else first)
+            if answer.verified or not (answer.converged and task.method.refine):
+                break
+            if (slower := self.slowed(answer, T["slow"] ** (1 + attempt))).verified:
+                return slower
+            guess = replace(answer.spline, mesh=_loosened(answer.spline.mesh))
+            repaired = [constraint.repair(guess, answer.verification) for constraint in constraints]
+            # With nothing to repair, the fault may be the first solve's loose tolerance.
+            if not any(repaired) and (attempt or "collision" in answer.fault_kinds):
+                break
+        return answer if answer.verified or not task.method.refine else self.slowed(answer, np.inf)
+
+    def constraints(self, route: Route, mesh: Mesh, units: Units) -> list[Constraint]:
+        terms, task = self.workshop.terms, self.task
+        return [
+            TorqueLimits(terms, task, mesh, units.cost, can_slow(task)),
+            *tool_constraints(terms, task, route, mesh),
+        ]
+
+    def units(self, guess: Spline) -> Units:
+        """Units in which the variables are about 1 and each leg costs about a hundred."""
+        task, mesh = self.task, guess.mesh
+        legs = len(mesh.ends)
+        firsts = guess.positions[[0, *mesh.ends[:-1]]]
+        length, period = float(np.abs(guess.positions[1:] - firsts[mesh.legs]).max()), mesh.duration / legs
+        if task.duration is None:
+            return Units(task.start, max(length, 1e-9), period, period / T["W"])
+        torque = task.robot.inverse_dynamics(guess.positions, guess.velocities, guess.accelerations)
+        power = max(float(((torque @ task.effort_weights) * torque).sum(axis=1).mean()), 1e-20)
+        return Units(task.start, T["elength"], period * T["eperiod"], power * period / T["We"])
+
+    def solve(
+        self, route: Route, guess: Spline, constraints: Sequence[Constraint], units: Units, settings: Settings
+    ) -> Answer:
+        """One solve, and its check."""
+        task, workshop = self.task, self.workshop
+        blocks = [constraint.blocks(guess) for constraint in constraints]
+        own = spline_block(workshop.terms[interval_term], task, route, guess, units)
+        bounds = knot_bounds(task, route, guess.mesh)
+        problem = Problem(guess, units, *bounds, task.duration, [own, *(block for some in blocks for block in some)])
+        self._under_way = route
+        solution = workshop.transcriber.solve(problem, settings, self.run)
+        multipliers = iter(solution.multipliers)
+        worth = rates_worth(next(multipliers), task.robot.dof)
+        for constraint, some in zip(constraints, blocks, strict=True):
+            worth |= constraint.worth([next(multipliers) for _ in some])
+        spline = solution.spline if solution.spline.mesh.duration < MAX_DURATION else guess
+        return self.check(route, spline, solution, worth)
+
+    def check(
+        self,
+        route: Route,
+        spline: Spline,
+        solution: Solution | None = None,
+        worth: dict[str, Array] | None = None,
+        notes: tuple[str, ...] = (),
+    ) -> Answer:
+        """Make a motion of `spline`, verify it, and remember it if it is the best or the closest so far."""
+        with self.run.stage("verifying"):
+            motion = spline.motion(self.task, exact_postures(self.workshop, self.task, route, spline.postures))
+            answer = Answer(route, spline, motion, verify_task(self.task, motion), solution, worth or {}, notes)
+        if answer.verified:
+            if self.best is None or answer.cost < self.best.cost:
+                self.best = answer
+        elif self.closest is None or _excess(answer) < _excess(self.closest):
+            self.closest = answer
+        return answer
+
+    def slowed(self, answer: Answer, most: float) -> Answer:
+        """`answer` run slower, by a factor of `most` at most, until it verifies; or as it is, if that cannot be."""
+        slower, total = answer, 1.0
+        for _ in range(4 if can_slow(self.task) else 0):
+            total *= slowing_factor(self.task, slower.motion, slower.verification)
+            if not total < min(most, MAX_DURATION / answer.motion.duration):
+                break
+            slower = self.check(answer.route, answer.spline.slowed(total), answer.solution, answer.worth, answer.notes)
+            if slower.verified:
+                return slower
+        return answer
+
+    def salvage(self) -> None:
+        """Out of time: see whether the interrupted solve, or its guess, gives a motion as it stands or slowed down."""
+        if self._under_way is None:
+            return
+        for spline in (self.workshop.transcriber.latest, self._guess):
+            if spline is not None and len(spline.mesh.ends) == len(self._under_way):
+                answer = self.check(self._under_way, spline) if spline.mesh.duration < MAX_DURATION else None
+                if answer is not None and (answer.verified or self.slowed(answer, np.inf).verified):
+                    return
+
+
+def halved(spline: Spline) -> Spline:
+    """The same curve with twice the intervals, except for those that are already short."""
+    steps = spline.mesh.steps
+    parts = np.full(len(steps), 2)
+    parts[[0, -1]] = 1
+    return spline.split(parts)
+
+
+def _loosened(mesh: Mesh) -> Mesh:
+    """The mesh of an answer as that of the next guess."""
+    return mesh
+
+
+def _excess(answer: Answer) -> float:
+    """How far a failed answer is from passing, as a share of the limit that it breaks most."""
+    shares = [
+        abs(f.value / f.limit) if f.value is not None and f.limit else np.inf for f in answer.verification.report.faults
+    ]
+    return max(max(share, 2 - share) for share in shares)

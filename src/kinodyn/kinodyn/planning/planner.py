@@ -1,0 +1,120 @@
+"""`Planner`: from a goal to a verified motion."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from kinodyn.errors import InputError, PlanningError, Refusal
+from kinodyn.model import Robot
+from kinodyn.motion import Goal, Motion, Task
+from kinodyn.planning.optimiser import Answer, Optimiser
+from kinodyn.planning.run import OutOfTime, Progress, Run
+from kinodyn.planning.search import search
+from kinodyn.planning.workshop import Workshop
+
+_BINDING = 0.98  # the share of a limit from which it may be listed as binding
+_WORTH_TELLING = 5e-4  # of the cost
+
+
+class Planner:
+    """Plans for one robot, and gets quicker after the first goal of each kind: keep it.
+
+    Its kernels are compiled in the background, once for each robot, and interpreted until then. It works on one goal
+    at a time; calls from several threads take turns.
+    """
+
+    def __init__(self, robot: Robot) -> None:
+        if not isinstance(robot, Robot):
+            raise InputError(f"expected a Robot; got {type(robot).__name__}. Use load_robot", field="robot")
+        self.robot = robot
+        self._workshop = Workshop(robot)
+        self._workshop.order_kernels()
+        self._turn = threading.Lock()
+
+    def __reduce__(self) -> tuple[type, tuple[Robot]]:
+        return Planner, (self.robot,)
+
+    def warm_up(self, goal: Goal | None = None, timeout: float | None = None) -> bool:
+        """Wait up to `timeout` [s] for the compiled kernels, and say whether they are ready.
+
+        With a `goal`, also set up the solver for goals of its kind.
+        """
+        self.robot.require_dynamics()
+        with self._turn:
+            ready = self._workshop.wait_for_kernels(timeout)
+        if goal is not None:
+            with contextlib.suppress(PlanningError):
+                self.plan(goal)
+        return ready
+
+    def plan(
+        self,
+        goal: Goal,
+        *,
+        cancel: threading.Event | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        previous: tuple[Motion, float] | None = None,
+    ) -> Motion:
+        """A verified motion for `goal`, or a `PlanningError` that says why there is none.
+
+        Setting `cancel` from another thread stops it. `progress` is called at each stage and iteration. `previous` is
+        a running motion and the time [s] on it at which the goal starts; the search then starts from its rest.
+        Only a goal with `refine: false` can give a motion that is not verified, and its report says so.
+        """
+        if not isinstance(goal, Goal):
+            raise InputError(
+                f"expected a Goal; got {type(goal).__name__}. Use Goal.from_dict or Goal.load", field="goal"
+            )
+        run = Run(goal.method.time_limit, cancel, progress)
+        task = goal.resolve(self.robot)
+        return self._answer(task, run, lambda optimiser: search(optimiser, previous))
+
+    def _answer(self, task: Task, run: Run, find: Callable[[Optimiser], Answer]) -> Motion:
+        task.robot.require_dynamics()
+        optimiser = Optimiser(self._workshop, task, run)
+        try:
+            with self._taking_turn(run):
+                try:
+                    answer = find(optimiser)
+                except OutOfTime:
+                    optimiser.salvage()
+                    if optimiser.best is None:
+                        raise
+                    note = "the time limit ended the search, and this is the best motion found by then"
+                    answer = replace(optimiser.best, notes=(*optimiser.best.notes, note))
+        except OutOfTime:
+            reason = f"No motion was found within the time limit of {task.method.time_limit:g} s, though one may exist."
+            raise PlanningError(reason, Refusal.TIME_LIMIT) from None
+        return _reported(answer, task, run)
+
+    @contextlib.contextmanager
+    def _taking_turn(self, run: Run) -> Iterator[None]:
+        while not self._turn.acquire(timeout=0.02):
+            run.check()
+        try:
+            yield
+        finally:
+            self._turn.release()
+
+
+def _reported(answer: Answer, task: Task, run: Run) -> Motion:
+    report, solution, notes = answer.verification.report, answer.solution, answer.notes
+    if not answer.converged and not notes:
+        notes = ("the solver did not converge, so a better motion may exist",)
+    savings: dict[str, dict[str, float]] = {}
+    for kind, worth in answer.worth.items() if answer.converged else ():
+        for joint, usage in report.usage.get(kind, {}).items():
+            saved = 0.1 * float(worth[task.robot.joint_names.index(joint) if joint else 0])
+            if usage.share > _BINDING and saved > _WORTH_TELLING * answer.cost:
+                savings.setdefault(kind, {})[joint] = saved
+    report = replace(
+        report,
+        savings=savings,
+        discrete_cost=None if solution is None else solution.cost,
+        solver="" if solution is None else solution.solver,
+        iterations=run.iterations,
+        timings=run.timings(),
+        notes=(*report.notes, *notes),
+    )
+    return answer.motion.with_report(report)

@@ -1,0 +1,271 @@
+"""Routes for a task: which posture meets each pose, judged by a quick estimate of the time that it costs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.errors import PlanningError, Refusal
+from kinodyn.motion import Task, Waypoint
+from kinodyn.planning.lines import follow_line
+from kinodyn.planning.refusals import check_posture
+from kinodyn.planning.route import Leg, Route
+from kinodyn.planning.run import Run
+from kinodyn.planning.workshop import Workshop
+from kinodyn.spatial import make_pose
+
+T = dict(answers=24, rivals=1.1, most=2)
+_BEAM = 8
+_SAME_POSTURE = 5e-7  # [rad or m] at the target; within half of what `verify` allows
+_SAME_VIA = 4e-4
+_LOOSE_IK = 5e-6  # [m and rad] for an arm that cannot meet a pose exactly, as it was rounded
+_SINGULAR = 1e-3
+
+
+@dataclass(frozen=True)
+class _Partial:
+    legs: Route
+    end: Array
+    time: float
+
+
+class Router:
+    """Finds routes for one task. `accept(posture)` may raise a `PlanningError` to rule out a posture for a pose."""
+
+    def __init__(
+        self, workshop: Workshop, task: Task, run: Run, accept: Callable[[Array, str], None] | None = None
+    ) -> None:
+        self._workshop, self._task, self._run, self._accept = workshop, task, run, accept
+
+    def routes(self, hint: Array | None = None) -> list[Route]:
+        """Routes, the most promising first. A pose target is also tried near the posture `hint`.
+
+        Raises `PlanningError` if there is none. Waypoints that ask for no move are left out, so a route may be empty.
+        """
+        task = self._task
+        if all(point.joints is not None and point.line is None for point in task.waypoints):
+            postures = np.array([task.start, *(point.joints for point in task.waypoints)])
+            return [self._finished([Leg(postures[i : i + 2], point) for i, point in enumerate(task.waypoints)])]
+        self._prepare_estimates()
+        partials = [_Partial((), task.start, 0.0)]
+        for index in range(len(task.waypoints)):
+            self._run.check()
+            partials = sorted(self._extended(partials, index, hint), key=lambda partial: partial.time)[:_BEAM]
+        self.estimates = [partial.time for partial in partials]
+        return [self._finished(partial.legs) for partial in partials]
+
+    def _extended(self, partials: list[_Partial], index: int, hint: Array | None) -> list[_Partial]:
+        waypoint = self._task.waypoints[index]
+        if waypoint.line is not None:
+            return _survivors(partials, lambda partial: self._along_line(partial, waypoint))
+        if waypoint.joints is not None:
+            joints = waypoint.joints
+            return [self._to(p, np.array([p.end, self._unwrapped(joints, p.end)]), waypoint) for p in partials]
+        seeds = [partials[0].end] + [hint] * (hint is not None and index == len(self._task.waypoints) - 1)
+        postures = self._anchored(index) or self._postures(waypoint, seeds)
+        extended = []
+        for posture in postures:
+            ends = [self._nearest_turns(posture, p.end) for p in partials] if index or len(seeds) > 1 else [posture]
+            if self._anchored_by(index):
+                ends = [posture] * len(partials)
+            options = [self._to(p, np.array([p.end, end]), waypoint) for p, end in zip(partials, ends, strict=True)]
+            extended.append(min(options, key=lambda option: option.time))
+        return extended
+
+    def _along_line(self, partial: _Partial, waypoint: Waypoint) -> _Partial:
+        assert waypoint.line is not None
+        end = None if waypoint.joints is None else self._unwrapped(waypoint.joints, partial.end)
+        path = follow_line(self._workshop.ik, self._task, waypoint.line, waypoint.field, partial.end, end)
+        if end is None:
+            self._check(path[-1], waypoint)
+        return self._to(partial, path, waypoint)
+
+    def _anchored_by(self, index: int) -> Sequence[Waypoint]:
+        """The straight legs that lead from a pose on to a given posture, which then decides the pose's posture."""
+        following = self._task.waypoints[index + 1 :]
+        for count, waypoint in enumerate(following, 1):
+            if waypoint.line is None:
+                break
+            if waypoint.joints is not None:
+                return following[:count]
+        return ()
+
+    def _anchored(self, index: int) -> list[Array]:
+        if not (legs := self._anchored_by(index)):
+            return []
+        posture = legs[-1].joints
+        for waypoint in reversed(legs):
+            assert waypoint.line is not None and posture is not None
+            line = waypoint.line
+            back = replace(
+                line,
+                start_position=line.end_position,
+                end_position=line.start_position,
+                start_rotation=line.end_rotation,
+                end_rotation=line.start_rotation,
+            )
+            posture = follow_line(self._workshop.ik, self._task, back, waypoint.field, posture, None)[-1]
+        assert posture is not None
+        return [posture]
+
+    def _postures(self, waypoint: Waypoint, seeds: Sequence[Any]) -> list[Array]:
+        ik, task = self._workshop.ik, self._task
+        target, options = ik_target(waypoint), {"limits": task.limits}
+        for tolerance in (1e-6, max(_LOOSE_IK, 0.9 * waypoint.tolerance)):
+            options |= {"position_tolerance": tolerance, "orientation_tolerance": tolerance}
+            answers = ik.solve_all(target, seeds[0], count=T["answers"], **options)
+            answers += [found for seed in seeds[1:] if (found := ik.solve(target, seed, restarts=0, **options))]
+            if answers:
+                break
+        else:
+            failure = ik.solve(target, seeds[0], **options)
+            if not failure:
+                code = failure.code or Refusal.UNREACHABLE
+                raise PlanningError(f"{waypoint.field}: {failure.reason}", code, joint=failure.joint)
+            answers = [failure]
+        postures = [answer.positions for answer in answers]
+        if task.upright is not None and waypoint.rotation is None:
+            postures = [self._righted(posture, waypoint) for posture in postures]
+        return _survivors(postures, lambda posture: self._check(posture, waypoint))
+
+    def _righted(self, posture: Array, waypoint: Waypoint) -> Array:
+        """A posture for the same position with the upright axis turned onto its direction, if there is one near."""
+        upright, pose = self._task.upright, self._task.robot.fk(posture)
+        assert upright is not None
+        axis = pose[:3, :3] @ upright.axis
+        # The quaternion of the shortest turn from one unit vector to another.
+        turn = np.append(np.cross(axis, upright.direction), 1 + 1e-9 + axis @ upright.direction)
+        pose[:3, :3] = make_pose(orientation=turn)[:3, :3] @ pose[:3, :3]
+        answer = self._workshop.ik.solve(pose, posture, limits=self._task.limits, restarts=0)
+        return answer.positions if answer else posture
+
+    def _check(self, posture: Array, waypoint: Waypoint) -> Array:
+        check_posture(self._task, posture, waypoint)
+        if self._accept is not None:
+            self._accept(posture, waypoint.field)
+        return posture
+
+    def _unwrapped(self, posture: Array, before: Array) -> Array:
+        robot = self._task.robot
+        return np.where(robot.continuous, before + robot.short_way(posture - before), posture)
+
+    def _nearest_turns(self, posture: Array, before: Array) -> Array:
+        """`posture` with each turning joint at the equivalent angle within its range that is nearest to `before`."""
+        limits, turn = self._task.limits, 2 * np.pi
+        least, most = np.ceil((limits.lower - posture) / turn), np.floor((limits.upper - posture) / turn)
+        turns = np.minimum(np.maximum(np.rint((before - posture) / turn), np.minimum(least, 0)), np.maximum(most, 0))
+        return posture + turn * turns * ~self._task.robot.prismatic
+
+    def _prepare_estimates(self) -> None:
+        task = self._task
+        inertia = np.maximum(np.diag(task.robot.mass_matrix(task.start)), 1e-9)
+        self._acceleration = np.minimum(np.minimum(task.limits.acceleration, 0.6 * task.limits.effort / inertia), 1e4)
+        self._speed = np.minimum(task.limits.velocity, 1e3)
+
+    def _to(self, partial: _Partial, path: Array, waypoint: Waypoint) -> _Partial:
+        """`partial` and one more leg, timed as if each joint went from rest to rest by itself."""
+        moves, speed, rate = np.diff(path, axis=0), self._speed, self._acceleration
+        head_start: Array | float = 0.0
+        if not partial.legs:
+            velocity = self._task.start_velocity
+            moves[0] -= velocity * np.abs(velocity) / (2 * rate)
+            head_start = np.sign(moves[0]) * velocity / rate * np.where(moves[0] * velocity > 0, 0.5, 1.0)
+        distance = np.abs(moves).sum(axis=0)
+        times = np.where(distance * rate > speed**2, distance / speed + speed / rate, 2 * np.sqrt(distance / rate))
+        times = times - head_start
+        # The mean breaks ties in favour of less motion.
+        return _Partial(
+            (*partial.legs, Leg(path, waypoint)), path[-1], partial.time + times.max() + 0.05 * times.mean()
+        )
+
+    def _finished(self, legs: Sequence[Leg]) -> Route:
+        task, kept = self._task, list[Leg]()
+        start = task.start
+        for index, leg in enumerate(legs):
+            is_last, path = index == len(legs) - 1, leg.path.copy()
+            path[0] = start
+            if not is_last:
+                path[-1] = self._inside_range(leg)
+                nearness = max(_SAME_VIA, 0.0) if leg.waypoint.joints is not None else _SAME_VIA / 4
+                nearness = min(nearness, leg.waypoint.tolerance / 4 or np.inf)
+                following = legs[index + 1]
+                if np.abs(path - start).max() <= nearness or (
+                    following is legs[-1]
+                    and np.abs(following.path - path[-1]).max() <= nearness
+                    and not leg.waypoint.line
+                ):
+                    continue
+            elif np.abs(path - start).max() <= _SAME_POSTURE and not kept and task.duration is None and is_still(task):
+                break
+            kept.append(Leg(path, leg.waypoint, self._held(path[-1], leg.waypoint)))
+            start = path[-1]
+        return tuple(kept)
+
+    def _inside_range(self, leg: Leg) -> Array:
+        """A via point right on a limit would leave the optimiser no room, so it moves in by a part of its tolerance."""
+        limits = self._task.limits
+        if leg.waypoint.joints is None or leg.waypoint.tolerance:
+            return leg.end
+        room = np.minimum(2e-4, (limits.upper - limits.lower) / 2)
+        return np.clip(leg.end, limits.lower + room, limits.upper - room)
+
+    def _held(self, posture: Array, waypoint: Waypoint) -> Array | None:
+        """The directions of the pose error for the optimiser to hold, or None if they leave the posture no freedom."""
+        if waypoint.joints is not None:
+            return None
+        size, robot = 3 if waypoint.rotation is None else 6, self._task.robot
+        if waypoint.tolerance:
+            return np.eye(6)[:size] if waypoint.tolerance >= 1e-3 else None
+        jacobian = robot.jacobian(posture)[:size]
+        if waypoint.rotation is not None:
+            jacobian[3:] = waypoint.rotation.T @ jacobian[3:]
+        directions, gains, _ = np.linalg.svd(jacobian, full_matrices=False)
+        # A direction in which the tip can never move, as out of a planar arm's plane, needs no holding.
+        rank = int((gains > _SINGULAR).sum())
+        elsewhere = robot.jacobian(posture + np.sin(np.arange(1.0, robot.dof + 1)))[:size]
+        if rank == robot.dof or rank < np.linalg.matrix_rank(elsewhere, 1e-9):
+            return None
+        return np.pad(directions.T[:rank], ((0, 0), (0, 6 - size)))
+
+
+def is_still(task: Task) -> bool:
+    rates = (task.start_velocity, task.start_acceleration, task.target_velocity, task.target_acceleration)
+    return not any(rate is not None and rate.any() for rate in rates)
+
+
+def ik_target(waypoint: Waypoint) -> Array:
+    assert waypoint.position is not None
+    if waypoint.rotation is None:
+        return waypoint.position
+    pose = np.eye(4)
+    pose[:3, :3], pose[:3, 3] = waypoint.rotation, waypoint.position
+    return pose
+
+
+def exact_postures(workshop: Workshop, task: Task, route: Route, found: Array) -> Array:
+    """The postures (legs, n) where a solve ended its legs, moved onto their waypoints from within its tolerance."""
+    postures = found.copy()
+    for index, leg in enumerate(route):
+        waypoint = leg.waypoint
+        if leg.held is None:
+            room = waypoint.tolerance * (waypoint.joints is not None)
+            postures[index] = np.clip(found[index], leg.end - room, leg.end + room) if room else leg.end
+        elif not waypoint.tolerance and np.abs(found[index]).max() < 1e3:
+            answer = workshop.ik.solve(ik_target(waypoint), found[index], limits=task.limits, restarts=0)
+            postures[index] = answer.positions
+    return postures
+
+
+def _survivors(options: Sequence[Any], attempt: Callable[[Any], Any]) -> list[Any]:
+    """What `attempt` makes of those options that it does not refuse. If it refuses all, the first refusal."""
+    results, refusals = [], []
+    for option in options:
+        try:
+            results.append(attempt(option))
+        except PlanningError as refusal:
+            refusals.append(refusal)
+    if not results:
+        raise refusals[0]
+    return results
