@@ -107,9 +107,10 @@ def test_a_cache_that_cannot_be_made_is_optional(monkeypatch, tmp_path):
         assert Kernel(scaled_sine()).wait()
 
 
-def test_a_cache_that_others_can_write_is_not_used(folder):
+@pytest.mark.parametrize("opened", [".", ".."])
+def test_a_cache_that_others_can_write_or_replace_is_not_used(folder, opened):
     folder.mkdir(parents=True)
-    folder.chmod(0o777)
+    (folder / opened).chmod(0o777)
     with pytest.warns(KinodynWarning, match="Other users can write"):
         assert Kernel(scaled_sine()).wait()
     assert not list(folder.iterdir())

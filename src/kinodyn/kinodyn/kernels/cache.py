@@ -9,6 +9,7 @@ import hashlib
 import os
 import platform
 import shutil
+import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -50,6 +51,13 @@ def is_private(path: Path) -> bool:
     """Whether only this user (or root) can change `path`. Entries are code that this process runs."""
     status = path.stat()
     return status.st_uid in (os.geteuid(), 0) and not status.st_mode & 0o022
+
+
+def is_trusted(folder: Path) -> bool:
+    """Whether `folder` is private, and no stranger can put another in its place."""
+    above = folder.parent.stat()
+    open_to_all = above.st_mode & stat.S_IWOTH and not above.st_mode & stat.S_ISVTX
+    return is_private(folder) and above.st_uid in (os.geteuid(), 0) and not open_to_all
 
 
 def is_sound(entry: Path) -> bool:

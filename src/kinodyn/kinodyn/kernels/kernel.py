@@ -100,11 +100,11 @@ class Kernel:
 
 def _trusted_cache() -> Path | None:
     folder = cache.cache_folder()
-    if folder is None or cache.is_private(folder):
+    if folder is None or cache.is_trusted(folder):
         return folder
     _say_once(
-        f"Other users can write to the kernel cache {folder}, so it is not used and every start is slower. "
-        "Delete it, or set KINODYN_CACHE to a folder of your own."
+        f"Other users can write to the kernel cache {folder.parent}, so it is not used and every start is slower. "
+        "Close it to them, or set KINODYN_CACHE to a folder of your own."
     )
     return None
 

@@ -23,7 +23,7 @@ class BatchFK:
     def __init__(self, robot: Robot, link: str | None = None) -> None:
         self.robot, self.link = robot, robot.tip if link is None else link
         self._q = casadi.SX.sym("q", robot.dof)
-        rotation, position, self._jacobian = link_kinematics(robot, self._q, link)
+        rotation, position, self._jacobian = link_kinematics(robot, self._q, link, turn=_turn_by_half_tangent)
         self._poses = self._kernel(flat_pose(rotation, position))
 
     def __reduce__(self) -> tuple[type, tuple[Robot, str]]:
@@ -52,6 +52,16 @@ class BatchFK:
     def _evaluate(self, kernel: Kernel, q: ArrayLike, shape: tuple[int, int]) -> Array:
         postures = finite_array(q, "q", (self.robot.dof,))
         rows = postures.reshape(-1, self.robot.dof)
-        padded = np.concatenate([rows, np.zeros((-len(rows) % _BLOCK, self.robot.dof))])
+        padded = np.zeros((len(rows) + -len(rows) % _BLOCK, self.robot.dof))
+        # Sines and cosines would take most of the time. One tangent gives both, and NumPy takes many at once.
+        np.tan(np.multiply(rows, 0.5, out=padded[: len(rows)]), out=padded[: len(rows)])
+        padded[: len(rows), self.robot.prismatic] = rows[:, self.robot.prismatic]
         values = evaluate_rows(kernel.function, padded.reshape(-1, _BLOCK * self.robot.dof))
         return values.reshape(-1, *shape)[: len(rows)].reshape(*postures.shape[:-1], *shape)
+
+
+def _turn_by_half_tangent(tangent: casadi.SX) -> casadi.SX:
+    """The rotation about z by the angle 2·atan(`tangent`)."""
+    twice_inverse = 2 / (1 + tangent**2)
+    cos, sin = twice_inverse - 1, twice_inverse * tangent
+    return casadi.blockcat([[cos, -sin, 0], [sin, cos, 0], [0, 0, 1]])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import casadi
@@ -14,11 +15,16 @@ if TYPE_CHECKING:
 
 
 def link_kinematics(
-    robot: Robot, q: casadi.SX, link: str | None = None, axes: casadi.SX | None = None
+    robot: Robot,
+    q: casadi.SX,
+    link: str | None = None,
+    axes: casadi.SX | None = None,
+    turn: Callable[[casadi.SX], casadi.SX] = joint_rotation,
 ) -> tuple[casadi.SX, casadi.SX, casadi.SX]:
     """The rotation (3×3), position (3) [m] and Jacobian (6×n, linear rows first) of `link`, by default the tip.
 
     They are on the root's axes, or on those to which the rotation `axes` takes a vector of the root's.
+    `turn` gives the rotation about z for a turning joint's entry in `q`.
     """
     chain, model = Chain.of(robot), robot.pinocchio
     frame = model.frames[model.getBodyId(robot.tip if link is None else robot.tree.link(link, "link").name)]
@@ -32,7 +38,7 @@ def link_kinematics(
         if robot.prismatic[joint]:
             position = position + rotation[:, 2] * q[joint]
         else:
-            rotation = rotation @ joint_rotation(q[joint])
+            rotation = rotation @ turn(q[joint])
     alignment = chain.alignments[joints - 1] if joints else np.eye(4)
     offset = snapped(alignment.T @ frame.placement.homogeneous, ROUND_OFF)
     position = position + rotation @ casadi.SX(offset[:3, 3])

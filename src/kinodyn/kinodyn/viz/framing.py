@@ -22,15 +22,23 @@ def resting_posture(robot: Robot) -> Array:
         with contextlib.suppress(InputError):
             return robot.named_state(name)
     lower, upper = robot.limits.lower, robot.limits.upper
-    turns = np.random.default_rng(0).integers(-1, 2, (500, robot.dof)) * np.pi / 2
+    turns = np.random.default_rng(0).integers(-1, 2, (1500, robot.dof)) * np.pi / 2
     margin = np.minimum(0.1 * (upper - lower), 0.1)
     postures = np.clip(turns * ~robot.prismatic, lower + margin, upper - margin)
     poses = joint_poses(robot, postures)
     height, ahead = poses[:, :, 2, 3], poses[:, -1, 0, 3]
-    dexterity = singularity_distance(robot, postures)
+    dexterity = singularity_distance(robot, postures, axes="all" if robot.dof >= 6 else "position")
     free, above = dexterity >= 0.5 * dexterity.max(), height.min(axis=1) >= height.min(axis=1).max() - 1e-6
     in_front, downwards = ahead >= np.abs(poses[:, -1, 1, 3]), poses[:, -1, 2, 2] < -0.9
-    return postures[np.lexsort((np.abs(postures).sum(axis=1), ~downwards, ~in_front, ~above, ~free))[0]]
+    least_weighty_first = (
+        np.abs(postures).sum(axis=1),
+        -height.mean(axis=1).round(1),
+        ~downwards,
+        ~in_front,
+        ~above,
+        ~free,
+    )
+    return postures[np.lexsort(least_weighty_first)[0]]
 
 
 def best_view(points: Array) -> tuple[float, float]:

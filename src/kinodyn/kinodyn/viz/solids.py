@@ -14,7 +14,7 @@ from kinodyn.model import Mesh, Robot, Shape
 
 _SIDES = 32
 _MERIDIANS = 8
-_CELLS = 12  # along the longest side of a mesh, whose wires join one point in each cell
+_CELLS = 7  # along the longest side of a mesh, whose wires join one point in each cell
 _CORNERS = np.array(list(itertools.product((-0.5, 0.5), repeat=3)))
 _BOX_FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 

@@ -113,7 +113,9 @@ class Wireframe:
                 outline = points[ConvexHull(points, qhull_options="QJ").vertices]
                 parts.append((depth, Path([*outline, outline[0]], closed=True), fill, _CLEAR if is_mesh else line, 0.9))
             strokes = Path(wires[..., :2].reshape(-1, 2), np.tile([Path.MOVETO, Path.LINETO], len(wires)))
-            parts.append((depth, strokes, _CLEAR, to_rgba(line, 0.6 if is_mesh or line == OBSTACLE else 0.3), 0.5))
+            parts.append(
+                (depth, strokes, _CLEAR, to_rgba(line, 0.6 if line == OBSTACLE else 0.45 if is_mesh else 0.3), 0.5)
+            )
         parts.sort(key=lambda part: part[0])
         paths, fills, lines, widths = ([part[column] for part in parts] for column in range(1, 5))
         return PathCollection(paths, facecolors=fills, edgecolors=lines, linewidths=widths)
