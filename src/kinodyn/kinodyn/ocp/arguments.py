@@ -1,0 +1,74 @@
+"""Checks of what users pass in. Each raises an `InputError` that names the field."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import casadi
+import numpy as np
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.errors import InputError
+from kinodyn.files import shown
+
+
+def whole_number(value: object, field: str, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"must be a whole number from {least} to {most:,}, not {shown(value)}", field=field)
+    return int(value)
+
+
+def positive(value: object, field: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise InputError(f"must be a positive number, not {shown(value)}", field=field)
+    return float(value)
+
+
+def as_array(values: Any, field: str) -> Array:
+    """`values` as floats, with NaN for None."""
+    if isinstance(values, casadi.SX | casadi.MX):
+        raise InputError("must be numbers, not an expression; put expressions in problem.constrain", field=field)
+    try:
+        return np.array(values, dtype=float)
+    except (TypeError, ValueError, RuntimeError, OverflowError):
+        raise InputError(f"must be numbers, not {shown(values)}", field=field) from None
+
+
+def vector(values: Any, size: int, field: str, absent: float) -> Array:
+    """One number for all, or `size` of them. None, also as an entry, stands for `absent`."""
+    array = as_array(values, field)
+    if array.size not in (1, size) or np.squeeze(array).ndim > 1:
+        wanted = "one number" if size == 1 else f"one number or {size}"
+        raise InputError(f"must be {wanted}, not {' × '.join(map(str, array.shape))}", field=field)
+    entries = values if isinstance(values, list | tuple) else [values]
+    if np.isnan(array).sum() > sum(entry is None for entry in entries):
+        raise InputError("is NaN", field=field)
+    return frozen(np.broadcast_to(np.where(np.isnan(array), absent, array).ravel(), size))
+
+
+def bounds(lower: Any, upper: Any, size: int, name: str) -> tuple[Array, Array]:
+    low, high = vector(lower, size, f"{name}.lower", -np.inf), vector(upper, size, f"{name}.upper", np.inf)
+    for label, least, most in zip(labels(name, size), low, high, strict=True):
+        if least > most or least == np.inf or most == -np.inf:
+            cause = f"the bounds are crossed: nothing lies between lower = {least:g} and upper = {most:g}"
+            raise InputError(cause, field=label)
+    return low, high
+
+
+def labels(name: str, size: int) -> list[str]:
+    return [name] if size == 1 else [f"{name}[{index}]" for index in range(size)]
+
+
+def column(expression: Any, field: str) -> casadi.SX:
+    """An expression, a number or a list of them as a dense column."""
+    if isinstance(expression, casadi.MX):
+        cause = "is an MX expression; build it from the problem's symbols (a casadi.Function can be called on them)"
+        raise InputError(cause, field=field)
+    if isinstance(expression, list | tuple):
+        return casadi.vertcat(casadi.SX(0, 1), *(column(entry, field) for entry in expression))
+    try:
+        result = casadi.SX(expression)
+    except (NotImplementedError, TypeError, RuntimeError):
+        raise InputError(f"must be a CasADi expression or a number, not {shown(expression)}", field=field) from None
+    if min(result.shape) > 1:
+        raise InputError(f"must be a vector, not a {result.size1()} × {result.size2()} matrix", field=field)
+    return casadi.densify(casadi.vec(result))

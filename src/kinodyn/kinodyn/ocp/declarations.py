@@ -1,0 +1,150 @@
+"""The variables and constraints of a problem, as they were declared."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import casadi
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.ocp.arguments import as_array, bounds, labels, positive, vector, whole_number
+
+MAX_SIZE = 10_000
+
+Guess = Callable[[Array, float], Array]
+"""(fractions of the duration (N,), the duration) -> values (N, size)"""
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A state, a control or a parameter. `initial`, `final` and `scale` are NaN where they were left open."""
+
+    kind: str
+    name: str
+    symbol: casadi.SX
+    initial_symbol: casadi.SX
+    lower: Array
+    upper: Array
+    initial: Array
+    final: Array
+    scale: Array
+    guess: Guess
+
+    @property
+    def size(self) -> int:
+        return len(self.lower)
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    name: str
+    at: str
+    expression: casadi.SX
+    lower: Array
+    upper: Array
+
+
+class Stack:
+    """Variables of one kind, end to end."""
+
+    def __init__(self, variables: Sequence[Variable]) -> None:
+        self.variables = variables
+        self.symbol = casadi.vertcat(casadi.SX(0, 1), *(each.symbol for each in variables))
+        self.initial_symbol = casadi.vertcat(casadi.SX(0, 1), *(each.initial_symbol for each in variables))
+        self.labels = [label for each in variables for label in labels(each.name, each.size)]
+        self.size = len(self.labels)
+        ends = np.cumsum([each.size for each in variables])
+        self.slices = {each.name: slice(end - each.size, end) for each, end in zip(variables, ends, strict=True)}
+        self.lower, self.upper, self.initial, self.final, self.scale = (
+            np.concatenate([np.empty(0), *(getattr(each, field) for each in variables)])
+            for field in ("lower", "upper", "initial", "final", "scale")
+        )
+
+
+def declare(
+    kind: str,
+    name: str,
+    size: int,
+    lower: Any,
+    upper: Any,
+    guess: Any,
+    scale: Any,
+    initial: Any = None,
+    final: Any = None,
+) -> Variable:
+    size = whole_number(size, f"{name}.size", 1, MAX_SIZE)
+    low, high = bounds(lower, upper, size, name)
+    first, last = (vector(end, size, f"{name}.{key}", np.nan) for key, end in (("initial", initial), ("final", final)))
+    for key, values in (("initial", first), ("final", last)):
+        for label, value, least, most in zip(labels(name, size), values, low, high, strict=True):
+            if value < least or value > most or np.isinf(value):
+                raise InputError(f"{value:g} lies outside the bounds, {least:g} to {most:g}", field=f"{label}.{key}")
+    scales = vector(scale, size, f"{name}.scale", np.nan)
+    if ((scales <= 0) | np.isinf(scales)).any():
+        raise InputError("must be positive and finite", field=f"{name}.scale")
+    if guess is None:
+        guess = np.nan_to_num([np.where(np.isnan(first), last, first), np.where(np.isnan(last), first, last)])
+    symbols = (casadi.vertcat(*(casadi.SX.sym(label + mark) for label in labels(name, size))) for mark in ("", "(0)"))
+    symbol, initial_symbol = symbols
+    return Variable(kind, name, symbol, initial_symbol, low, high, first, last, scales, as_guess(guess, name, size))
+
+
+def declare_duration(duration: Any, guess: float | None) -> Variable:
+    """The duration is the last of the parameters."""
+    if not isinstance(duration, tuple | list | np.ndarray):
+        lower = upper = positive(duration, "duration")
+    elif np.shape(duration) != (2,):
+        raise InputError("must be a number, or (lower, upper) to leave it free", field="duration")
+    else:
+        (lower,), (upper,) = bounds(0 if duration[0] is None else duration[0], duration[1], 1, "duration")
+    if lower < 0 or upper <= 0:
+        raise InputError(f"must be positive, not from {lower:g} to {upper:g}", field="duration")
+    if guess is None:
+        guess = 1.0 if lower < 1 < upper else min((lower + upper) / 2, 2 * lower or upper)
+    elif not lower <= positive(guess, "duration_guess") <= upper:
+        raise InputError(f"{guess:g} lies outside the bounds, {lower:g} to {upper:g}", field="duration_guess")
+    return declare("parameter", "duration", 1, lower, upper, guess, None)
+
+
+def comparison(expression: casadi.SX, name: str) -> tuple[casadi.SX, list[float], list[float]]:
+    """Left minus right of each `<=` or `==`, and its bounds. (CasADi turns `a >= b` into `b <= a`.)"""
+    entries = casadi.vertsplit(expression)
+    if any(entry.op() not in (casadi.OP_LE, casadi.OP_LT, casadi.OP_EQ) for entry in entries):
+        raise InputError("give lower, upper or equal, or a comparison such as u <= x", field=name)
+    lower = [0.0 if entry.op() == casadi.OP_EQ else -np.inf for entry in entries]
+    return casadi.vertcat(*(entry.dep(0) - entry.dep(1) for entry in entries)), lower, [0.0] * len(entries)
+
+
+def as_guess(guess: Any, name: str, size: int) -> Guess:
+    """From a constant, from values evenly spaced in time (two are the end points), or from a function of time."""
+    field = f"{name}.guess"
+    if callable(guess):
+        return lambda fractions, duration: _sampled(guess, fractions * duration, size, field)
+    values = as_array(guess, field)
+    if values.ndim < 2 and values.size in (1, size):
+        values = np.broadcast_to(values, (1, size))
+    elif values.ndim == size == 1:
+        values = values[:, None]
+    elif values.shape == (size, 1):
+        values = values.T
+    if values.ndim != 2 or values.shape[1] != size or not len(values):
+        cause = f"must be one value of size {size}, a list of such values or a function, not of shape {values.shape}"
+        raise InputError(cause, field=field)
+    if not np.isfinite(values).all():
+        raise InputError("is NaN or infinite", field=field)
+    times = np.linspace(0, 1, len(values))
+    return lambda fractions, _: np.transpose([np.interp(fractions, times, entries) for entries in values.T])
+
+
+def _sampled(function: Callable[[float], Any], times: Array, size: int, field: str) -> Array:
+    values = np.empty((len(times), size))
+    for row, time in zip(values, times.tolist(), strict=True):
+        value = as_array(function(time), field).ravel()
+        if value.size not in (1, size):
+            raise InputError(f"gives {value.size} numbers where {size} are needed", field=field)
+        row[:] = value
+    if not (finite := np.isfinite(values).all(axis=1)).all():
+        raise InputError(f"is NaN or infinite at t = {times[finite.argmin()]:.6g}", field=field)
+    return values

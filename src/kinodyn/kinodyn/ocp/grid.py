@@ -1,0 +1,122 @@
+"""A scheme's rule laid over a whole mesh. Times, widths and weights are fractions of the duration."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy import sparse
+
+from kinodyn.arrays import Array
+from kinodyn.ocp.mesh import Mesh
+from kinodyn.ocp.polynomials import Indices, Pieces
+
+if TYPE_CHECKING:
+    from kinodyn.ocp.schemes.scheme import Rule, Scheme
+
+
+@dataclass(frozen=True)
+class Group:
+    """The intervals of one degree. The last four fields have a row for each, with numbers in the whole grid."""
+
+    rule: Rule
+    intervals: Indices
+    widths: Array
+    states: Indices
+    controls: Indices
+    points: Indices
+    defects: Indices
+
+
+@lru_cache(maxsize=256)
+def rule_of(scheme: Scheme, degree: int) -> Rule:
+    return scheme.rule(degree)
+
+
+class Grid:
+    """Numbers the nodes, the points and the defects, which are `state_matrix`·X + `slope_matrix`·(duration·F)."""
+
+    def __init__(self, scheme: Scheme, mesh: Mesh) -> None:
+        self.mesh = mesh
+        self.groups = _groups(scheme, mesh)
+        states, controls, points, defects = (
+            1 + max(getattr(group, kind).max() for group in self.groups)
+            for kind in ("states", "controls", "points", "defects")
+        )
+        self.state_times, self.control_times = np.empty(states), np.empty(controls)
+        self.defect_times = np.empty(defects)
+        self.point_states, self.point_controls = np.empty((2, points), dtype=np.intp)
+        self.weights, self.steps = np.zeros((2, points))
+        # The state node that goes with each control node in a constraint, and the reverse for the multipliers.
+        self.control_states, self.state_controls = np.empty(controls, dtype=np.intp), np.full(states, -1)
+        for group in self.groups:
+            self._fill(group)
+        self.point_times = self.state_times[self.point_states]
+        self.control_weights = np.bincount(self.point_controls, self.weights, controls)
+        self.bounded = np.flatnonzero(self.state_controls >= 0)
+        self.state_matrix = self._matrix(
+            (defects, states), [(group.defects, group.states, group.rule._defects[0][None]) for group in self.groups]
+        )
+        self.slope_matrix = self._matrix(
+            (defects, points),
+            [(each.defects, each.points, each.widths[:, None, None] * each.rule._defects[1]) for each in self.groups],
+        )
+
+    def pieces(self, series_of: Callable[[Group], Array]) -> Pieces:
+        """The polynomials whose Legendre series (intervals, terms, size) are given group by group."""
+        parts = [series_of(group) for group in self.groups]
+        series = np.zeros((len(self.mesh), max(part.shape[1] for part in parts), parts[0].shape[2]))
+        for group, part in zip(self.groups, parts, strict=True):
+            series[group.intervals, : part.shape[1]] = part
+        return Pieces(series)
+
+    def through_controls(self, values: Array) -> Pieces:
+        """The polynomials through `values` (control nodes, size)."""
+        return self.pieces(lambda group: group.rule._control.series @ values[group.controls])
+
+    def _fill(self, group: Group) -> None:
+        rule, widths = group.rule, group.widths[:, None]
+        starts, ends = self.mesh.breaks[group.intervals, None], self.mesh.breaks[group.intervals + 1, None]
+        for times, nodes, s in (
+            (self.state_times, group.states, np.asarray(rule.state_times)),
+            (self.control_times, group.controls, np.asarray(rule.control_times)),
+        ):
+            times[nodes] = starts * (1 - s) + ends * s
+        self.defect_times[group.defects] = (starts + ends) / 2
+        states, controls = np.transpose(rule.points)
+        self.point_states[group.points] = group.states[:, states]
+        self.point_controls[group.points] = group.controls[:, controls]
+        np.add.at(self.weights, group.points, widths * np.asarray(rule.weights))
+        self.steps[group.points] = widths * np.abs(rule._defects[1]).sum(axis=0)
+        self.control_states[group.controls] = group.states[:, rule._bounded[rule._gaps.argmin(axis=1)]]
+        nearest = group.controls[:, rule._gaps.argmin(axis=0)]
+        np.maximum.at(self.state_controls, group.states[:, rule._bounded], nearest)
+
+    @staticmethod
+    def _matrix(shape: tuple[int, int], blocks: list[tuple[Indices, Indices, Array]]) -> sparse.coo_matrix:
+        spread = [np.broadcast_arrays(rows[:, :, None], columns[:, None], values) for rows, columns, values in blocks]
+        rows, columns, values = (np.concatenate([each.ravel() for each in part]) for part in zip(*spread, strict=True))
+        kept = values != 0
+        return sparse.coo_matrix((values[kept], (rows[kept], columns[kept])), shape)
+
+
+def _groups(scheme: Scheme, mesh: Mesh) -> list[Group]:
+    degrees, kinds = np.unique(mesh.degrees, return_inverse=True)
+    rules = [rule_of(scheme, int(degree)) for degree in degrees]
+    counts = np.array(
+        [[len(rule.state_times), len(rule.control_times), len(rule.points), len(rule._defects[0])] for rule in rules]
+    )
+    first = rules[0]
+    ends = [(0, 0), (counts[0, 0] - 1, counts[0, 1] - 1)]
+    shares_point = first.continuous_control and [tuple(first.points[0]), tuple(first.points[-1])] == ends
+    advances = counts[kinds] - [1, first.continuous_control, shares_point, 0]
+    offsets = np.cumsum(advances, axis=0) - advances
+    groups = []
+    for kind, rule in enumerate(rules):
+        intervals = np.flatnonzero(kinds == kind)
+        numbers = (offsets[intervals, part, None] + np.arange(count) for part, count in enumerate(counts[kind]))
+        groups.append(Group(rule, intervals, np.diff(mesh.breaks)[intervals], *numbers))
+    return groups

@@ -1,0 +1,133 @@
+"""One run of IPOPT on a transcription."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import casadi
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.ocp.transcription import Transcription
+
+_SUCCESSES = ("Solve_Succeeded", "Solved_To_Acceptable_Level", "Feasible_Point_Found")
+_PUSH = {False: 1e-2, True: 1e-5}  # how far inside its bounds a cold or a warm guess is put, in scaled units
+
+_OPTIONS = {
+    "print_level": 0,
+    "sb": "yes",
+    "option_file_name": "",  # a stray ipopt.opt in the working folder must not change the answer
+    "max_iter": 1500,
+    "nlp_scaling_method": "none",
+    "bound_relax_factor": 1e-11,
+    "honor_original_bounds": "yes",
+    "acceptable_tol": 1e-7,
+    "acceptable_constr_viol_tol": 1e-9,
+    "mumps_pivot_order": 6,  # QAMD, which copes with the dense column of a free duration
+    "mumps_permuting_scaling": 0,
+    "mumps_scaling": 0,
+    "mumps_mem_percent": 100,
+}
+_WARM = {"mu_init": 1e-5, "bound_mult_init_method": "mu-based"}
+
+
+@dataclass(frozen=True)
+class Iterate:
+    """Where the solver stopped, in the user's units. The multipliers are positive at an upper bound."""
+
+    unknowns: Array
+    rows: Array
+    cost: float
+    bound_multipliers: Array
+    row_multipliers: Array
+    status: str
+    iterations: int
+
+    @property
+    def success(self) -> bool:
+        return self.status in _SUCCESSES
+
+
+def inside_bounds(transcription: Transcription, guess: Array, warm: bool) -> Array:
+    """The point that IPOPT will first evaluate."""
+    lower, upper = transcription.lower, transcription.upper
+    margin = _PUSH[warm] * np.minimum(transcription.sizes, upper - lower)
+    return np.clip(guess, lower + margin, upper - margin)
+
+
+def run_solver(
+    transcription: Transcription,
+    guess: Array,
+    warm: bool,
+    options: Mapping[str, Any],
+    watch: Callable[[int, float, float], None] | None,
+) -> Iterate:
+    """`options` are IPOPT's. `watch` gets the iteration, the cost and the violation, and may raise to stop it."""
+    sizes, row_scales, cost_scale = transcription.sizes, transcription.row_scales, transcription.cost_scale
+    program = transcription.program()
+    pushes = dict.fromkeys(("bound_push", "bound_frac", "slack_bound_push", "slack_bound_frac"), _PUSH[warm])
+    settings = program.derivatives | {
+        "ipopt": _OPTIONS | pushes | (_WARM if warm else {}) | dict(options),
+        "print_time": False,
+        "show_eval_warnings": False,
+        "calc_lam_p": False,
+        "no_nlp_grad": True,
+    }
+    if (watcher := None if watch is None else _Watcher(transcription, watch)) is not None:
+        settings["iteration_callback"] = watcher
+    try:
+        solver = casadi.nlpsol("solver", "ipopt", program.problem, settings)
+    except (RuntimeError, NotImplementedError) as error:
+        if "ipopt" not in str(error).lower():
+            raise
+        cause = f"IPOPT does not accept them: {str(error).strip().splitlines()[-1].rpartition('cpp:')[2]}"
+        raise InputError(cause, field="options") from None
+    answer = solver(
+        x0=guess / sizes,
+        lbx=transcription.lower / sizes,
+        ubx=transcription.upper / sizes,
+        lbg=transcription.row_lower / row_scales,
+        ubg=transcription.row_upper / row_scales,
+    )
+    statistics = solver.stats()
+    if watcher is not None and watcher.raised is not None:
+        raise watcher.raised
+    if statistics["return_status"] == "NonIpopt_Exception_Thrown":
+        raise KeyboardInterrupt  # CasADi swallows it
+    z, rows, cost, on_bounds, on_rows = (answer[key].full().ravel() for key in ("x", "g", "f", "lam_x", "lam_g"))
+    return Iterate(
+        np.clip(z * sizes, transcription.lower, transcription.upper),
+        rows * row_scales,
+        cost.item() * cost_scale,
+        on_bounds * cost_scale / sizes,
+        on_rows * cost_scale / row_scales,
+        statistics["return_status"],
+        max(statistics["iter_count"], 0),
+    )
+
+
+class _Watcher(casadi.Callback):
+    def __init__(self, transcription: Transcription, watch: Callable[[int, float, float], None]) -> None:
+        super().__init__()
+        self.transcription, self.watch, self.iteration = transcription, watch, 0
+        self.raised: BaseException | None = None
+        self.construct("watcher", {})
+
+    def get_n_in(self) -> int:
+        return casadi.nlpsol_n_out()
+
+    def get_sparsity_in(self, index: int) -> casadi.Sparsity:
+        size = {"f": 1, "g": len(self.transcription.row_scales)}.get(casadi.nlpsol_out(index))
+        return casadi.Sparsity(0, 0) if size is None else casadi.Sparsity.dense(size)
+
+    def eval(self, arguments: list[casadi.DM]) -> list[int]:
+        try:
+            problem, given = self.transcription, dict(zip(casadi.nlpsol_out(), arguments, strict=True))
+            rows = given["g"].full().ravel() * problem.row_scales
+            violation = np.maximum(problem.row_lower - rows, rows - problem.row_upper) / problem.row_scales
+            self.watch(self.iteration, float(given["f"]) * problem.cost_scale, float(violation.max(initial=0)))
+            self.iteration += 1
+        except BaseException as error:  # it cannot pass through the solver, and is raised again beyond it
+            self.raised = error
+        return [int(self.raised is not None)]

@@ -1,0 +1,43 @@
+"""The states and controls between the nodes, by the scheme's own interpolants."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.ocp.model import points_of
+from kinodyn.ocp.polynomials import Indices, Pieces
+from kinodyn.ocp.schemes.scheme import Interpolant
+from kinodyn.ocp.transcription import Transcription
+
+
+class Trajectory:
+    """Each interpolant takes intervals (N,) and fractions of them (N,), and returns (N, size)."""
+
+    def __init__(self, transcription: Transcription, unknowns: Array) -> None:
+        self.model, self.scheme, self.grid = transcription.model, transcription.scheme, transcription.grid
+        self.scales = transcription.scales
+        self.state_nodes, self.control_nodes = unknowns[transcription.states], unknowns[transcription.controls]
+        self.parameters, self.grid_points = unknowns[transcription.parameters], unknowns[transcription.points]
+        self.ends = unknowns[transcription.ends]
+
+    @cached_property
+    def states(self) -> Interpolant:
+        slopes = self.model.rates.values(self.grid_points, self.grid.point_times)
+        return self.scheme._interpolant(self.model, self.grid, self.state_nodes, slopes, self.grid_points)
+
+    def controls(self, intervals: Indices, s: Array) -> Array:
+        """Cut off at the bounds, which a polynomial overshoots at a switch. The error estimate sees the cut."""
+        return np.clip(self._control_pieces(intervals, s), self.model.controls.lower, self.model.controls.upper)
+
+    def points(self, intervals: Indices, s: Array) -> Array:
+        return points_of(self.states(intervals, s), self.controls(intervals, s), self.parameters)
+
+    @cached_property
+    def state_sizes(self) -> Array:
+        """What errors are relative to: each state's largest magnitude, unless it is nearly zero throughout."""
+        return np.maximum(np.abs(self.state_nodes).max(axis=0), self.scales.point[: self.model.states.size] / 100)
+
+    @cached_property
+    def _control_pieces(self) -> Pieces:
+        return self.grid.through_controls(self.control_nodes)
