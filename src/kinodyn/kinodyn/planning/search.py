@@ -4,11 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinodyn.errors import InputError
 from kinodyn.motion import Motion, Task, verify_task
 from kinodyn.planning.guess import Guesser, wandering
 from kinodyn.planning.optimiser import Answer, Optimiser
-from kinodyn.planning.postures import Router, T
+from kinodyn.planning.postures import Router
 from kinodyn.planning.refusals import check_task, not_found, too_short
 from kinodyn.planning.route import Leg, Route
 from kinodyn.planning.spline import Mesh, Spline
@@ -21,7 +20,9 @@ def search(optimiser: Optimiser, previous: tuple[Motion, float] | None = None) -
     """The best verified answer that is found or, for `refine: false`, the raw one. Else a `PlanningError`."""
     task, run = optimiser.task, optimiser.run
     if task.method.scheme != "spline":
-        raise InputError(f"{task.method.scheme!r} is not available yet; use spline", field="method.scheme")
+        from kinodyn.planning.textbook import check_scope
+
+        check_scope(task)
     check_task(task)
     with run.stage("routing"):
         router = Router(optimiser.workshop, task, run)
@@ -45,6 +46,12 @@ def search(optimiser: Optimiser, previous: tuple[Motion, float] | None = None) -
 
 def _on_route(optimiser: Optimiser, route: Route) -> Answer:
     task = optimiser.task
+    if task.method.scheme != "spline":
+        from kinodyn.planning.textbook import plan_by_textbook
+
+        # Where that finds nothing, the spline's own search may still find a motion, or the reason why there is none.
+        if (by_textbook := plan_by_textbook(optimiser, route)) is not None:
+            return by_textbook
     with optimiser.run.stage("guessing"):
         guesser = Guesser(task, route)
         guess = guesser.spline()

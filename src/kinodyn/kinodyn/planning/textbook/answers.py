@@ -1,0 +1,47 @@
+"""A textbook solution as the planner's answer: raw, or as a spline for the optimiser to repair."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kinodyn import ocp
+from kinodyn.motion import Motion, Task, verify_task
+from kinodyn.planning.guess import Guesser
+from kinodyn.planning.optimiser import Answer
+from kinodyn.planning.route import Route, ends_of
+from kinodyn.planning.spline import TICK, Mesh, Spline, mean_accelerations
+from kinodyn.planning.textbook.scope import raw_notes
+from kinodyn.planning.transcription import Solution
+
+_MOST_INTERVALS = 100
+
+
+def raw_answer(task: Task, route: Route, solution: ocp.Solution) -> Answer:
+    """The scheme's own nodes, with the accelerations that its torques give there, and what `verify` makes of them."""
+    q, v = solution.state("q"), solution.state("v")
+    nanoseconds, nodes = np.unique(np.rint(q.times * 1e9), return_index=True)
+    nodes[-1] = len(q.times) - 1
+    positions, velocities, torques = (
+        values.reshape(len(q.times), -1)[nodes] for values in (q.values, v.values, solution.control("torque")(q.times))
+    )
+    accelerations = task.robot.forward_dynamics(positions, velocities, torques)
+    motion = Motion.from_task(task, nanoseconds, positions, velocities, accelerations)
+    steps = np.diff(motion.times)
+    knots = Spline(Mesh(steps, np.zeros_like(steps), (len(steps),)), positions, velocities, accelerations)
+    solved = Solution(knots, "ipopt", True, solution.cost, ())
+    return Answer(route, knots, motion, verify_task(task, motion), solved, notes=raw_notes(task))
+
+
+def smoothed(task: Task, route: Route, solution: ocp.Solution, guess: Spline) -> Spline:
+    """A C² spline near `solution`, on the mesh of `guess` or, if the solution has more to show, on a finer one.
+
+    The nodes themselves will not do: joined by quintics, they have several times the planned acceleration or jerk.
+    """
+    nodes = len(solution.state("q").times) - 1
+    wanted, mesh = min(nodes, _MOST_INTERVALS, int(solution.duration / TICK)), guess.mesh
+    if wanted > len(mesh.steps):
+        mesh = Guesser(replace(task, method=type(task.method)(intervals=wanted)), route).spline().mesh
+    if task.duration is None and solution.duration > mesh.duration:
+        mesh = replace(mesh, steps=mesh.steps * solution.duration / mesh.duration)
+    positions = solution.state("q")(mesh.times / mesh.duration * solution.duration).reshape(len(mesh.times), -1)
+    return Spline.through(task, mesh, mean_accelerations(mesh.times, positions), ends_of(route))
