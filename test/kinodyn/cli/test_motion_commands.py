@@ -72,7 +72,7 @@ def test_plot_saves_beside_the_motion():
         ("plan goal.yaml -o motion.txt", "", "motion.txt: a motion is saved as"),
         ("plan goal.yaml --plot plot.doc", "", "plot.doc: a plot is saved as"),
         ("plan good.json -o good.json", "", "would overwrite"),
-        ("verify goal.yaml", "", "goal.yaml: format: not a motion file"),
+        ("verify goal.yaml", "", "goal.yaml: not a motion file"),
         ("plot good.json --tip nowhere", "", "nowhere"),
     ],
 )

@@ -70,7 +70,7 @@ def test_the_version_1_samples_open_and_verify():
         (lambda d: d["points"][0].update(time_from_start=0.1), "times"),
         (lambda d: d["points"][1].update(positions=[0.0]), "points[1].positions"),
         (lambda d: d["points"][1].update(positions=[True, 0.0]), "points[1].positions[0]"),
-        (lambda d: d["points"][1].update(velocities=[float("nan"), 0.0]), "velocities"),
+        (lambda d: d["points"][1].update(velocities=[float("nan"), 0.0]), "points[1].velocities[0]"),
         (lambda d: d["points"][1].pop("effort"), "points[1].effort"),
         (lambda d: d["points"][1].update(efforts=[]), "points[1].efforts"),
         (lambda d: d["goal"].update(duration=-1), "goal.duration"),

@@ -1,28 +1,33 @@
 """The arguments of the commands that read or write a motion."""
 
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kinodyn.cli.outcome import blaming
+from kinodyn.cli.outcome import blaming, print_json
 from kinodyn.errors import InputError
 
 if TYPE_CHECKING:
     from kinodyn.model import Robot
-    from kinodyn.motion import Goal
+    from kinodyn.motion import Goal, Motion
 
 MotionFile = Annotated[str, typer.Argument(metavar="MOTION", help="A motion file, .json or .csv.", show_default=False)]
 GoalFile = Annotated[
     str | None,
     typer.Option("--goal", metavar="FILE", help="A goal, with its payload and limits, in place of the motion's own."),
 ]
+MotionOutput = Annotated[
+    str | None, typer.Option("--output", "-o", metavar="FILE", help="Save the motion: .json or .csv.")
+]
 PlotFile = Annotated[str | None, typer.Option("--plot", metavar="FILE", help="Also save a plot: .png, .svg or .pdf.")]
 
 
 class Mode(StrEnum):
     tracking = "tracking"
+    computed_torque = "computed_torque"
     open_loop = "open_loop"
     windowed = "windowed"
 
@@ -44,6 +49,33 @@ def check_plot_file(path: str | None) -> None:
         from kinodyn.viz.motion_plot import saved_format
 
         saved_format(path)
+
+
+def check_outputs(output: str | None, plot_file: str | None, *inputs: str | None) -> None:
+    """Refuse the names of a motion and its plot before the work, and not after it."""
+    from kinodyn.motion.motion_file import saved_format
+
+    if output is not None:
+        saved_format(output)
+        refuse_overwriting(output, *inputs)
+    check_plot_file(plot_file)
+
+
+def deliver(robot: "Robot", motion: "Motion", output: str | None, plot_file: str | None, as_json: bool) -> None:
+    """Save, plot and print a new motion."""
+    if output is not None:
+        motion.save(output)
+        print(f"saved {output}", file=sys.stderr)
+    if plot_file is not None:
+        from kinodyn.viz import save_plot
+
+        save_plot(robot, motion, plot_file)
+        print(f"saved {plot_file}", file=sys.stderr)
+    if as_json:
+        print_json(motion.to_dict())
+    else:
+        print(f"A motion of {motion.duration:.4f} s in {len(motion.times)} points for {robot.name}.")
+        print(motion.report.summary())
 
 
 def refuse_overwriting(output: str, *inputs: str | None) -> None:

@@ -1,25 +1,46 @@
 """`kinodyn verify`"""
 
-from kinodyn.cli.motion_options import GoalFile, MotionFile, load_goal
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from kinodyn.cli.condition_options import MaxFlags, PayloadFlag, ScaleFlags, goal_keys
+from kinodyn.cli.motion_options import GoalFile
 from kinodyn.cli.outcome import AsJson, blaming, fail, print_json
 from kinodyn.cli.robot_options import RobotOptions, with_robot_options
+
+_FILES = "A motion file, a .csv table, or a JointTrajectory as ros2 topic echo prints it."
 
 
 @with_robot_options
 def verify(
-    motion_file: MotionFile, robot_options: RobotOptions, goal_file: GoalFile = None, as_json: AsJson = False
+    file: Annotated[str, typer.Argument(metavar="MOTION", help=_FILES, show_default=False)],
+    robot_options: RobotOptions,
+    goal_file: GoalFile = None,
+    payload: PayloadFlag = None,
+    maxima: MaxFlags = None,
+    scales: ScaleFlags = None,
+    as_json: AsJson = False,
 ) -> None:
     """Check a motion against a robot's limits, between its points too."""
-    from kinodyn import motion as motions
+    from kinodyn.motion import Motion, motion_file
+    from kinodyn.motion.verification import verify_points
 
-    motion, robot = motions.Motion.load(motion_file), robot_options.load()
-    goal = load_goal(goal_file, robot)
-    with blaming(motion_file):
-        report = motions.verify(robot, motion, goal)
+    robot = robot_options.load()
+    points = motion_file.read(file, robot)
+    own = points.goal.to_dict() if isinstance(points, Motion) and points.goal else {}
+    keys = goal_keys(robot, own, goal_file, payload, maxima, scales)
+    # The question is then about the motors. That the listed effort is for another load would drown the answer.
+    drop_effort = payload is not None and points.effort is not None
+    with blaming(file):
+        report = verify_points(robot, replace(points, effort=None) if drop_effort else points, keys)
+    if drop_effort:
+        report = replace(report, not_checked=(*report.not_checked, "effort_column: --payload may change the load"))
     if as_json:
         print_json(report.to_dict())
     else:
         print(report.summary())
     if not report.verified:
         more = f" (and {len(report.faults) - 1} more)" if len(report.faults) > 1 else ""
-        fail(f"{motion_file} does not verify: {report.faults[0]}{more}")
+        fail(f"{file} does not verify: {report.faults[0]}{more}")

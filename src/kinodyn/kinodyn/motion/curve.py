@@ -29,9 +29,20 @@ POWERS_TO_BERNSTEIN = np.array([[comb(row, k) / comb(5, k) for k in range(6)] fo
 
 
 class Curve:
-    """Quintics through N points. `times` is (N,) in whole nanoseconds, given in seconds; the rest is (N, n)."""
+    """Quintics through N points. `times` is (N,) in whole nanoseconds, given in seconds; the rest is (N, n).
 
-    def __init__(self, times: Array, positions: Array, velocities: Array, accelerations: Array) -> None:
+    `arriving` holds the velocities and accelerations (N − 1, n) at the intervals' ends, for a curve whose rates step.
+    """
+
+    def __init__(
+        self,
+        times: Array,
+        positions: Array,
+        velocities: Array,
+        accelerations: Array,
+        arriving: tuple[Array, Array] | None = None,
+    ) -> None:
+        self.arriving = arriving or (velocities[1:], accelerations[1:])
         self.times = times
         self.steps: Array = np.diff(np.rint(times * 1e9)) / 1e9
         self.positions, self.velocities, self.accelerations = positions, velocities, accelerations
@@ -43,7 +54,8 @@ class Curve:
         """
         q, v, a, h = self.positions, self.velocities, self.accelerations, self.steps[intervals]
         start = q[:-1][intervals].T
-        ends = np.array([q[1:][intervals].T - start, *(x[intervals].T for x in (v[:-1], v[1:], a[:-1], a[1:]))])
+        rates = v[:-1], self.arriving[0], a[:-1], self.arriving[1]
+        ends = np.array([q[1:][intervals].T - start, *(rate[intervals].T for rate in rates)])
         ends[1:3] *= h
         ends[3:] *= h * h
         powers = (_COEFFICIENTS @ ends.reshape(5, -1)).reshape(4, 6, *start.shape)

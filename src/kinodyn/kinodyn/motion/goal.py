@@ -45,7 +45,17 @@ def _weights(value: Any, name: str) -> Any:
     return schema.per_joint(schema.not_negative, one_for_all=True)(value, name)
 
 
-def _with_files_read(document: Mapping[str, Any], folder: Path) -> dict[str, Any]:
+def read_keys(path: FilePath) -> dict[str, Any]:
+    """The keys of a goal file, not yet checked, with the files that they name read."""
+    try:
+        if (document := read_document(path)) is None:
+            raise InputError("the file is empty")
+        return with_files_read(schema.a_map(document, ""), Path(path).expanduser().parent)
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def with_files_read(document: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     keys = dict(document)
     if keys.get("obstacles") is not None:
         keys["obstacles"] = read_obstacles(keys["obstacles"], folder=folder)
@@ -92,14 +102,14 @@ class Goal(Section):
     def from_dict(cls, document: Mapping[str, Any], *, folder: FilePath | None = None) -> "Goal":
         """The goal that a parsed goal file describes. Files that it names are in `folder`, else the working folder."""
         if folder is not None and isinstance(document, Mapping):
-            document = _with_files_read(document, Path(folder).expanduser())
+            document = with_files_read(document, Path(folder).expanduser())
         return cls._read(document, "")
 
     @classmethod
     def load(cls, path: FilePath) -> "Goal":
         """Read a YAML or JSON goal file."""
         try:
-            return cls.from_dict(read_document(path), folder=Path(path).parent)
+            return cls.from_dict(read_keys(path))
         except InputError as error:
             raise error.in_file(path) from None
 

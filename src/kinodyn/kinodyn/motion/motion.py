@@ -1,6 +1,7 @@
 """`Motion`: timed joint states, and the quintics between them."""
 
 import copy
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -55,7 +56,7 @@ class Motion:
     report: Report = field(default_factory=Report)
 
     def __post_init__(self) -> None:
-        names, times = _joint_names(self.joint_names), _whole_nanoseconds(_array(self.times, "times"))
+        names, times = checked_names(self.joint_names), _whole_nanoseconds(_array(self.times, "times"))
         vars(self).update(joint_names=names, times=times)
         for name in COLUMNS:
             if name == "effort" and self.effort is None:
@@ -109,7 +110,7 @@ class Motion:
 
     @classmethod
     def load(cls, path: FilePath) -> "Motion":
-        """Read a motion file: CSV if `path` ends in .csv, and otherwise JSON. Its report is not checked."""
+        """Read a motion file, a .csv table or a printed `JointTrajectory`. A stored report is not checked."""
         from kinodyn.motion.motion_file import load
 
         return load(path)
@@ -155,12 +156,7 @@ class Motion:
         """The same motion with its joints in another order. Raises `InputError` unless the names are the same."""
         if list(joint_names) == self.joint_names:
             return self
-        if sorted(joint_names) != sorted(self.joint_names):
-            missing = ", ".join(name for name in joint_names if name not in self.joint_names)
-            extra = ", ".join(name for name in self.joint_names if name not in joint_names)
-            causes = [missing and f"the motion lacks {missing}", extra and f"the robot does not move {extra}"]
-            raise InputError("; ".join(filter(None, causes)) or "a name is given twice", field="joint_names")
-        order = [self.joint_names.index(name) for name in joint_names]
+        order = order_of(self.joint_names, joint_names)
         changed: dict[str, Any] = {c: getattr(self, c)[:, order] for c in COLUMNS if getattr(self, c) is not None}
         if self.limits is not None:
             changed["limits"] = Limits(**{kind: frozen(limit[order]) for kind, limit in vars(self.limits).items()})
@@ -179,6 +175,16 @@ class Motion:
         return f"<Motion of {len(self.joint_names)} joints: {len(self.times)} points, {self.duration:g} s, {state}>"
 
 
+def order_of(given: list[str], wanted: Sequence[str]) -> list[int]:
+    """Where in `given` each of a robot's joints is. Raises `InputError` unless the names are the same."""
+    if sorted(wanted) != sorted(given):
+        missing = ", ".join(name for name in wanted if name not in given)
+        extra = ", ".join([name for name in given if name not in wanted][:30])
+        causes = [missing and f"the motion lacks {missing}", extra and f"the robot does not move {extra}"]
+        raise InputError("; ".join(filter(None, causes)) or "a name is given twice", field="joint_names")
+    return [given.index(name) for name in wanted]
+
+
 def _array(values: Any, name: str) -> Array:
     try:
         return frozen(values)
@@ -186,11 +192,11 @@ def _array(values: Any, name: str) -> Array:
         raise InputError("expected numbers, in rows of equal length", field=name) from None
 
 
-def _joint_names(names: Any) -> list[str]:
+def checked_names(names: Any) -> list[str]:
     if not isinstance(names, list | tuple | np.ndarray) or not len(names) or not all(isinstance(n, str) for n in names):
         raise InputError("expected a list of one or more names", field="joint_names")
     if len(set(names)) < len(names):
-        twice = next(name for index, name in enumerate(names) if name in names[:index])
+        twice = Counter(names).most_common(1)[0][0]
         raise InputError(f"{twice!r} is given twice", field="joint_names")
     return list(map(str, names))
 

@@ -1,20 +1,25 @@
-"""A motion's points as a table: `time_from_start`, then `position:<joint>` and so on for each quantity."""
+"""Points as a table: `time_from_start`, then `position:<joint>` and so on for each quantity."""
 
 import csv
 import io
 import re
+import warnings
+from collections.abc import Sequence
 
 import numpy as np
 
-from kinodyn.errors import InputError
-from kinodyn.files import number
-from kinodyn.motion import schema
-from kinodyn.motion.motion import COLUMNS, Motion
+from kinodyn.errors import InputError, KinodynWarning
+from kinodyn.files import FilePath, shown
+from kinodyn.files.headings import Heading
+from kinodyn.files.table import Table
+from kinodyn.motion.motion import COLUMNS, MAX_POINTS, Motion
+from kinodyn.motion.trajectory import Trajectory
 
 _TIME = "time_from_start"
 # The quantity leads in a heading, so that a spreadsheet never takes a joint's name for a formula.
 _QUANTITIES = ("position", "velocity", "acceleration", "effort")
-_HEADER = re.compile(rf'^.*?"? *\b{_TIME} *"? *([,;\t]|$)', re.IGNORECASE | re.MULTILINE)
+_NUMBERED = re.compile(r"(q|j|joint|qd|dq|v|qdd|ddq|a)[ _]?(\d{1,3})")
+_LETTERS = {"qd": "velocity", "dq": "velocity", "v": "velocity"} | dict.fromkeys(("qdd", "ddq", "a"), "acceleration")
 
 
 def to_csv(motion: Motion) -> str:
@@ -28,43 +33,58 @@ def to_csv(motion: Motion) -> str:
     return text.getvalue()
 
 
-def from_csv(text: str) -> Motion:
-    headings, rows = _table(text)
-    names = [heading.partition(":")[2] for heading in headings if heading.startswith("position:")]
-    has_effort = any(heading.startswith("effort:") for heading in headings)
-    wanted = [_TIME, *(f"{kind}:{joint}" for kind in _QUANTITIES[: 3 + has_effort] for joint in names)]
+def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Trajectory:
+    """With a robot's `joint_names`, positions may also be headed by those alone, or by q1, q2 and so on."""
+    known = {name.lower(): name for name in joint_names} | {name: name for name in joint_names}
+
+    def is_position(cell: str) -> bool:
+        heading = Heading.of(cell)
+        bare = not heading.kind and bool(known) and heading.joint.lower()
+        return heading.kind == "position" or bool(bare and (bare in known or _NUMBERED.fullmatch(bare)))
+
+    example = ",".join(joint_names) or "position:<joint>"
+    table = Table(path, is_position, f"the joints' positions, such as {example}")
+    headings = _understood([Heading.of(cell) for cell in table.headings], list(joint_names), known)
+    places: dict[tuple[str, str], int] = {}
+    for place, heading in enumerate(headings):
+        if heading.kind and places.setdefault((heading.kind, heading.joint), place) != place:
+            raise InputError("two columns hold this; keep one", field=heading.text)
+    names = [joint for kind, joint in places if kind == "position"]
     if not names:
-        raise InputError("there is no column named position:<joint>")
-    for heading in wanted:
-        if headings.count(heading) != 1:
-            raise InputError(f"expected one column of this name; found {headings.count(heading)}", field=heading)
-    for heading in headings:
-        if heading and heading not in wanted:
-            raise schema.unknown("column", heading, wanted, heading)
-    places = [headings.index(heading) for heading in wanted]
-    values = np.empty((len(rows), len(wanted)))
-    for index, (line, row) in enumerate(rows):
-        if len(row) <= max(places) or any(cell.strip() for cell in row[len(headings) :]):
-            raise InputError(f"expected {len(headings)} values; got {len(row)}", field=f"line {line}")
-        try:
-            values[index] = [float(row[place]) for place in places]
-        except ValueError:
-            values[index] = [number(row[place], f"line {line}, {headings[place]}") for place in places]
-    return Motion.from_samples(names, values[:, 0], *np.hsplit(values[:, 1:], 3 + has_effort))
+        raise InputError(f"no column holds a joint's position; expected headings such as {example}")
+    kinds = [kind for kind in _QUANTITIES if any(heading.kind == kind for heading in headings)]
+    wanted = [(kind, joint) for kind in kinds for joint in names] + [("time", "")] * (("time", "") in places)
+    for kind, joint in [*wanted, *(("position", joint) for kind, joint in places if kind != "time")]:
+        if (kind, joint) not in places:
+            raise InputError("this column is missing", field=f"{kind}:{joint}")
+    if unread := [heading.text for heading in headings if heading.text and not heading.kind]:
+        warnings.warn(f"{path}: the columns {shown(unread)} are not read", KinodynWarning, stacklevel=5)
+
+    columns = [places[column] for column in wanted]
+    values = table.numbers(columns, max_rows=MAX_POINTS) * [headings[column].factor for column in columns]
+    if len(values) < 2:
+        raise InputError(f"expected two or more rows of values; got {len(values)}")
+    found = dict(zip(kinds, np.hsplit(values[:, : len(kinds) * len(names)], len(kinds)), strict=True))
+    times = values[:, -1] if ("time", "") in places else None
+    return Trajectory(names, times, found["position"], *map(found.get, _QUANTITIES[1:]))  # type: ignore[arg-type]
 
 
-def _table(text: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    """The headings, and each row below them that is not empty with its line number."""
-    if not (header := _HEADER.search(text)):
-        raise InputError(f"not a motion table: no row has the heading {_TIME}")
-    delimiter = header[1] or max(",;\t", key=header[0].count)
-    reader = csv.reader(io.StringIO(text[header.start() :], newline=None), delimiter=delimiter, skipinitialspace=True)
-    above = text.count("\n", 0, header.start())
-    try:
-        parts = [cell.strip().partition(":") for cell in next(reader)]
-        rows = [(above + reader.line_num, row) for row in reader if any(cell.strip() for cell in row)]
-    except csv.Error as error:
-        raise InputError(str(error), field=f"line {above + reader.line_num}") from None
-    if delimiter != ",":  # where the comma is free, it is the decimal mark
-        rows = [(line, [cell.replace(",", ".") for cell in row]) for line, row in rows]
-    return [kind.lower() + colon + joint for kind, colon, joint in parts], rows
+def _understood(headings: list[Heading], joint_names: list[str], known: dict[str, str]) -> list[Heading]:
+    """With bare headings given their kind, and joints spelt as the robot spells them."""
+    numbered = {}
+    for place, heading in enumerate(headings):
+        name = known.get(heading.joint) or known.get(heading.joint.lower())
+        if name is not None and heading.kind != "time":
+            headings[place] = heading._replace(kind=heading.kind or "position", joint=name)
+        elif not heading.kind and heading.joint.lower() == "t":
+            headings[place] = heading._replace(kind="time", joint="")
+        elif not heading.kind and joint_names and (match := _NUMBERED.fullmatch(heading.joint.lower())):
+            numbered[place] = _LETTERS.get(match[1], "position"), int(match[2])
+    if any(heading.kind == "position" for heading in headings) or not numbered:
+        return headings
+    numbers = sorted({number for _, number in numbered.values()})
+    if numbers[0] > 1 or numbers != list(range(numbers[0], numbers[0] + len(joint_names))):
+        raise InputError(f"expected {len(joint_names)} joints, numbered in order; got the numbers {shown(numbers)}")
+    for place, (kind, number) in numbered.items():
+        headings[place] = headings[place]._replace(kind=kind, joint=joint_names[number - numbers[0]])
+    return headings

@@ -4,36 +4,48 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
-from kinodyn.files import FilePath, number, read_document, read_text, shown, write_atomically
-from kinodyn.model import Limits
+from kinodyn.files import FilePath, number, read_document, shown, write_atomically
+from kinodyn.model import Limits, Robot
 from kinodyn.motion import schema
 from kinodyn.motion.goal import Goal
 from kinodyn.motion.motion import COLUMNS, Motion
 from kinodyn.motion.motion_csv import from_csv, to_csv
+from kinodyn.motion.points import POINT_KEYS, column
 from kinodyn.motion.report import Report
+from kinodyn.motion.trajectory import Trajectory
+from kinodyn.motion.trajectory_message import from_message
 
 FORMAT = "kinodyn.motion"
 VERSION = 1
 
 _KEYS = ("format", "version", "joint_names", "points", "robot", "goal", "limits", "report")
-_POINT_KEYS = ("time_from_start", *COLUMNS)
 
 
 def load(path: FilePath) -> Motion:
     try:
-        if Path(path).suffix.lower() == ".csv":
-            return from_csv(read_text(path))
-        return from_document(read_document(path))
+        found = read(path)
+        return found if isinstance(found, Motion) else found.as_motion()
     except InputError as error:
         raise error.in_file(path) from None
+
+
+def read(path: FilePath, robot: Robot | None = None) -> Motion | Trajectory:
+    """A motion file, or else the points of a table or a `JointTrajectory`, fitted to `robot` where there is one."""
+    try:
+        if Path(path).suffix.lower() in (".csv", ".tsv"):
+            found = from_csv(path, robot.joint_names if robot else ())
+        elif isinstance(document := read_document(path), Mapping) and "format" in document:
+            return from_document(document)
+        else:
+            found = from_message(document)
+    except InputError as error:
+        raise error.in_file(path) from None
+    return found.for_robot(robot) if robot else found
 
 
 def saved_format(path: FilePath) -> str:
@@ -59,13 +71,13 @@ def _to_json(document: dict[str, Any]) -> str:
 
 
 def to_document(motion: Motion) -> dict[str, Any]:
-    columns = [column.tolist() for name in ("times", *COLUMNS) if (column := getattr(motion, name)) is not None]
+    columns = [values.tolist() for name in ("times", *COLUMNS) if (values := getattr(motion, name)) is not None]
     limits = {} if motion.limits is None else {f.name: getattr(motion.limits, f.name).tolist() for f in fields(Limits)}
     return {
         "format": FORMAT,
         "version": VERSION,
         "joint_names": list(motion.joint_names),
-        "points": [dict(zip(_POINT_KEYS, point, strict=False)) for point in zip(*columns, strict=True)],
+        "points": [dict(zip(POINT_KEYS, point, strict=False)) for point in zip(*columns, strict=True)],
         "robot": dict(motion.robot),
         "goal": {} if motion.goal is None else motion.goal.to_dict(),
         "limits": {kind: [x if math.isfinite(x) else None for x in values] for kind, values in limits.items()},
@@ -85,11 +97,11 @@ def from_document(document: Any) -> Motion:
     if not isinstance(points, list | tuple) or len(points) < 2:
         raise InputError("expected a list of two or more points", field="points")
     for index, point in enumerate(points):
-        schema.refuse_unknown(schema.a_map(point, f"points[{index}]"), _POINT_KEYS, f"points[{index}].")
+        schema.refuse_unknown(schema.a_map(point, f"points[{index}]"), POINT_KEYS, f"points[{index}].")
     times = [number(point.get("time_from_start"), f"points[{i}].time_from_start") for i, point in enumerate(points)]
-    q, v, a = (_column(points, name, len(names)) for name in COLUMNS[:3])
+    q, v, a = (column(points, name, len(names)) for name in COLUMNS[:3])
     has_effort = any(point.get("effort") not in (None, []) for point in points)
-    motion = Motion.from_samples(names, times, q, v, a, _column(points, "effort", len(names)) if has_effort else None)
+    motion = Motion.from_samples(names, times, q, v, a, column(points, "effort", len(names)) if has_effort else None)
     robot, goal, limits, report = (schema.a_map(document.get(name) or {}, name) for name in _KEYS[4:])
     return replace(
         motion,
@@ -98,14 +110,6 @@ def from_document(document: Any) -> Motion:
         limits=_limits(limits, len(names)) if limits else None,
         report=Report.from_dict(report),
     )
-
-
-def _column(points: Any, name: str, joints: int) -> Array:
-    rows = [point.get(name) for point in points]
-    if all(type(row) is list and len(row) == joints for row in rows) and {*map(type, chain(*rows))} == {float}:
-        return np.array(rows)  # a file as kinodyn wrote it, read many times faster
-    read = schema.list_of(number, joints)
-    return np.array([read(row, f"points[{index}].{name}") for index, row in enumerate(rows)])
 
 
 def _limits(document: Mapping[str, Any], joints: int) -> Limits:

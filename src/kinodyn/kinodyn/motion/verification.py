@@ -3,26 +3,34 @@
 It uses the robot's Pinocchio model and nothing of the optimiser's, so that one mistake cannot confirm itself.
 """
 
+import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from kinodyn.errors import InputError, KinodynWarning
-from kinodyn.model import Limits, Robot
+from kinodyn.files import FilePath
+from kinodyn.model import Robot
+from kinodyn.motion import motion_file
 from kinodyn.motion.checks.boundaries import check_duration, check_start, check_target
 from kinodyn.motion.checks.collisions import check_collisions
 from kinodyn.motion.checks.effort_column import check_effort_column
 from kinodyn.motion.checks.findings import Findings, Subject
+from kinodyn.motion.checks.interpolation import check_interpolation
 from kinodyn.motion.checks.limits import check_kinematic_limits, check_torque
 from kinodyn.motion.checks.other_model import note_other_model
 from kinodyn.motion.checks.tool import check_tool
+from kinodyn.motion.degrees import degrees_hint
 from kinodyn.motion.goal import Goal
-from kinodyn.motion.motion import COLUMNS, Motion
+from kinodyn.motion.goal_keys import completed
+from kinodyn.motion.motion import COLUMNS, Motion, order_of
 from kinodyn.motion.peaks import NO_PEAKS, Peaks
 from kinodyn.motion.report import Fault, Report
 from kinodyn.motion.task import Task
+from kinodyn.motion.trajectory import Trajectory
 
 CHECKS = (
     check_start,
@@ -54,21 +62,53 @@ class Verification:
         return self.peaks.get("effort", NO_PEAKS)
 
 
-def verify(robot: Robot, motion: Motion, goal: Goal | None = None) -> Report:
+def verify(robot: Robot, motion: Motion | FilePath, goal: Goal | Mapping[str, Any] | None = None) -> Report:
     """Check `motion` on `robot`, between its points too. docs/verification.md says what a pass promises.
 
-    `goal` defaults to the motion's own and brings its payload and limits. Without any goal, the motion is checked
-    against the robot's limits, with the robot's payload. The motion's stored report and limits count for nothing.
+    `motion` may be a file: a motion, a table or a printed `JointTrajectory`. `goal` defaults to the motion's own and
+    brings its payload and limits. It may be a goal's keys without `start` and `target`, such as
+    `{"payload": {"mass": 8}}`. Without any goal, the motion is checked against the robot's limits, with the robot's
+    payload. The motion's stored report and limits count for nothing.
     """
-    if (fault := _wrong_joints(robot, motion)) is not None:
+    if isinstance(motion, str | os.PathLike):
+        return verify_points(robot, motion_file.read(motion, robot), goal)
+    if not isinstance(motion, Motion):
+        raise InputError(f"expected a Motion or a file's path; got {type(motion).__name__}", field="motion")
+    return verify_points(robot, motion, goal)
+
+
+def verify_points(robot: Robot, points: Motion | Trajectory, goal: Goal | Mapping[str, Any] | None) -> Report:
+    if (fault := _wrong_joints(robot, points.joint_names)) is not None:
         return Report(faults=(fault,))
-    if (task := task_of(robot, motion, goal)) is None:
-        return _run_checks(robot, robot.limits, None, motion).report
-    return verify_task(task, motion).report
+    motion, curve = (
+        (points.in_order(robot.joint_names), None) if isinstance(points, Motion) else points.as_followed(robot)
+    )
+    if (fault := _not_finite(motion)) is not None:
+        return Report(faults=(fault,))
+    unasked: set[str] = set()
+    if isinstance(goal, Mapping):
+        unasked = {key for key in ("start", "target", "via") if goal.get(key) is None}
+        goal = completed(goal, robot, motion)
+    task = task_of(robot, motion, goal)
+    robot, limits = (robot, robot.limits) if task is None else (task.robot, task.limits)
+    subject = Subject(robot, limits, motion, curve or motion._curve, task)
+    findings = _run_checks(subject)
+    findings.checked = [name for name in findings.checked if name not in unasked]
+    if ends := sorted(unasked - {"via"}):
+        findings.not_checked.insert(0, f"{' and '.join(ends)}: not in the goal")
+    if isinstance(points, Trajectory):
+        check_interpolation(subject, findings, points)
+    if any(fault.kind == "position" for fault in findings.faults) and (hint := degrees_hint(robot, motion.positions)):
+        findings.notes.append(f"the motion leaves the joints' ranges{hint}")
+    return _report(findings)
 
 
 def verify_task(task: Task, motion: Motion) -> Verification:
-    return _run_checks(task.robot, task.limits, task, motion)
+    if (fault := _wrong_joints(task.robot, motion.joint_names) or _not_finite(motion)) is not None:
+        return Verification(Report(faults=(fault,)))
+    motion = motion.in_order(task.robot.joint_names)
+    findings = _run_checks(Subject(task.robot, task.limits, motion, motion._curve, task))
+    return Verification(_report(findings), findings.peaks, findings.via_times)
 
 
 def task_of(robot: Robot, motion: Motion, goal: Goal | None = None) -> Task | None:
@@ -85,14 +125,15 @@ def task_of(robot: Robot, motion: Motion, goal: Goal | None = None) -> Task | No
     return task
 
 
-def _run_checks(robot: Robot, limits: Limits, task: Task | None, motion: Motion) -> Verification:
-    if (fault := _wrong_joints(robot, motion) or _not_finite(motion)) is not None:
-        return Verification(Report(faults=(fault,)))
-    motion = motion.in_order(robot.joint_names)
-    subject, findings = Subject(robot, limits, motion, motion._curve, task), Findings()
+def _run_checks(subject: Subject) -> Findings:
+    findings = Findings()
     for check in CHECKS:
         check(subject, findings)
-    report = Report(
+    return findings
+
+
+def _report(findings: Findings) -> Report:
+    return Report(
         verified=not findings.faults,
         faults=tuple(findings.faults),
         checked=tuple(findings.checked),
@@ -102,12 +143,11 @@ def _run_checks(robot: Robot, limits: Limits, task: Task | None, motion: Motion)
         cost=findings.cost,
         notes=tuple(findings.notes),
     )
-    return Verification(report, findings.peaks, findings.via_times)
 
 
-def _wrong_joints(robot: Robot, motion: Motion) -> Fault | None:
+def _wrong_joints(robot: Robot, joint_names: list[str]) -> Fault | None:
     try:
-        motion.in_order(robot.joint_names)
+        order_of(joint_names, robot.joint_names)
     except InputError as error:
         return Fault("joint_names", f"the motion's joints are not those of {robot.name}: {error.cause}")
     return None

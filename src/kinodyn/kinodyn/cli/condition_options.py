@@ -1,0 +1,83 @@
+"""The flags that give a payload and limits without a goal file, or on top of one."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kinodyn.cli.outcome import blaming
+from kinodyn.errors import InputError
+
+if TYPE_CHECKING:
+    from kinodyn.model import Robot
+
+PayloadFlag = Annotated[
+    str | None,
+    typer.Option("--payload", metavar="KG[,X,Y,Z]", help="A mass at the tip, then its centre in the tip's frame."),
+]
+MaxFlags = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--max",
+        metavar="KIND=VALUE",
+        help="A limit on velocity, acceleration, jerk, effort or effort_rate: one value, or one for each joint "
+        "with commas between. Repeatable.",
+    ),
+]
+ScaleFlags = Annotated[
+    list[str] | None,
+    typer.Option("--scale", metavar="KIND=SHARE", help="Use only this share of a limit, as in effort=0.8. Repeatable."),
+]
+
+
+def goal_keys(
+    robot: "Robot",
+    own: dict[str, Any],
+    goal_file: str | None,
+    payload: str | None,
+    maxima: list[str] | None,
+    scales: list[str] | None,
+) -> dict[str, Any]:
+    """The keys of `goal_file`, else a motion's `own`, with the flags on top. A misfit is blamed on its source."""
+    from kinodyn.motion.goal import read_keys
+    from kinodyn.motion.goal_keys import overlaid
+
+    keys = own
+    if goal_file is not None:
+        with blaming(goal_file):
+            keys = _fitting(robot, read_keys(goal_file))
+    layers = {
+        "--payload": payload and {"payload": _payload(payload)},
+        "--max": maxima and {"limits": _by_kind(maxima, "--max")},
+        "--scale": scales and {"limits": {"scale": _by_kind(scales, "--scale")}},
+    }
+    for flag, layer in layers.items():
+        if isinstance(layer, dict):
+            try:
+                _fitting(robot, layer)
+            except InputError as error:
+                raise InputError(error.cause, field=f"{flag} {str(error.field).rpartition('.')[2]}") from None
+            keys = overlaid(keys, layer)
+    return keys
+
+
+def _fitting(robot: "Robot", keys: dict[str, Any]) -> dict[str, Any]:
+    from kinodyn.motion import Goal
+
+    anywhere = [0.0] * robot.dof
+    Goal.from_dict({"start": anywhere, "target": {"joints": anywhere}} | keys).resolve(robot)
+    return keys
+
+
+def _payload(text: str) -> dict[str, Any]:
+    mass, *com = text.split(",")
+    if len(com) not in (0, 3):
+        raise InputError(f"expected KG or KG,X,Y,Z, with decimal points; got {text!r}", field="--payload")
+    return {"mass": mass.strip().removesuffix("kg")} | ({"com": com} if com else {})
+
+
+def _by_kind(entries: list[str], flag: str) -> dict[str, Any]:
+    from kinodyn.cli.robot_options import _pairs
+
+    return {
+        kind: text.strip("[] ").split(",") if "," in text else text for kind, text in _pairs(entries, flag, "=").items()
+    }

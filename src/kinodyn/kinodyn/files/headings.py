@@ -1,0 +1,57 @@
+"""What a column's heading says: a time or a joint's quantity, with its unit, as in `elbow/position (deg)`."""
+
+import math
+import re
+from typing import NamedTuple
+
+from kinodyn.errors import InputError
+from kinodyn.files.values import shown, suggestion
+
+_UNIT = r"\s*(?:[\[(]\s*(?P<unit>[^\[\]()]{0,20}?)\s*[\])])?"
+_KIND = r"(?P<kind>position|velocity|acceleration|effort|torque)"
+_FORMS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"(?P<kind>)(?P<joint>)[#%_ ]*(?:time|time_?stamp|time_from_start){_UNIT}",
+        rf"{_KIND}:(?P<joint>.+?)(?:\s*[\[(](?P<unit>(?:rad|deg|°|mm?)(?:/s(?:\^?2|²)?)?|N.?m|N)[\])])?",
+        rf"(?P<joint>.+)/\s*{_KIND}{_UNIT}",
+    )
+]
+_BARE = re.compile(rf"[#% ]*(?P<joint>.*?){_UNIT}")
+_LONGEST = 1000  # characters
+
+_LENGTHS = {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180, "m": 1.0, "mm": 1e-3}
+_UNITS = {
+    "time": {"s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9},
+    "position": _LENGTHS,
+    "velocity": {f"{unit}/s": size for unit, size in _LENGTHS.items()},
+    "acceleration": {f"{unit}/s{square}": size for unit, size in _LENGTHS.items() for square in ("²", "^2", "2")},
+    "effort": dict.fromkeys(("nm", "n·m", "n.m", "n*m", "n m", "n-m", "n"), 1.0),
+}
+
+
+class Heading(NamedTuple):
+    text: str
+    kind: str
+    """time, position, velocity, acceleration or effort; "" for a bare name, which is then in `joint`."""
+    joint: str
+    unit: str
+
+    @classmethod
+    def of(cls, text: str) -> "Heading":
+        if len(text) > _LONGEST:
+            return cls(text, "", text, "")
+        for form in _FORMS:
+            if match := form.fullmatch(text):
+                kind = match["kind"].lower().replace("torque", "effort") or "time"
+                return cls(text, kind, match["joint"].strip(), match["unit"] or "")
+        bare = _BARE.fullmatch(text)
+        return cls(text, "", bare["joint"], bare["unit"] or "") if bare else cls(text, "", text, "")
+
+    @property
+    def factor(self) -> float:
+        """From the column's unit to SI."""
+        units = _UNITS[self.kind]
+        if self.unit and self.unit.lower() not in units:
+            raise InputError(f"unknown unit {shown(self.unit)}; {suggestion(self.unit, units)}", field=self.text)
+        return units.get(self.unit.lower(), 1.0)
