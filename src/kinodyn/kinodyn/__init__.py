@@ -21,6 +21,7 @@ _ROOMS = {
     "Robot": "model",
     "load_robot": "model",
     "replay": "simulation",
+    "retime": "planning.retiming",
     "verify": "motion",
 }
 
@@ -44,6 +45,7 @@ __all__ = [
     "Robot",
     "load_robot",
     "replay",
+    "retime",
     "verify",
 ]
 
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
     from kinodyn.model import Limits, Payload, Robot, load_robot
     from kinodyn.motion import Fault, Goal, Motion, Report, verify
     from kinodyn.planning import Planner, Progress
+    from kinodyn.planning.retiming import retime
     from kinodyn.simulation import Replay, replay
 
     __version__: str
