@@ -76,11 +76,11 @@ class Assembly:
         size = self.x.numel()
         return _scattered(size, slopes), _sparse((size, size), entries)
 
-    def _call(self, role: Callable[[Term], Kernel], costed: bool = False) -> list[tuple[Use, list[casadi.MX]]]:
+    def _call(self, role: Callable[[Term], Kernel | None], costed: bool = False) -> list[tuple[Use, list[casadi.MX]]]:
         return [
-            (use, _mapped(role(use.term), use).call(list(inputs)))
+            (use, _mapped(kernel, use).call(list(inputs)))
             for use, inputs in zip(self._uses, self._inputs, strict=True)
-            if use.term.has_cost or not costed
+            if (use.term.has_cost or not costed) and (kernel := role(use.term))
         ]
 
     def _summed_rows(self, parts: Sequence[tuple[Use, casadi.MX]]) -> casadi.MX:

@@ -35,7 +35,7 @@ class Checkpoints:
             return True
         # Peaks that are nearly too high move a little in the next solve, so they get some room too.
         self._repairs += 1
-        cut = np.minimum((1 + 0.25 * self._repairs) * excess + 4e-4 * 2**self._repairs, 0.3)
+        cut = np.minimum(2 * excess + 2e-3 * self._repairs, 0.3)
         intervals = mesh.interval_at(peaks.time)
         places = intervals + (peaks.time - mesh.times[intervals]) / mesh.steps[intervals]
         near = np.abs((self.intervals + self.fractions)[:, None] - places) <= 1.001 / self.density

@@ -4,10 +4,12 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.motion import Task
-from kinodyn.planning.meshing import T, graded_mesh, interval_counts
+from kinodyn.planning.meshing import easing_steps, graded_mesh, interval_counts
 from kinodyn.planning.pacing import Pacing, pace
 from kinodyn.planning.route import Route, ends_of
-from kinodyn.planning.spline import Mesh, Spline, mean_accelerations
+from kinodyn.planning.spline import TICK, Mesh, Spline, mean_accelerations
+
+_STOPPING_INTERVALS = 12
 
 
 class Guesser:
@@ -35,12 +37,16 @@ class Guesser:
         counts = interval_counts(task, self._route)
         rises = (pacing.rises[0] + self._lead, pacing.rises[1] + self._trail)
         if task.duration is None:
-            ramps = _ramps(task, pacing)
-            return self._on(graded_mesh(counts, self._durations, rises, ramps))
+            # From a moving start any joint may have to turn round at once, whichever way the route goes.
+            ramps = (max(pacing.ramps[0], _longest_ramp(task) * (self._lead > 0)), pacing.ramps[1])
+            return self._on(graded_mesh(counts, self._durations, rises, ramps, easing_steps(task, 2 * ramps[0] + TICK)))
         # Least effort hurries to where gravity costs least and back, so the ends still want the finer mesh.
-        hurry = T["egrade"] * max(self.duration / len(counts), 0.3)
+        hurry = max(self.duration / len(counts), 0.3)
         durations = np.maximum(self._durations, 0.02 * self.duration / len(counts))
-        return self._on(graded_mesh(counts, durations * task.duration / durations.sum(), (hurry, hurry), None))
+        durations *= task.duration / durations.sum()
+        return self._on(
+            graded_mesh(counts, durations, (hurry, hurry), None, easing_steps(task, durations[0] / counts[0]))
+        )
 
     def _on(self, mesh: Mesh) -> Spline:
         pacing = self._pacing
@@ -50,6 +56,16 @@ class Guesser:
         positions = pacing.at(np.interp(mesh.times, mesh.times[[0, *mesh.ends]], paced))
         accelerations = mean_accelerations(mesh.times, positions)
         return Spline.through(self._task, mesh, accelerations, ends_of(self._route))
+
+
+def stopping_guess(task: Task) -> Spline:
+    """Every joint slowing down evenly from the task's start, to rest wherever that ends."""
+    duration = max(_time_to_stop(task, task.start, task.start_velocity, task.start_acceleration), TICK)
+    ramp = _longest_ramp(task)
+    lead = easing_steps(task, 2 * ramp + TICK)
+    mesh = graded_mesh([_STOPPING_INTERVALS], np.array([duration + ramp]), (duration, duration), (ramp, ramp), lead)
+    accelerations = np.tile(-task.start_velocity / mesh.duration, (len(mesh.times), 1))
+    return Spline.through(task, mesh, accelerations, (task.start + task.start_velocity * mesh.duration / 2)[None])
 
 
 def wandering(task: Task, spline: Spline, random: np.random.Generator) -> Spline:
@@ -64,13 +80,13 @@ def wandering(task: Task, spline: Spline, random: np.random.Generator) -> Spline
     return Spline.through(task, mesh, mean_accelerations(mesh.times, positions), spline.postures)
 
 
-def _ramps(task: Task, pacing: Pacing) -> tuple[float, float]:
-    rise, fall = pacing.ramps
-    if task.start_velocity.any():
-        # Each joint may turn round at once, whichever way the route goes.
-        bounded = np.isfinite(task.limits.acceleration)
-        rise = max(rise, (task.limits.acceleration[bounded] / task.limits.jerk[bounded]).max(initial=0.0))
-    return rise, fall
+def _longest_ramp(task: Task) -> float:
+    """[s] The longest that a joint takes to reach its full acceleration."""
+    limits = task.limits
+    with np.errstate(invalid="ignore"):
+        ramps = np.fmin(limits.acceleration / limits.jerk, np.sqrt(limits.velocity / limits.jerk))
+        ramps = np.append(ramps, 0.5 * limits.effort / limits.effort_rate)
+    return float(ramps[np.isfinite(ramps)].max(initial=0.0))
 
 
 def _time_to_stop(task: Task, posture: Array, velocity: Array, acceleration: Array | None) -> float:

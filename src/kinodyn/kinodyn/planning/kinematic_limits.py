@@ -11,7 +11,8 @@ from kinodyn.planning.terms import Term
 from kinodyn.planning.transcription import Units
 
 RATES = ("velocity", "acceleration", "jerk")
-T = dict(path=2e-3, smooth=1e-7)
+_PATH_WEIGHT = 2e-3
+_SMOOTHING = 1e-7
 _LEAST_RANGE = 2e-7  # [rad or m] an interior-point method needs an interior
 _START_SLACK = 1 + 5e-5  # a start may be right at a limit; `verify` allows twice this
 
@@ -62,7 +63,9 @@ def spline_block(term: Term, task: Task, route: Route, guess: Spline, units: Uni
     # A row that the ends already fix could only make the problem degenerate.
     settled = np.zeros((len(intervals), 4), dtype=bool)
     settled[:2, 0] = starts_still
-    settled[0, 1] = _is_zero(task.start_acceleration)
+    settled[0, 1] = task.start_acceleration is not None and (
+        mesh.rigid[0] == mesh.steps[0] or not task.start_acceleration.any()
+    )
     settled[count - 1, 0] = ends_still and route[-1].held is None and route[-1].waypoint.tolerance == 0
     settled[count - 1, 1] = task.target_velocity is not None and _is_zero(task.target_acceleration)
     settled[count - 1, 2] = task.target_acceleration is not None
@@ -94,10 +97,10 @@ def _weights(task: Task, mesh: Mesh, units: Units) -> Array:
     if task.duration is None:
         worth = units.period / units.cost
         weights[:, 0] = worth
-        weights[:, 1] = T["path"] * worth * units.period / mesh.steps
-        weights[:, 2] = T["smooth"] * worth / 2
+        weights[:, 1] = _PATH_WEIGHT * worth * units.period / mesh.steps
+        weights[:, 2] = _SMOOTHING * worth / 2
     else:
-        weights[:, 2] = T["smooth"] * 10
+        weights[:, 2] = 5 * _SMOOTHING
     return weights
 
 

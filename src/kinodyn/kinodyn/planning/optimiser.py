@@ -1,7 +1,7 @@
 """From a route to a verified motion: solve, check, repair, and try other ways where that fails."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 import numpy as np
@@ -11,7 +11,7 @@ from kinodyn.motion import Motion, Task, Verification, verify_task
 from kinodyn.motion.curve import MAX_DURATION
 from kinodyn.planning.block import Constraint
 from kinodyn.planning.guess import Guesser, wandering
-from kinodyn.planning.kinematic_limits import knot_bounds, rates_worth, spline_block
+from kinodyn.planning.kinematic_limits import RATES, knot_bounds, rates_worth, spline_block
 from kinodyn.planning.postures import exact_postures
 from kinodyn.planning.robot_terms import interval_term
 from kinodyn.planning.route import Route
@@ -24,19 +24,13 @@ from kinodyn.planning.torque_limits import TorqueLimits
 from kinodyn.planning.transcription import Problem, Solution, Units
 from kinodyn.planning.workshop import Workshop
 
-T = dict(
-    W=100.0,
-    We=100.0,
-    eperiod=1.0,
-    elength=1.0,
-    slow=1.004,
-    FIRST=Settings(),
-    EFFORT=Settings(),
-    AGAIN=Settings(feasibility=1e-6, barrier=0.01),
-)
+QUICK = Settings(feasibility=1e-2)
+"""Enough for limits on the joints: what the spline's equations are off by is spread smoothly over the motion."""
+PRECISE = Settings(feasibility=1e-5)
 CAREFUL = Settings("ipopt", tolerance=1e-3, feasibility=1e-6, iterations=200)
 
 _REPAIRS = 8
+_SLOWING = 1.004  # a loss up to this factor is not worth another solve
 _DETOURS = 4
 _MOST_INTERVALS_TO_HALVE = 200
 
@@ -116,40 +110,42 @@ class Optimiser:
         """Solve from `guess`, then repair and solve again until the motion verifies or nothing more can be done."""
         task, units = self.task, self.units(guess)
         constraints = self.constraints(route, guess.mesh, units) + list(extra(guess.mesh) if extra else ())
-        first = settings or (T["FIRST"] if task.duration is None else T["EFFORT"])
+        settings = settings or (PRECISE if _is_narrow(task, extra) else QUICK)
         self._guess = guess
         for attempt in range(_REPAIRS):
-            again = T["AGAIN"] if first.solver == "fatrop" else first
-            answer = self.solve(route, guess, constraints, units, again if attempt else first)
+            answer = self.solve(route, guess, constraints, units, settings)
             if answer.verified or not (answer.converged and task.method.refine):
                 break
-            if (slower := self.slowed(answer, T["slow"] ** (1 + attempt))).verified:
+            if (slower := self.slowed(answer, _SLOWING ** (1 + attempt))).verified:
                 return slower
-            guess = replace(answer.spline, mesh=_loosened(answer.spline.mesh))
+            guess = answer.spline
             repaired = [constraint.repair(guess, answer.verification) for constraint in constraints]
-            # With nothing to repair, the fault may be the first solve's loose tolerance.
-            if not any(repaired) and (attempt or "collision" in answer.fault_kinds):
+            if settings is QUICK and (attempt or answer.fault_kinds & {"position", *RATES} or not any(repaired)):
+                settings = PRECISE
+                if answer.fault_kinds != {"collision"}:
+                    continue
+            if not any(repaired):
                 break
         return answer if answer.verified or not task.method.refine else self.slowed(answer, np.inf)
 
     def constraints(self, route: Route, mesh: Mesh, units: Units) -> list[Constraint]:
         terms, task = self.workshop.terms, self.task
         return [
-            TorqueLimits(terms, task, mesh, units.cost, can_slow(task)),
+            TorqueLimits(terms, task, mesh, units.cost),
             *tool_constraints(terms, task, route, mesh),
         ]
 
     def units(self, guess: Spline) -> Units:
-        """Units in which the variables are about 1 and each leg costs about a hundred."""
+        """Units in which the variables are about 1 and each leg costs some tens, which takes fewest iterations."""
         task, mesh = self.task, guess.mesh
         legs = len(mesh.ends)
         firsts = guess.positions[[0, *mesh.ends[:-1]]]
         length, period = float(np.abs(guess.positions[1:] - firsts[mesh.legs]).max()), mesh.duration / legs
         if task.duration is None:
-            return Units(task.start, max(length, 1e-9), period, period / T["W"])
+            return Units(task.start, max(length, 1e-9), period, period / 40)
         torque = task.robot.inverse_dynamics(guess.positions, guess.velocities, guess.accelerations)
         power = max(float(((torque @ task.effort_weights) * torque).sum(axis=1).mean()), 1e-20)
-        return Units(task.start, T["elength"], period * T["eperiod"], power * period / T["We"])
+        return Units(task.start, 1.0, period, power * period / 100)
 
     def solve(
         self, route: Route, guess: Spline, constraints: Sequence[Constraint], units: Units, settings: Settings
@@ -179,7 +175,7 @@ class Optimiser:
     ) -> Answer:
         """Make a motion of `spline`, verify it, and remember it if it is the best or the closest so far."""
         with self.run.stage("verifying"):
-            motion = spline.motion(self.task, exact_postures(self.workshop, self.task, route, spline.postures))
+            motion = self.motion(route, spline)
             answer = Answer(route, spline, motion, verify_task(self.task, motion), solution, worth or {}, notes)
         if answer.verified:
             if self.best is None or answer.cost < self.best.cost:
@@ -187,6 +183,9 @@ class Optimiser:
         elif self.closest is None or _excess(answer) < _excess(self.closest):
             self.closest = answer
         return answer
+
+    def motion(self, route: Route, spline: Spline) -> Motion:
+        return spline.motion(self.task, exact_postures(self.workshop, self.task, route, spline.postures))
 
     def slowed(self, answer: Answer, most: float) -> Answer:
         """`answer` run slower, by a factor of `most` at most, until it verifies; or as it is, if that cannot be."""
@@ -219,9 +218,9 @@ def halved(spline: Spline) -> Spline:
     return spline.split(parts)
 
 
-def _loosened(mesh: Mesh) -> Mesh:
-    """The mesh of an answer as that of the next guess."""
-    return mesh
+def _is_narrow(task: Task, extra: Extra | None) -> bool:
+    """Whether the path itself is held to millimetres."""
+    return extra is not None or task.upright is not None or any(point.line for point in task.waypoints)
 
 
 def _excess(answer: Answer) -> float:

@@ -8,9 +8,12 @@ from dataclasses import replace
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.model import Robot
 from kinodyn.motion import Goal, Motion, Task
+from kinodyn.planning.braking import brake, stopping_task
 from kinodyn.planning.optimiser import Answer, Optimiser
+from kinodyn.planning.postures import is_still
+from kinodyn.planning.resuming import remainder
 from kinodyn.planning.run import OutOfTime, Progress, Run
-from kinodyn.planning.search import search
+from kinodyn.planning.search import search, staying
 from kinodyn.planning.workshop import Workshop
 
 _BINDING = 0.98  # the share of a limit from which it may be listed as binding
@@ -68,7 +71,18 @@ class Planner:
             )
         run = Run(goal.method.time_limit, cancel, progress)
         task = goal.resolve(self.robot)
-        return self._answer(task, run, lambda optimiser: search(optimiser, previous))
+        rest = None if previous is None else remainder(self.robot, *previous)
+        return self._answer(task, run, lambda optimiser: search(optimiser, rest))
+
+    def brake(self, motion: Motion, time: float) -> Motion:
+        """A verified quick stop from the state of `motion` at `time` [s], under its goal's payload, limits and scene.
+
+        The tip stays on a line that it is following, if it can. Where no quicker stop verifies, the answer is the
+        rest of `motion`, and its report says so.
+        """
+        run, rest = Run(), remainder(self.robot, motion, time)
+        task = stopping_task(self.robot, motion, time)
+        return self._answer(task, run, staying if is_still(task) else lambda optimiser: brake(optimiser, rest))
 
     def _answer(self, task: Task, run: Run, find: Callable[[Optimiser], Answer]) -> Motion:
         task.robot.require_dynamics()

@@ -16,7 +16,7 @@ from kinodyn.planning.run import Run
 from kinodyn.planning.workshop import Workshop
 from kinodyn.spatial import make_pose
 
-T = dict(answers=24, rivals=1.1, most=2)
+_ANSWERS = 24
 _BEAM = 8
 _SAME_POSTURE = 5e-7  # [rad or m] at the target; within half of what `verify` allows
 _SAME_VIA = 4e-4
@@ -38,6 +38,8 @@ class Router:
         self, workshop: Workshop, task: Task, run: Run, accept: Callable[[Array, str], None] | None = None
     ) -> None:
         self._workshop, self._task, self._run, self._accept = workshop, task, run, accept
+        self.estimates = [0.0]
+        """[s] For each of the latest `routes`, roughly its least time."""
 
     def routes(self, hint: Array | None = None) -> list[Route]:
         """Routes, the most promising first. A pose target is also tried near the posture `hint`.
@@ -112,10 +114,10 @@ class Router:
 
     def _postures(self, waypoint: Waypoint, seeds: Sequence[Any]) -> list[Array]:
         ik, task = self._workshop.ik, self._task
-        target, options = ik_target(waypoint), {"limits": task.limits}
+        target, options = ik_target(waypoint), dict[str, Any](limits=task.limits)
         for tolerance in (1e-6, max(_LOOSE_IK, 0.9 * waypoint.tolerance)):
             options |= {"position_tolerance": tolerance, "orientation_tolerance": tolerance}
-            answers = ik.solve_all(target, seeds[0], count=T["answers"], **options)
+            answers = ik.solve_all(target, seeds[0], count=_ANSWERS, **options)
             answers += [found for seed in seeds[1:] if (found := ik.solve(target, seed, restarts=0, **options))]
             if answers:
                 break

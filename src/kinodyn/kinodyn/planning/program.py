@@ -37,7 +37,7 @@ class Program:
         variables = _allocate(self._variable_keys, 2 * stages, size)
         later = variables[stages > 0]
         gaps = _allocate(self._row_keys, 2 * (stages[stages > 0] - 1), size)
-        self._gaps.update(zip(later.flat, gaps.flat, strict=True))
+        self._gaps.update(zip(later.ravel().tolist(), gaps.ravel().tolist(), strict=True))
         self.add_linear(gaps, later, 1.0)
         return variables
 
@@ -55,7 +55,7 @@ class Program:
 
     def gap(self, states: Indices) -> Indices:
         """The rows that define `states`."""
-        return np.array([self._gaps[state] for state in states.flat], dtype=np.intp).reshape(states.shape)
+        return np.array([self._gaps[state] for state in states.ravel().tolist()], dtype=np.intp).reshape(states.shape)
 
     def add_linear(self, rows: ArrayLike, variables: ArrayLike, factor: ArrayLike) -> None:
         """Add factor·variable to each row."""

@@ -4,20 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinodyn.motion import Motion, Task, verify_task
+from kinodyn.errors import PlanningError, Refusal
+from kinodyn.motion import Goal, Motion, Task, verify_task
+from kinodyn.planning.braking import overrun
 from kinodyn.planning.guess import Guesser, wandering
 from kinodyn.planning.optimiser import Answer, Optimiser
 from kinodyn.planning.postures import Router
 from kinodyn.planning.refusals import check_task, not_found, too_short
+from kinodyn.planning.resuming import warm_guess
 from kinodyn.planning.route import Leg, Route
 from kinodyn.planning.spline import Mesh, Spline
 
+_MOST_ROUTES = 3
 _STAY = 0.01  # [s] the duration of a motion that stays put
 _SURELY_LONG_ENOUGH = 1.2  # times the estimate of the least time
 
 
-def search(optimiser: Optimiser, previous: tuple[Motion, float] | None = None) -> Answer:
-    """The best verified answer that is found or, for `refine: false`, the raw one. Else a `PlanningError`."""
+def search(optimiser: Optimiser, rest: Motion | None = None) -> Answer:
+    """The best verified answer that is found or, for `refine: false`, the raw one. Else a `PlanningError`.
+
+    `rest` is what remains of a running motion.
+    """
     task, run = optimiser.task, optimiser.run
     if task.method.scheme != "spline":
         from kinodyn.planning.textbook import check_scope
@@ -26,25 +33,37 @@ def search(optimiser: Optimiser, previous: tuple[Motion, float] | None = None) -
     check_task(task)
     with run.stage("routing"):
         router = Router(optimiser.workshop, task, run)
-        routes = router.routes(None if previous is None else previous[0].positions[-1])
-    for rank, route in enumerate(routes):
+        routes = router.routes(None if rest is None else rest.positions[-1])
+    refusal = None
+    for route, estimate in zip(routes[:_MOST_ROUTES], router.estimates, strict=False):
         if not route:
-            return _staying(optimiser)
-        if optimiser.best is not None and (
-            rank >= T["most"] or router.estimates[rank] > T["rivals"] * router.estimates[0]
-        ):
+            return staying(optimiser)
+        if optimiser.best is not None and not _is_rival(optimiser.best, task, estimate, router.estimates[0]):
             break
-        if rank >= 3:
-            break
-        answer = _on_route(optimiser, route)
+        try:
+            answer = _on_route(optimiser, route, rest)
+        except PlanningError as error:
+            if error.code == Refusal.CANCELLED:
+                raise
+            refusal = refusal or error
+            continue
         if not task.method.refine and answer.converged:
             return answer
-    if optimiser.best is None:
-        raise not_found(optimiser.closest)
-    return optimiser.best
+    if optimiser.best is not None:
+        return optimiser.best
+    if refusal is None and task.start_velocity.any():
+        refusal = overrun(optimiser)
+    raise refusal or not_found(optimiser.closest)
 
 
-def _on_route(optimiser: Optimiser, route: Route) -> Answer:
+def _is_rival(best: Answer, task: Task, estimate: float, least_estimate: float) -> bool:
+    """Whether a route whose least time is about `estimate` [s] may beat the best answer so far."""
+    if task.duration is None:
+        return estimate < 0.9 * best.cost and estimate < 1.3 * least_estimate
+    return estimate < task.duration / _SURELY_LONG_ENOUGH
+
+
+def _on_route(optimiser: Optimiser, route: Route, rest: Motion | None) -> Answer:
     task = optimiser.task
     if task.method.scheme != "spline":
         from kinodyn.planning.textbook import plan_by_textbook
@@ -52,6 +71,10 @@ def _on_route(optimiser: Optimiser, route: Route) -> Answer:
         # Where that finds nothing, the spline's own search may still find a motion, or the reason why there is none.
         if (by_textbook := plan_by_textbook(optimiser, route)) is not None:
             return by_textbook
+    if rest is not None and (warm := warm_guess(task, route, rest)) is not None and task.method.starts == 1:
+        answer = optimiser.improve(route, warm)
+        if answer.converged and answer.verified:
+            return answer
     with optimiser.run.stage("guessing"):
         guesser = Guesser(task, route)
         guess = guesser.spline()
@@ -88,13 +111,12 @@ def _in_given_time(optimiser: Optimiser, route: Route, guess: Spline, estimate: 
 
 
 def _for_least_time(task: Task) -> Task:
-    goal = type(task.goal).from_dict(
-        task.goal.to_dict() | {"objective": None, "duration": None, "effort_weights": None}
-    )
+    goal = Goal(**(vars(task.goal) | {"objective": None, "duration": None, "effort_weights": None}))
     return replace(task, goal=goal, objective="time", duration=None)
 
 
-def _staying(optimiser: Optimiser) -> Answer:
+def staying(optimiser: Optimiser) -> Answer:
+    """For a start at rest that is also the target."""
     task = optimiser.task
     rest, postures = np.zeros((2, task.robot.dof)), np.array([task.start, task.start])
     motion = Motion.from_task(task, [0, round(_STAY * 1e9)], postures, rest, rest)

@@ -97,7 +97,7 @@ class Spline:
         mesh, firsts = self.mesh, np.concatenate([[0], np.cumsum(parts)])
         source = np.repeat(np.arange(len(parts)), parts)
         fractions = (np.arange(firsts[-1]) - firsts[source]) / parts[source]
-        finer = Mesh(*((x / parts)[source] for x in (mesh.steps, mesh.rigid)), tuple(firsts[list(mesh.ends)].tolist()))
+        finer = Mesh((mesh.steps / parts)[source], (mesh.rigid / parts)[source], tuple(firsts[[*mesh.ends]].tolist()))
         return Spline(finer, *self.at(np.append(source, source[-1]), np.append(fractions, 1.0)))
 
     def motion(self, task: Task, postures: Array) -> Motion:

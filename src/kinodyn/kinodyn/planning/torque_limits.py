@@ -12,22 +12,24 @@ from kinodyn.planning.robot_terms import RobotTerms, effort_term, torque_term
 from kinodyn.planning.spline import Mesh, Spline
 from kinodyn.symbolic.dynamics import payload_parameters
 
-T = dict(margin=1.0, rate=0.97, coarse=0.03, fixedmargin=0.997)
+_MARGIN = 0.998  # of the torque limit: it costs far less time than the repairs that it saves
+_RATE_MARGIN = 0.97  # wider, since only the mean rate over half of each interval is held
+_COARSE = 0.06  # a peak this far above the limit calls for more checkpoints
 
 
 class TorqueLimits:
     """A `Constraint`. The rate is held as the mean from each checkpoint to the next on its interval."""
 
-    def __init__(self, terms: RobotTerms, task: Task, mesh: Mesh, cost_unit: float, can_slow: bool) -> None:
+    def __init__(self, terms: RobotTerms, task: Task, mesh: Mesh, cost_unit: float) -> None:
         self._task, self._cost_unit = task, cost_unit
         self._term = terms[torque_term if task.duration is None else effort_term]
         self._load = payload_parameters(terms.chain, task.robot.payload)
         self._ends_fixed = task.target_velocity is not None and task.target_acceleration is not None
         closed = mesh.ends if task.duration is not None else () if self._ends_fixed else mesh.ends[-1:]
         intervals, ones = np.arange(len(mesh.steps)), np.ones(task.robot.dof)
-        margins = ones * (T["margin"] if can_slow else T["fixedmargin"])
-        self._points = Checkpoints(intervals, np.array(closed, np.intp) - 1, 2, margins, T["coarse"])
-        self._rates = Checkpoints(intervals, intervals[:0], 1, ones * T["rate"], np.inf)
+        margins = ones * _MARGIN
+        self._points = Checkpoints(intervals, np.array(closed, np.intp) - 1, 2, margins, _COARSE)
+        self._rates = Checkpoints(intervals, intervals[:0], 1, ones * _RATE_MARGIN, np.inf)
 
     def blocks(self, spline: Spline) -> list[Block]:
         task, points, n = self._task, self._points, self._task.robot.dof

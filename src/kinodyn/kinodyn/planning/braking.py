@@ -1,0 +1,98 @@
+"""The quickest stop, wherever it ends."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.errors import PlanningError
+from kinodyn.model import Robot
+from kinodyn.motion import Goal, Line, Motion, Task, Waypoint, verify_task
+from kinodyn.planning.guess import stopping_guess
+from kinodyn.planning.optimiser import Answer, Optimiser, halved
+from kinodyn.planning.refusals import cannot_brake, not_found
+from kinodyn.planning.route import Leg, Route
+from kinodyn.planning.spline import Spline
+
+_DROPPED_KEYS = ("via", "objective", "duration", "effort_weights", "method", "tool")
+
+
+class _Stopper(Optimiser):
+    """An optimiser whose target is wherever each solve ends."""
+
+    def motion(self, route: Route, spline: Spline) -> Motion:
+        self.task = _ending_at(self.task, spline.positions[-1])
+        return spline.motion(self.task, spline.postures)
+
+
+def stopping_task(robot: Robot, motion: Motion, time: float) -> Task:
+    """To stop from `motion`'s state at `time` [s], under the payload, limits and scene of its goal."""
+    q, v, a = (values.tolist() for values in motion.in_order(robot.joint_names).sample(time))
+    keys = {"start": q, "start_velocity": v, "start_acceleration": a, "target": {"joints": q}}
+    if motion.goal is None:
+        return Goal.from_dict(keys).resolve(robot)
+    old, tool = motion.goal.resolve(robot), dict[str, Any](speed=motion.goal.tool.speed)
+    if old.upright is not None:
+        tool["upright"] = vars(old.upright)
+    kept = {name: value for name, value in motion.goal.to_dict().items() if name not in _DROPPED_KEYS}
+    task = Goal.from_dict(kept | keys | {"tool": tool}).resolve(robot)
+    return replace(task, waypoints=(replace(task.waypoints[0], line=_line_at(old, motion, time)),))
+
+
+def brake(optimiser: Optimiser, rest: Motion | None) -> Answer:
+    """The quickest verified stop that is found for a `stopping_task`, or else the `rest` of the running motion."""
+    task = optimiser.task
+    free = replace(task, waypoints=(replace(task.waypoints[0], line=None),))
+    answers = [_quickest_stop(optimiser, task)]
+    if not answers[0].verified and task.waypoints[0].line is not None:
+        answers.append(_quickest_stop(optimiser, free))
+    if rest is not None and not (answers[-1].verified and answers[-1].cost < rest.duration):
+        ending = _ending_at(free, rest.positions[-1])
+        motion = Motion.from_task(
+            ending, np.rint(rest.times * 1e9), rest.positions, rest.velocities, rest.accelerations
+        )
+        note = "no quicker stop was found than the rest of the motion"
+        answers.append(
+            replace(answers[0], motion=motion, verification=verify_task(ending, motion), notes=(note,), worth={})
+        )
+    if verified := [answer for answer in answers if answer.verified]:
+        return min(verified, key=lambda answer: answer.cost)
+    raise overrun(optimiser) or not_found(answers[0])
+
+
+def overrun(optimiser: Optimiser) -> PlanningError | None:
+    """The refusal, if the quickest stop from the task's start leaves a joint's range."""
+    task, endless = optimiser.task, np.full(optimiser.task.robot.dof, np.inf)
+    keys = {name: getattr(task, name).tolist() for name in ("start", "start_velocity")}
+    keys |= {"start_acceleration": task.goal.start_acceleration, "target": {"joints": keys["start"]}}
+    bare = Goal.from_dict(keys | {"payload": task.goal.payload, "self_collision": False}).resolve(task.robot)
+    stop = _quickest_stop(optimiser, replace(bare, limits=replace(task.limits, lower=-endless, upper=endless)))
+    positions, limits = stop.motion.positions, task.limits
+    above, below = positions.max(axis=0) - limits.upper, limits.lower - positions.min(axis=0)
+    joint = int(np.maximum(above, below).argmax())
+    if not stop.verified or (excess := float(max(above[joint], below[joint]))) <= 0:
+        return None
+    room = float(abs((limits.upper if above[joint] > 0 else limits.lower)[joint] - task.start[joint]))
+    return cannot_brake(task, joint, room + excess, room, certain=False)
+
+
+def _quickest_stop(optimiser: Optimiser, task: Task) -> Answer:
+    stopper, guess = _Stopper(optimiser.workshop, task, optimiser.run), stopping_guess(task)
+    anywhere = replace(task.waypoints[-1], tolerance=np.inf)
+    route = (Leg(guess.positions[[0, -1]], anywhere),)
+    answer = stopper.improve(route, guess)
+    return answer if answer.fault_kinds <= {"collision"} else stopper.improve(route, halved(guess))
+
+
+def _ending_at(task: Task, posture: Array) -> Task:
+    goal = Goal(**(vars(task.goal) | {"target": {"joints": posture.tolist()}}))
+    waypoint = Waypoint("target", frozen(posture), None, None, 0.0, task.waypoints[-1].line)
+    return replace(task, goal=goal, waypoints=(waypoint,), target=waypoint.joints)
+
+
+def _line_at(task: Task, motion: Motion, time: float) -> Line | None:
+    """The line that the tip is on at `time` [s], if any."""
+    if not any(point.line for point in task.waypoints):
+        return None
+    return task.waypoints[int(np.searchsorted(verify_task(task, motion).via_times, time, side="right"))].line
