@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kinodyn.cli import check, fk, ik, plan, plot, replay, retime, verify, view
+from kinodyn.cli import check, excite, fk, identify, ik, plan, plot, replay, retime, verify, view
 from kinodyn.cli.outcome import reporting
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -20,6 +20,8 @@ app.command()(reporting(plot.plot))
 app.command()(reporting(view.view))
 app.command(context_settings=fk.SETTINGS)(reporting(fk.fk))
 app.command()(reporting(ik.ik))
+app.command()(reporting(excite.excite))
+app.command()(reporting(identify.identify))
 
 
 def _print_version(asked: bool) -> None:

@@ -45,6 +45,11 @@ class RobotOptions:
         str | None, _option("--gravity", "X,Y,Z", "In m/s² in the root link's frame. Default: 0,0,-9.81.")
     ] = None
 
+    @property
+    def files(self) -> tuple[str | None, ...]:
+        """The inputs that an output must not overwrite."""
+        return self.source, self.srdf, self.limits, self.dynamics
+
     def load(self, *, name_tip: bool = True) -> "Robot":
         """The robot. With `name_tip`, a tip that was chosen among several is named on standard error."""
         from kinodyn.files import number, numbers
