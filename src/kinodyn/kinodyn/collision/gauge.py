@@ -1,5 +1,6 @@
 """Distances between solids in a batch of postures, by Coal."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -24,6 +25,7 @@ class Gauge:
         self.result = coal.DistanceResult()
         self._request = coal.DistanceRequest()
         self._frames: dict[tuple[int, int], Any] = {}
+        self._pieces: tuple[Part, Part]
 
     def between(self, sample: int, a: Solid, part_a: Part, b: Solid, part_b: Part) -> float:
         """The distance from a part of `a` to a part of `b`."""
@@ -47,6 +49,11 @@ class Gauge:
             return true if true > 0 else min(distance, 0.0)  # triangles that cross have no depth of their own
         return distance
 
+    def nearest_pieces(self, sample: int, a: Solid, b: Solid) -> float:
+        """The distance between the nearest pieces, which `result` then holds."""
+        self._nearest(sample, a, a.pieces, b, b.pieces, math.inf)
+        return self.between(sample, a, self._pieces[0], b, self._pieces[1])
+
     def exact(self, sample: int, a: Solid, b: Solid) -> float:
         """The true distance, a body inside a mesh included."""
         distance = self.at_least(sample, a, b, math.inf, math.inf)
@@ -63,7 +70,11 @@ class Gauge:
         self, sample: int, a: Solid, parts_a: Sequence[Part], b: Solid, parts_b: Sequence[Part], enough: float
     ) -> float:
         if len(parts_a) == 1 or len(parts_b) == 1:
-            return min(self.between(sample, a, one, b, other) for one in parts_a for other in parts_b)
+            least = math.inf
+            for pieces in itertools.product(parts_a, parts_b):
+                if (distance := self.between(sample, a, pieces[0], b, pieces[1])) < least:
+                    least, self._pieces = distance, pieces
+            return least
         # Two parts are no nearer than either is to the other solid's hull.
         bounds_a = [self.between(sample, a, part, b, b.hull) for part in parts_a]
         if min(bounds_a) >= enough:
@@ -73,7 +84,8 @@ class Gauge:
         for bound, i, j in sorted((max(x, y), i, j) for i, x in enumerate(bounds_a) for j, y in enumerate(bounds_b)):
             if bound >= min(least, enough):
                 return min(least, bound)
-            least = min(least, self.between(sample, a, parts_a[i], b, parts_b[j]))
+            if (distance := self.between(sample, a, parts_a[i], b, parts_b[j])) < least:
+                least, self._pieces = distance, (parts_a[i], parts_b[j])
         return least
 
     def _place(self, sample: int, frame: int, part: Part) -> Any:

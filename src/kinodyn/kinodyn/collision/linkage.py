@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
 from kinodyn.collision.solids import Solid, placed
@@ -36,6 +37,16 @@ class Linkage:
         for joint in range(1, dof):
             np.matmul(poses[joint], steps[joint], out=poses[joint + 1])
         return poses.swapaxes(0, 1)
+
+    def speeds_along(self, poses: Array, samples: NDArray[np.intp], points: Array, directions: Array) -> Array:
+        """(M, n): how fast unit speed of each joint would move M `points` along their `directions`, each (M, 3).
+
+        Point i is in the posture of `poses[samples[i]]`. All is in the root's frame.
+        """
+        axes = np.einsum("kjab,jb->kja", poses[:, 1:, :3, :3], self.axes)
+        turning = axes * ~self.prismatic[:, None]
+        twists = np.concatenate([np.cross(poses[:, 1:, :3, 3], turning) + (axes - turning), turning], axis=2)
+        return np.einsum("mja,ma->mj", twists[samples], np.hstack([directions, np.cross(points, directions)]))
 
     def reach(self, solids: Sequence[Solid], slide: Array) -> tuple[Array, Array]:
         """Bounds that hold in every posture whose sliding joints are within ±`slide` (n,).

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array
 from kinodyn.collision.arm import Arm, form_of
 from kinodyn.collision.clearance import least_distance
+from kinodyn.collision.gauge import Gauge
 from kinodyn.collision.solids import Form, Solid
 from kinodyn.errors import InputError
 from kinodyn.model import Robot
@@ -47,6 +48,14 @@ class Pairs(ABC):
             found.append((sample, among[block][index], bounds[sample, index]))
         samples, pairs, bounds = found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
         return samples, pairs, bounds
+
+    def least_room(self, postures: Array, most: float) -> float:
+        """[m] By how much the nearest pair is beyond `required` in any of `postures` (K, n), up to `most`."""
+        gauge, least = Gauge(self.arm.linkage.poses(postures)), self.required + most
+        samples, pairs, _ = self.near(gauge.poses, np.arange(len(self)), least)
+        for sample, pair in zip(samples.tolist(), pairs.tolist(), strict=True):
+            least = min(least, gauge.at_least(sample, *self.solids(pair), least, least))
+        return least - self.required
 
     @abstractmethod
     def other(self, index: int) -> Solid: ...

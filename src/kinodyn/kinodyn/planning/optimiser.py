@@ -69,6 +69,11 @@ class Answer:
     def fault_kinds(self) -> set[str]:
         return {fault.kind for fault in self.verification.report.faults}
 
+    @property
+    def ends_the_search(self) -> bool:
+        """Whether more solves in free space would gain nothing: it is done, or must first go round something."""
+        return self.converged and (self.verified or "collision" in self.fault_kinds)
+
 
 class Optimiser:
     """Works on one task, and remembers the `best` verified answer and the failed one that came `closest`."""
@@ -85,10 +90,10 @@ class Optimiser:
             return Guesser(self.task, route).spline()
 
     def find(self, route: Route, guess: Spline | None = None, extra: Extra | None = None) -> Answer:
-        """The first answer on `route` that converges and verifies or only collides, else the last that was tried."""
+        """The first answer on `route` that converges and verifies or collides, else the last that was tried."""
         for start, settings in self._ways(route, guess or self.guess(route)):
             answer = self.improve(route, start, extra, settings)
-            if answer.converged and answer.fault_kinds <= {"collision"}:
+            if answer.ends_the_search:
                 break
         return answer
 
@@ -114,7 +119,7 @@ class Optimiser:
         self._guess = guess
         for attempt in range(_REPAIRS):
             answer = self.solve(route, guess, constraints, units, settings)
-            if answer.verified or not (answer.converged and task.method.refine):
+            if answer.ends_the_search or not (answer.converged and task.method.refine):
                 break
             if (slower := self.slowed(answer, _SLOWING ** (1 + attempt))).verified:
                 return slower
@@ -122,8 +127,7 @@ class Optimiser:
             repaired = [constraint.repair(guess, answer.verification) for constraint in constraints]
             if settings is QUICK and (attempt or answer.fault_kinds & {"position", *RATES} or not any(repaired)):
                 settings = PRECISE
-                if answer.fault_kinds != {"collision"}:
-                    continue
+                continue
             if not any(repaired):
                 break
         return answer if answer.verified or not task.method.refine else self.slowed(answer, np.inf)

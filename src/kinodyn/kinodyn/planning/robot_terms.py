@@ -7,6 +7,7 @@ from typing import TypeAlias
 import casadi
 
 from kinodyn.model import Robot
+from kinodyn.planning.avoidance.term import clearance_term
 from kinodyn.planning.stage import Stage
 from kinodyn.planning.terms import Term
 from kinodyn.symbolic.chain import Chain
@@ -107,7 +108,7 @@ def _smooth_log(rotation: casadi.SX) -> casadi.SX:
     return 2 * gibbs * casadi.if_else(square < 1e-4, 1 - square / 3 + square**2 / 5, casadi.atan(size) / size)
 
 
-MAKERS: list[TermMaker] = [interval_term, torque_term, effort_term, pose_term, carrying_term]
+MAKERS: list[TermMaker] = [interval_term, torque_term, effort_term, pose_term, carrying_term, clearance_term]
 
 
 class RobotTerms:

@@ -1,11 +1,14 @@
 """The search for one task's motion: which routes, guesses and objectives to try, and what to say if none works."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.motion import Goal, Motion, Task, verify_task
+from kinodyn.planning.avoidance.detours import avoid
+from kinodyn.planning.avoidance.refusals import check_posture_for_pose, check_postures
 from kinodyn.planning.braking import overrun
 from kinodyn.planning.guess import Guesser, wandering
 from kinodyn.planning.optimiser import Answer, Optimiser
@@ -31,10 +34,11 @@ def search(optimiser: Optimiser, rest: Motion | None = None) -> Answer:
 
         check_scope(task)
     check_task(task)
+    check_postures(task)
     with run.stage("routing"):
-        router = Router(optimiser.workshop, task, run)
+        router = Router(optimiser.workshop, task, run, partial(check_posture_for_pose, task))
         routes = router.routes(None if rest is None else rest.positions[-1])
-    refusal = None
+    refusal, answers = None, []
     for route, estimate in zip(routes[:_MOST_ROUTES], router.estimates, strict=False):
         if not route:
             return staying(optimiser)
@@ -49,6 +53,8 @@ def search(optimiser: Optimiser, rest: Motion | None = None) -> Answer:
             continue
         if not task.method.refine and answer.converged:
             return answer
+        answers.append(answer)
+    avoid(optimiser, answers, routes, None if task.duration is None else partial(_slowed_quickest, optimiser))
     if optimiser.best is not None:
         return optimiser.best
     if refusal is None and task.start_velocity.any():
@@ -94,20 +100,28 @@ def _in_given_time(optimiser: Optimiser, route: Route, guess: Spline, estimate: 
     assert task.duration is not None
     if task.duration > _SURELY_LONG_ENOUGH * estimate or not task.method.refine:
         answer = optimiser.improve(route, guess)
-        if (answer.converged and answer.fault_kinds <= {"collision"}) or not task.method.refine:
+        if answer.ends_the_search or not task.method.refine:
             return answer
+    slower = _slowed_quickest(optimiser, route)
+    return optimiser.best if slower is None and optimiser.best is not None else optimiser.find(route, slower or guess)
+
+
+def _slowed_quickest(optimiser: Optimiser, route: Route) -> Spline | None:
+    """The quickest motion on `route`, slowed to the task's duration and checked, if there is one that is so quick."""
+    task = optimiser.task
+    assert task.duration is not None
     hurried = Optimiser(optimiser.workshop, _for_least_time(task), optimiser.run)
-    hurried.find(route)
+    avoid(hurried, [hurried.find(route)], [route])
     if (quickest := hurried.best) is None:
-        return optimiser.find(route, guess)
+        return None
     if quickest.motion.duration > task.duration:
         if optimiser.best is not None:
-            return optimiser.best
+            return None
         raise too_short(task, quickest)
     slower = quickest.spline.slowed(task.duration / quickest.spline.mesh.duration)
     slower = replace(slower, mesh=replace(slower.mesh, rigid=np.zeros_like(slower.mesh.rigid)))
     optimiser.check(route, slower)
-    return optimiser.find(route, slower)
+    return slower
 
 
 def _for_least_time(task: Task) -> Task:

@@ -1,0 +1,96 @@
+"""Distances as constraints: a fixed number of slots at each checkpoint, filled with whatever is nearest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.collision.contacts import Contacts, contacts
+from kinodyn.collision.gauge import Gauge
+from kinodyn.motion import Task, Verification
+from kinodyn.planning.avoidance.term import SLOTS
+from kinodyn.planning.block import Block
+from kinodyn.planning.spline import Spline
+from kinodyn.planning.terms import Indices, Term
+
+T = dict(looks=2, points=3, within=0.08, pad=0.002, soft=0.015, softw=0.05, unit=0.1, tether=3.0, lp=1, give=0.5)
+
+
+class KeepingClear:
+    """A `Constraint` that holds at checkpoints only, and is linear around `spline`.
+
+    A tether of some `stiffness` keeps the answer near `spline`, where that is true enough. `depth` [m] is how far
+    `spline` itself is within a required distance, at its worst. Without `hard`, the distances are costs only, so
+    that a problem whose linear rows contradict each other still has an answer.
+    """
+
+    def __init__(self, term: Term, task: Task, spline: Spline, levers: Array) -> None:
+        self.spline, self.stiffness, self.hard = spline, 1.0, True
+        self._term, self._levers = term, levers
+        count, points, looks = len(spline.mesh.steps), T["points"], T["looks"]
+        each = points * looks
+        intervals = np.append(np.repeat(np.arange(count), each), count - 1)
+        fractions = np.append(np.tile(np.arange(each) / each, count), 1.0)
+        postures = spline.at(intervals, fractions)[0]
+        sample, pair, room, slope = _all_contacts(task, postures)
+        self.depth = -float(room.min(initial=T["within"]))
+        self._intervals, self._fractions, self._anchors = (x[:-1:looks] for x in (intervals, fractions, postures))
+
+        # A pair that is near where a leg ends cannot be asked for more than it has there.
+        at_end = np.isin(sample, each * np.array([0, *spline.mesh.ends]))
+        spare = np.full(pair.max(initial=0) + 1, np.inf)
+        np.minimum.at(spare, pair[at_end], np.maximum(room[at_end], 0))
+        pad = np.minimum(T["pad"], spare[pair] / 2)
+
+        # What is seen between two checkpoints binds both, since a corner may pass between them.
+        between = np.flatnonzero(sample % looks)
+        row = np.concatenate([np.arange(len(sample)), between])
+        point = np.concatenate([sample // looks, sample[between] // looks + 1])
+        movable = (point > 0) & (point < count * points) & (np.abs(slope[row]).max(axis=1, initial=0) > 1e-3)
+        row, point = row[movable], point[movable]
+        worst = _ranks(point * len(spare) + pair[row], room[row]) == 0
+        row, point = row[worst], point[worst]
+        slot = _ranks(point, room[row])
+        row, point, slot = row[slot < SLOTS], point[slot < SLOTS], slot[slot < SLOTS]
+
+        self._slots = np.zeros((count * points, SLOTS, 1 + len(levers)))
+        self._slots[..., 0] = 1.0
+        self._slots[point, slot] = np.column_stack([room[row], slope[row]]) / T["unit"]
+        self._lower = np.zeros((count * points, SLOTS))
+        self._lower[point, slot] = pad[row] / T["unit"]
+
+    def blocks(self, spline: Spline) -> list[Block]:
+        mesh, count = self.spline.mesh, len(self._intervals)
+        shares = mesh.steps[self._intervals] / mesh.duration * len(mesh.ends) / T["points"]
+        weights = T["tether"] * self.stiffness * np.outer(shares, self._levers ** T["lp"])
+        comfort = np.tile([T["soft"] / T["unit"], T["softw"] * (1 if self.hard else 5)], (count, 1))
+        parameters = np.hstack([self._anchors, weights, comfort, self._slots.reshape(count, -1)])
+        lower, upper = self._lower - (0 if self.hard else 10), np.full_like(self._lower, np.inf)
+        return [Block(self._term, self._intervals, self._fractions, parameters, lower, upper)]
+
+    def repair(self, spline: Spline, verification: Verification) -> bool:
+        return False
+
+    def worth(self, multipliers: Sequence[Array]) -> dict[str, Array]:
+        return {}
+
+
+def _all_contacts(task: Task, postures: Array) -> Contacts:
+    """Of the obstacles and of the arm itself, with the pairs numbered through."""
+    groups = task.world.groups
+    gauge, extent = Gauge(groups[0].arm.linkage.poses(postures)), np.abs(postures).max(axis=0)
+    parts, first = [], 0
+    for pairs in groups:
+        among, _ = pairs.within_reach(extent, pairs.required + T["within"])
+        found = contacts(pairs, gauge, among, T["within"])
+        parts.append(found._replace(pair=first + found.pair))
+        first += len(pairs)
+    return Contacts(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _ranks(groups: Indices, values: Array) -> Indices:
+    """Each value's place in its group, from 0 for the least."""
+    order = np.lexsort((values, groups))
+    ranks = np.empty(len(order), dtype=np.intp)
+    ranks[order] = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    return ranks
