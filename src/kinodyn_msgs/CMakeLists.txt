@@ -10,6 +10,8 @@ find_package(trajectory_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/OptimizeTrajectory.action
+  msg/CollisionPair.msg
+  msg/LimitSaving.msg
   msg/LimitUsage.msg
   msg/Limits.msg
   msg/Obstacle.msg
@@ -18,6 +20,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/PoseTarget.msg
   msg/ReplayReport.msg
   msg/Report.msg
+  msg/Scene.msg
   msg/Waypoint.msg
   srv/ApplyDisturbance.srv
   srv/ComputeFk.srv

@@ -11,3 +11,4 @@ float64 velocity_scale 1.0
 float64 acceleration_scale 1.0
 float64 jerk_scale 1.0
 float64 effort_scale 1.0
+float64 effort_rate_scale 1.0

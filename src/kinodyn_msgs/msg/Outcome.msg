@@ -6,8 +6,7 @@ string SUCCESS="success"
 string BAD_INPUT="bad_input"
 string NO_TRANSFORM="no_transform"
 string NO_JOINT_STATE="no_joint_state"
-string NO_ROBOT="no_robot"
-string BUSY="busy"
+string ROBOT_CHANGED="robot_changed"
 
 # There is no motion or no posture. These are the values of kinodyn.Refusal.
 string OUT_OF_RANGE="out_of_range"
@@ -32,6 +31,8 @@ string CONTROLLER_ABORTED="controller_aborted"
 string CONTROLLER_LOST="controller_lost"
 string PATH_TOLERANCE_VIOLATED="path_tolerance_violated"
 string GOAL_TOLERANCE_VIOLATED="goal_tolerance_violated"
+
+# A newer goal or trajectory took its place.
 string PREEMPTED="preempted"
 
 # A fault in kinodyn. The node's log has the traceback.

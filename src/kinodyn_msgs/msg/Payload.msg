@@ -3,4 +3,4 @@
 float64 mass             # kg
 geometry_msgs/Point com  # centre of mass: m
 float64[<=6] inertia     # about the centre of mass: xx yy zz, then optionally xy xz yz, in kg m^2. Empty: a point mass
-Obstacle[<=1] shape      # its shape for collisions. Leave the header empty: the pose is in the tip's frame
+Obstacle[] shapes        # for collisions. Leave their headers empty: the poses are in the tip's frame

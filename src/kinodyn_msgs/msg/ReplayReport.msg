@@ -9,9 +9,12 @@ float64[] peak_effort         # applied: N m or N
 float64[] rms_effort          # N m or N
 float64[] peak_power          # W
 float64[] saturated_time      # spent at the effort limit: s
+bool[] hit_stop               # the joint ran into an end of its range
 
-# The energy audit, in J; empty where none was made.
-float64[<=1] motor_work
-float64[<=1] disturbance_work
-float64[<=1] friction_work
-float64[<=1] energy_change
+# The energy audit, in J.
+float64 motor_work
+float64 disturbance_work
+float64 friction_work         # never positive
+float64 stop_work             # lost in hitting the ends of the ranges; never positive
+float64 energy_change
+float64 audit_residual        # the change less the four works

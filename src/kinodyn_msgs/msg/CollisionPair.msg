@@ -1,0 +1,4 @@
+# Two bodies, each a link, an obstacle or the payload.
+
+string first
+string second
