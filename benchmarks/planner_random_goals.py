@@ -29,7 +29,6 @@ ARMS = {
     "z1": "z1_description/urdf/z1.urdf",
     "talos_arm": "talos_data/robots/talos_left_arm.urdf",
     "so101": "so_arm_description/urdf/so101.urdf",
-    "bravo7": "bravo7_description/urdf/bravo7_no_ee.urdf",
     "finger": "finger_edu_description/robots/finger_edu.urdf",
 }
 TIME_LIMIT = 20.0  # [s] for one goal

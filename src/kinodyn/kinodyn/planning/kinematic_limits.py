@@ -11,7 +11,8 @@ from kinodyn.planning.terms import Term
 from kinodyn.planning.transcription import Units
 
 RATES = ("velocity", "acceleration", "jerk")
-_PATH_WEIGHT = 2e-3
+_PATH_WEIGHT = 6e-3  # the share of the duration that is worth saving one joint a move as long as the longest
+_ROUNDING = 0.3  # of the mean pace, below which that length counts as a square
 _SMOOTHING = 1e-7
 _LEAST_RANGE = 2e-7  # [rad or m] an interior-point method needs an interior
 _START_SLACK = 1 + 5e-5  # a start may be right at a limit; `verify` allows twice this
@@ -71,13 +72,13 @@ def spline_block(term: Term, task: Task, route: Route, guess: Spline, units: Uni
     settled[count - 1, 2] = task.target_acceleration is not None
     lower[settled], upper[settled] = -np.inf, np.inf
 
-    parameters = np.zeros((len(intervals), 5 + 4 * n))
+    parameters = np.zeros((len(intervals), 6 + 4 * n))
     parts = np.column_stack([mesh.rigid, mesh.steps - mesh.rigid]) / units.period
     parameters[1:count, :2] = parts[:-1]
     parameters[ends[:-1], :2] = 0.0
     parameters[count:, :2] = -parts[closing]
-    parameters[:count, 2:5] = _weights(task, mesh, units)
-    parameters[:, 5:] = scales.ravel()
+    parameters[:count, 2:6], parameters[count:, 5] = _weights(task, mesh, units), 1.0
+    parameters[:, 6:] = scales.ravel()
     equations = np.full((len(intervals), 2 * n + 1), np.inf)
     bounds = np.hstack([-equations, lower.reshape(-1, 4 * n)]), np.hstack([equations, upper.reshape(-1, 4 * n)])
     return Block(term, intervals, np.zeros(len(intervals)), parameters, *bounds)
@@ -89,15 +90,16 @@ def rates_worth(multipliers: Array, dof: int) -> dict[str, Array]:
 
 
 def _weights(task: Task, mesh: Mesh, units: Units) -> Array:
-    """(N, 3): of time, of the path's length and of acceleration.
+    """(N, 4): of time, of the path's length and of acceleration, and the rounding of that length.
 
-    The last two are far too small to slow a motion. They keep joints that have time to spare from wandering.
+    The second and third are too small to slow a motion. They keep joints that have time to spare from wandering.
     """
-    weights = np.zeros((len(mesh.steps), 3))
+    weights = np.zeros((len(mesh.steps), 4))
+    weights[:, 3] = (_ROUNDING * mesh.steps / units.period) ** 2
     if task.duration is None:
         worth = units.period / units.cost
         weights[:, 0] = worth
-        weights[:, 1] = _PATH_WEIGHT * worth * units.period / mesh.steps
+        weights[:, 1] = _PATH_WEIGHT * worth
         weights[:, 2] = _SMOOTHING * worth / 2
     else:
         weights[:, 2] = 5 * _SMOOTHING

@@ -27,6 +27,8 @@ def interval_counts(task: Task, route: Route) -> list[int]:
     last = len(route) - 1
     only, outer, inner = _FOR_TIME if task.duration is None else _FOR_EFFORT
     counts = [outer, *[inner] * (last - 1), outer] if last else [only]
+    # A small arm has few ways round a coarse mesh, and its intervals cost little.
+    counts = [count * min(max(round(6 / task.robot.dof), 1), 3) for count in counts]
     counts = [
         max(count, _FOR_A_LINE * (leg.waypoint.line is not None)) for count, leg in zip(counts, route, strict=True)
     ]

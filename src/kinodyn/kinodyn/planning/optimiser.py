@@ -33,6 +33,7 @@ _REPAIRS = 8
 _SLOWING = 1.004  # a loss up to this factor is not worth another solve
 _DETOURS = 4
 _MOST_INTERVALS_TO_HALVE = 200
+_MOST_INTERVALS_TO_REFINE = 100
 
 Extra: TypeAlias = Callable[[Mesh], Sequence[Constraint]]
 """Makes further constraints for a mesh."""
@@ -94,6 +95,18 @@ class Optimiser:
         for start, settings in self._ways(route, guess or self.guess(route)):
             answer = self.improve(route, start, extra, settings)
             if answer.ends_the_search:
+                return self.refined(answer, extra)
+        return answer
+
+    def refined(self, answer: Answer, extra: Extra | None = None) -> Answer:
+        """`answer`, or a better one on a finer mesh where that promises much."""
+        method = self.task.method
+        while answer.verified and answer.converged and method.refine and method.intervals is None:
+            if len(answer.spline.mesh.steps) > _MOST_INTERVALS_TO_REFINE or not _wants_finer_mesh(answer, self.task):
+                break
+            before, finer = answer.cost, self.improve(answer.route, halved(answer.spline), extra)
+            answer = finer if finer.verified and finer.cost < before else answer
+            if answer.cost > 0.98 * before:
                 break
         return answer
 
@@ -198,7 +211,10 @@ class Optimiser:
             total *= slowing_factor(self.task, slower.motion, slower.verification)
             if not total < min(most, MAX_DURATION / answer.motion.duration):
                 break
-            slower = self.check(answer.route, answer.spline.slowed(total), answer.solution, answer.worth, answer.notes)
+            notes = answer.notes
+            if total > 1.05:
+                notes += (f"the optimiser's answer had to be slowed by {total - 1:.0%}, so a quicker motion may exist",)
+            slower = self.check(answer.route, answer.spline.slowed(total), answer.solution, answer.worth, notes)
             if slower.verified:
                 return slower
         return answer
@@ -215,11 +231,17 @@ class Optimiser:
 
 
 def halved(spline: Spline) -> Spline:
-    """The same curve with twice the intervals, except for those that are already short."""
-    steps = spline.mesh.steps
-    parts = np.full(len(steps), 2)
-    parts[[0, -1]] = 1
-    return spline.split(parts)
+    """The same curve with every interval halved, except for those whose length is mostly fixed."""
+    return spline.split(np.where(spline.mesh.rigid < 0.6 * spline.mesh.steps, 2, 1))
+
+
+def _wants_finer_mesh(answer: Answer, task: Task) -> bool:
+    """Whether the motors are barely enough, or effort hides between checkpoints. A finer mesh then gains much."""
+    assert answer.solution is not None
+    # Where only inertia is in the way, a least time falls with the square root of the torque.
+    if answer.worth.get("effort", np.zeros(1)).sum() > 0.7 * answer.cost:
+        return True
+    return task.duration is not None and answer.cost > 1.03 * answer.solution.cost
 
 
 def _is_narrow(task: Task, extra: Extra | None) -> bool:

@@ -9,6 +9,7 @@ from kinodyn.errors import PlanningError, Refusal
 from kinodyn.motion import LIMIT_SLACK, POSITION_TOLERANCE, Task, Waypoint
 from kinodyn.motion.checks.route import VIA_TOLERANCE
 from kinodyn.motion.degrees import degrees_hint
+from kinodyn.planning.route import Route
 
 if TYPE_CHECKING:
     from kinodyn.planning.optimiser import Answer
@@ -169,6 +170,11 @@ def cannot_brake(task: Task, joint: int, distance: float, room: float, certain: 
     return PlanningError(reason, Refusal.CANNOT_BRAKE, impossible=certain, joint=name, needed=distance, limit=room)
 
 
+def is_swing(task: Task, route: Route) -> bool:
+    """Whether an end cannot be held still. Such a motion has many local optima, far apart."""
+    return bool((np.abs(task.robot.gravity_torque([task.start, route[-1].end])) > task.limits.effort).any())
+
+
 def too_short(task: Task, quickest: "Answer") -> PlanningError:
     """For a duration below that of the `quickest` motion that was found."""
     assert task.duration is not None
@@ -176,7 +182,9 @@ def too_short(task: Task, quickest: "Answer") -> PlanningError:
     worths = [(float(x), kind, joint) for kind, worth in quickest.worth.items() for joint, x in enumerate(worth)]
     _, kind, joint = max(worths, default=(0.0, "", 0))
     name = "" if kind in ("tip_speed", "upright") else task.robot.joint_names[joint]
-    reason = f"{task.duration:g} s is too short: the quickest motion that was found takes {shortest:g} s."
+    swing = is_swing(task, quickest.route)
+    verdict = "No motion was found in {:g} s, though one may exist" if swing else "{:g} s is too short"
+    reason = f"{verdict.format(task.duration)}: the quickest motion that was found takes {shortest:g} s."
     limit = needed = None
     if (binding := usage.get(kind, {}).get(name)) is not None:
         unit = task.robot.unit(joint, kind) if name else "m/s" if kind == "tip_speed" else "rad"
@@ -186,7 +194,7 @@ def too_short(task: Task, quickest: "Answer") -> PlanningError:
         needed = None if power is None else limit * (quickest.motion.duration / task.duration) ** power
     return PlanningError(
         reason,
-        Refusal.TOO_SHORT,
+        Refusal.NOT_FOUND if swing else Refusal.TOO_SHORT,
         impossible=_kinematic_bound(task) > task.duration,
         joint=name or None,
         needed=needed,

@@ -26,17 +26,20 @@ def interval_term(robot: Robot) -> Term:
     Rows: minus the next q, minus the next v, minus the step; then the B-spline control points of position, velocity,
     acceleration and jerk, each (n,) and scaled. A spline lies between its control points, so these limits hold always.
     Parameters: the rigid and elastic parts of the step before; the weights of time, path length and acceleration;
-    the scales (4n).
+    the square that rounds off the path length at rest; the scales (4n).
     """
     stage = Stage(robot.dof)
     q, v, a, next_a, h = stage.q, stage.v, stage.a, stage.next_a, stage.step
-    before, weights, scales = casadi.SX.sym("before", 2), casadi.SX.sym("w", 3), casadi.SX.sym("scale", 4 * robot.dof)
+    before, weights, scales = casadi.SX.sym("before", 2), casadi.SX.sym("w", 4), casadi.SX.sym("scale", 4 * robot.dof)
     h_before = before[0] + before[1] * stage.stretch
     pace = v + h / 2 * a
     points = casadi.vertcat(q + (h - h_before) / 3 * v - h * h_before / 6 * a, pace, next_a, (next_a - a) / h)
     rows = casadi.vertcat(-q - h * (v + h / 6 * (2 * a + next_a)), -pace - h / 2 * next_a, -h, scales * points)
-    costs = casadi.vertcat(h, h**2 * casadi.sumsqr(pace), h * (casadi.sumsqr(a) + casadi.sumsqr(next_a)))
-    return Term(stage.z, casadi.vertcat(stage.place, before, weights, scales), rows, cost=casadi.dot(weights, costs))
+    length = casadi.sum1(casadi.sqrt((h * pace) ** 2 + weights[3]) - casadi.sqrt(weights[3]))
+    costs = casadi.vertcat(h, length, h * (casadi.sumsqr(a) + casadi.sumsqr(next_a)))
+    return Term(
+        stage.z, casadi.vertcat(stage.place, before, weights, scales), rows, cost=casadi.dot(weights[:3], costs)
+    )
 
 
 def torque_term(robot: Robot) -> Term:

@@ -13,10 +13,10 @@ from kinodyn.planning.braking import overrun
 from kinodyn.planning.guess import Guesser, wandering
 from kinodyn.planning.optimiser import Answer, Optimiser
 from kinodyn.planning.postures import Router
-from kinodyn.planning.refusals import check_task, not_found, too_short
+from kinodyn.planning.refusals import check_task, is_swing, not_found, too_short
 from kinodyn.planning.resuming import warm_guess
 from kinodyn.planning.route import Leg, Route
-from kinodyn.planning.spline import Mesh, Spline
+from kinodyn.planning.spline import TICK, Mesh, Spline
 
 _MOST_ROUTES = 3
 _STAY = 0.01  # [s] the duration of a motion that stays put
@@ -77,13 +77,14 @@ def _on_route(optimiser: Optimiser, route: Route, rest: Motion | None) -> Answer
         # Where that finds nothing, the spline's own search may still find a motion, or the reason why there is none.
         if (by_textbook := plan_by_textbook(optimiser, route)) is not None:
             return by_textbook
-    if rest is not None and (warm := warm_guess(task, route, rest)) is not None and task.method.starts == 1:
-        answer = optimiser.improve(route, warm)
-        if answer.converged and answer.verified:
-            return answer
     with optimiser.run.stage("guessing"):
         guesser = Guesser(task, route)
-        guess = guesser.spline()
+        guess, warm = guesser.spline(), None
+        # A running motion that takes much longer than this route needs is on a detour to somewhere else.
+        if rest is not None and (task.duration is not None or rest.duration < 1.15 * guesser.duration):
+            warm = warm_guess(task, route, rest) if task.method.starts == 1 else None
+    if warm is not None and (answer := optimiser.improve(route, warm)).converged and answer.verified:
+        return answer
     if task.duration is None:
         answer = optimiser.find(route, guess)
     else:
@@ -101,7 +102,9 @@ def _in_given_time(optimiser: Optimiser, route: Route, guess: Spline, estimate: 
     if task.duration > _SURELY_LONG_ENOUGH * estimate or not task.method.refine:
         answer = optimiser.improve(route, guess)
         if answer.ends_the_search or not task.method.refine:
-            return answer
+            return optimiser.refined(answer)
+    elif is_swing(task, route):
+        optimiser.find(route, guess)
     slower = _slowed_quickest(optimiser, route)
     return optimiser.best if slower is None and optimiser.best is not None else optimiser.find(route, slower or guess)
 
@@ -120,6 +123,8 @@ def _slowed_quickest(optimiser: Optimiser, route: Route) -> Spline | None:
         raise too_short(task, quickest)
     slower = quickest.spline.slowed(task.duration / quickest.spline.mesh.duration)
     slower = replace(slower, mesh=replace(slower.mesh, rigid=np.zeros_like(slower.mesh.rigid)))
+    if task.method.intervals is None:
+        slower = slower.split(np.where(slower.mesh.steps > 2 * TICK, 2, 1))
     optimiser.check(route, slower)
     return slower
 

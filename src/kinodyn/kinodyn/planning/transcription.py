@@ -79,7 +79,8 @@ class Transcriber:
                 self.latest = spline = layout.spline(problem, solver.latest)
         multipliers = np.append(outcome.row_multipliers * units.cost, 0.0)
         by_block = [multipliers[rows] for rows in layout.own_rows]
-        return Solution(spline, settings.solver, outcome.converged, outcome.cost * units.cost, by_block)
+        cost = spline.mesh.duration if problem.duration is None else outcome.cost * units.cost
+        return Solution(spline, settings.solver, outcome.converged, cost, by_block)
 
     def _keep(self, key: Hashable, problem: Problem, settings: Settings) -> None:
         layout = _Layout(problem)
