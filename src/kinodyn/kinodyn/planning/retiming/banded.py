@@ -16,6 +16,7 @@ from kinodyn.planning.terms import Indices
 _MAX_ITERATIONS = 150
 _TO_BOUNDARY = 0.99
 _FEASIBILITY = 1e-4
+_STUCK = 1e-7  # a step this short shows that the rows cannot be met
 
 
 class Basis(NamedTuple):
@@ -86,6 +87,8 @@ def minimise(
         total = float(products.sum())
         if total <= gap * at.cost and (excess <= slack + _FEASIBILITY * spans).all():
             return x, True
+        if not total < at.cost / _STUCK:
+            break
         both = stiffness[0] + stiffness[1]
         curvature = np.einsum("dck,eck->dek", at.jacobian * both[:count].reshape(at.rows.shape), at.jacobian)
         curvature[diagonal, diagonal] += at.curvature
@@ -110,6 +113,8 @@ def minimise(
                 left = np.vdot(slack + primal * slack_step, dual + dual_share * dual_step) / total
                 target = max(total * max(left**2, 0.05), 0.3 * gap * at.cost) / slack.size
                 wanted = (target - min(primal, dual_share) * slack_step * dual_step) / slack
+        if not primal > _STUCK:
+            break
         x, slack, dual = x + primal * step, slack + primal * slack_step, dual + dual_share * dual_step
         at = model(basis(x))
     return x, False

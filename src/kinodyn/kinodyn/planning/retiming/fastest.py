@@ -8,6 +8,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.motion import Motion, Report, Task, Verification, verify_task
+from kinodyn.motion.curve import MAX_DURATION
 from kinodyn.planning.retiming.path_limits import KINDS, PathLimits
 from kinodyn.planning.retiming.polyline import SAME, Polyline
 from kinodyn.planning.retiming.refusals import refusal, refuse_impossible
@@ -87,6 +88,9 @@ def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
         run.iterate(np.nan)
 
     def checked(timing: Timing, task: Task) -> tuple[Motion, Motion, Verification]:
+        if timing.duration > MAX_DURATION + 1e-6:
+            reason = f"Within these limits the path takes {timing.duration:.3g} s, and a motion may last {MAX_DURATION:g} s."
+            raise PlanningError(reason, needed=timing.duration, limit=MAX_DURATION)
         with run.stage("verifying"):
             motion, progress = timing.motions(task)
             return motion, progress, verify_task(task, motion)

@@ -72,18 +72,19 @@ class PathLimits:
         self._margins = np.full((count, len(grid.steps)), _MARGIN)
 
     def fastest(self, guess: Timing, gap: float, check: Callable[[], None]) -> tuple[Timing, bool]:
-        """The timing of least duration, to within the share `gap`, and whether the search converged."""
+        """The timing of least duration to within the share `gap`, or else a slow one; and whether it converged."""
         x = guess.coefficients
         resting = np.abs(self._model(self._basis(x * 1e-30)).rows)
         # A slow start is within the limits wherever the arm can hold itself.
         for _ in range(40):
-            if (np.abs(self._model(self._basis(x := x / 2)).rows) <= 0.9 + 0.1 * resting)[resting < 0.98].all():
+            if (np.abs(self._model(self._basis(x := x / 2)).rows) <= 0.9 + 0.1 * resting)[resting < 0.99].all():
                 break
         margins = np.repeat(self._margins, len(_FRACTIONS), axis=1)
         longest = np.pad(self.grid.steps, 1, mode="edge")
         bounds = np.array([np.zeros_like(x), np.maximum(100 * (longest / _SHORTEST) ** 2, 2 * x)])
-        x, converged = minimise(self._model, self._basis, x, bounds, np.array([-margins, margins]), gap, check)
-        return Timing(self.grid, x), converged
+        best, converged = minimise(self._model, self._basis, x, bounds, np.array([-margins, margins]), gap, check)
+        usable = converged or np.abs(self._model(self._basis(best)).rows).max() < 1.02
+        return Timing(self.grid, best if usable else x), converged
 
     def rough_timing(self) -> Timing:
         """A guess of the right shape, from the limits on speed and acceleration."""

@@ -55,6 +55,14 @@ class Polyline:
                 keep[((kept[:-1] + kept[1:]) // 2)[worst[:-1] > tolerance]] = True
         return fewer
 
+    def without_straight_corners(self) -> "Polyline":
+        """Only the corners at which it really turns."""
+        legs = self.simplified(SAME)
+        lengths = np.diff(legs.places)
+        off_line = np.abs(np.diff(legs.directions, axis=0)).max(axis=1) / (1 / lengths[:-1] + 1 / lengths[1:])
+        keep = np.concatenate([[True], off_line > SAME / 10, [True]])
+        return Polyline(legs.places[keep], legs.corners[keep])
+
     def farthest(self, motion: Motion, progress: Motion) -> float:
         """A bound on how far any joint of `motion` is, at any instant, from the polyline, which it passes in order.
 

@@ -43,7 +43,7 @@ class Path:
 
 def with_stops(polyline: Polyline) -> Path:
     """The polyline itself, which can only be followed by stopping at every corner."""
-    legs = polyline.simplified(SAME)
+    legs = polyline.without_straight_corners()
     if (count := len(legs.places) - 2) > MAX_STOPS:
         raise InputError(
             f"the path has {count:,} corners, and the limit for stopping at each is {MAX_STOPS}", field="tolerance"
