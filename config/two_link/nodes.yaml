@@ -1,3 +1,5 @@
+# A planar arm for study. It has no acceleration limit, so torque alone bounds its motions.
+
 /**:
   ros__parameters:
     robot: two_link

@@ -1,6 +1,7 @@
 from setuptools import setup
 
 NODES = ("fk_broadcaster", "ik_server", "trajectory_optimizer", "torque_replay_simulator")
+PROGRAMS = {node: node for node in NODES} | {"send_goal": "send_goal", "viewer": "viewer_link"}
 
 setup(
     name="kinodyn_ros",
@@ -13,5 +14,5 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/kinodyn_ros"]),
         ("share/kinodyn_ros", ["package.xml"]),
     ],
-    entry_points={"console_scripts": [f"{node} = kinodyn_ros.{node}:main" for node in NODES]},
+    entry_points={"console_scripts": [f"{name} = kinodyn_ros.{module}:main" for name, module in PROGRAMS.items()]},
 )

@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import Point, Pose, Quaternion
 from kinodyn_msgs.action import OptimizeTrajectory
-from kinodyn_msgs.msg import Limits, Obstacle, Payload, PoseTarget, Waypoint
+from kinodyn_msgs.msg import CollisionPair, Limits, Obstacle, Payload, PoseTarget, Waypoint
 from std_msgs.msg import Header
 
 import kinodyn
+from kinodyn.collision import Scene
 from kinodyn_ros.goals import goal_keys
+from kinodyn_ros.obstacles import obstacle_message
 
 Request = OptimizeTrajectory.Goal
 TARGET = Waypoint(joints=[1.0, 2.0])
@@ -35,7 +37,8 @@ def test_typed_fields_give_the_goal_of_the_same_file():
         start=[0.1, 0.2],
         start_velocity=[0.3, 0.0],
         start_acceleration=[0.0, 0.4],
-        target=TARGET,
+        target=Waypoint(joints=[1.0, 2.0], line=[0.002, 0.1]),
+        tool_speed=0.25,
         objective="effort",
         duration=2.0,
         effort_weights=[1.0, 3.0],
@@ -49,7 +52,8 @@ def test_typed_fields_give_the_goal_of_the_same_file():
         start={"b": 0.1, "a": 0.2},
         start_velocity={"b": 0.3, "a": 0},
         start_acceleration={"b": 0, "a": 0.4},
-        target={"joints": {"b": 1, "a": 2}},
+        target={"joints": {"b": 1, "a": 2}, "line": {"tolerance": 0.002, "angle": 0.1}},
+        tool={"speed": 0.25},
         objective="effort",
         duration=2,
         effort_weights={"b": 1, "a": 3},
@@ -71,7 +75,7 @@ def changed_in_each_field(message):
         elif item in samples:
             changes = [(name, samples[item] if item == kind else [samples[item]])]
         else:
-            kinds = (Obstacle, Payload, PoseTarget, Waypoint)
+            kinds = (CollisionPair, Obstacle, Payload, PoseTarget, Waypoint)
             changes = [(name, [next(each for each in kinds if item.endswith("/" + each.__name__))()])]
         for label, new in changes:
             yield label, type(message)(**{name: new})
@@ -105,6 +109,14 @@ def test_poses_come_into_the_root_frame():
     }
 
 
+def test_every_kind_of_obstacle_comes_back_from_its_message():
+    sheet = {"vertices": [[0, 0, 0], [1, 0, 0], [0, 1, 0]], "triangles": [[0, 1, 2]]}
+    shapes = [{"box": [1, 2, 3]}, {"sphere": 1}, {"cylinder": {"radius": 1, "length": 2}}, {"mesh": sheet}]
+    shapes.append({"mesh": "package://cell/shelf.stl", "scale": 0.001})
+    scene = Scene([shape | {"position": [1, 2, 3], "orientation": [1, 0, 0, 0]} for shape in shapes])
+    assert Scene(keys(obstacles=[obstacle_message(each, "") for each in scene.obstacles])["obstacles"]) == scene
+
+
 def test_options_yaml_can_hold_a_whole_goal_file():
     document = {"start": [0, 0], "target": {"joints": [1, 1]}, "limits": {"position": 2}}
     assert keys(options_yaml=json.dumps(document)) == document
@@ -123,6 +135,8 @@ def test_options_yaml_can_hold_a_whole_goal_file():
         ({"target": Waypoint(joints=[0.0], pose=[PoseTarget()])}, "target: give only one"),
         ({"target": Waypoint(pose=[PoseTarget(orientation=[Quaternion(w=0.0)])])}, "target.pose.orientation"),
         ({"via": [Waypoint(pose=[PoseTarget(position=Point(x=np.nan))])]}, r"via\[0\].pose.position\[0\].*NaN"),
+        ({"via": [TARGET] * 10_001}, "via: has 10,001 entries, and the limit is 10,000"),
+        ({"obstacles": [Obstacle(vertices=[0.0] * 4)]}, "a multiple of three"),
         ({"obstacles": [Obstacle(cylinder=[0.1])]}, "a radius and a length"),
     ],
 )

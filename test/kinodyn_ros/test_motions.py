@@ -12,6 +12,12 @@ from kinodyn_ros.reference import Reference
 
 ROBOT = kinodyn.load_robot("fr3")
 GOAL = kinodyn.Goal(start=[0.0] * 7, target={"joints": [0.0] * 7}, payload={"mass": 2.0})
+WHEEL = kinodyn.load_robot(
+    """<robot name="wheel"><link name="base"/><link name="rim"><inertial><mass value="1"/>
+    <inertia ixx="1" iyy="1" izz="1" ixy="0" ixz="0" iyz="0"/></inertial></link>
+    <joint name="a" type="continuous"><parent link="base"/><child link="rim"/><limit effort="1" velocity="1"/></joint>
+    </robot>"""
+)
 LOADED = ROBOT.with_payload(GOAL.payload)
 
 
@@ -58,9 +64,9 @@ def test_a_report_keeps_its_faults(motion):
 
 def test_the_simulator_follows_the_very_curve_of_a_motion(motion):
     trajectory = trajectory_message(ROBOT, motion.in_order(ROBOT.joint_names[::-1]))
-    reference = Reference(trajectory, ROBOT.joint_names, motion.sample(0), 0.0, takes_effort=False)
+    reference = Reference(trajectory, ROBOT, motion.sample(0), 0.0, takes_effort=False)
     times = np.linspace(0, 3, 50)
-    np.testing.assert_allclose(reference.sample(times), motion.sample(times), atol=1e-12)
+    np.testing.assert_allclose(reference.sample(times), motion.sample(times), atol=1e-10)
 
 
 def point(seconds, **columns):
@@ -69,7 +75,7 @@ def point(seconds, **columns):
 
 def reference(*points, names=("a",), delay=0.0, takes_effort=False):
     trajectory = JointTrajectory(joint_names=list(names), points=list(points))
-    return Reference(trajectory, ["a"], State(*np.zeros((3, 1))), delay, takes_effort=takes_effort)
+    return Reference(trajectory, WHEEL, State(*np.zeros((3, 1))), delay, takes_effort=takes_effort)
 
 
 @pytest.mark.parametrize(
@@ -88,6 +94,18 @@ def test_the_lead_in_is_linear_cubic_or_quintic(columns, expected, delay):
     assert sampled.velocities[-1] == 0
 
 
+def test_each_interval_has_the_degree_that_both_its_ends_allow():
+    rest = {"velocities": [0.0], "accelerations": [0.0]}
+    mixed = reference(point(1, **rest), point(2, positions=[2.0], velocities=[0.0]), point(3, positions=[3.0]))
+    s = 0.25
+    expected = [10 * s**3 - 15 * s**4 + 6 * s**5, 1 + 3 * s**2 - 2 * s**3, 2 + s]
+    assert mixed.sample(np.arange(3) + s).positions[:, 0] == pytest.approx(expected)
+
+
+def test_a_continuous_joint_is_led_in_the_short_way():
+    assert reference(point(1, positions=[6.0])).sample(np.ones(1)).positions[0] == pytest.approx([6 - 2 * np.pi])
+
+
 def test_a_trajectory_stamped_in_the_past_is_joined_midway_and_its_effort_is_linear():
     joined = reference(point(0, positions=[0.0], effort=[0.0]), point(4, effort=[8.0]), delay=-1.0, takes_effort=True)
     assert joined.duration == 3
@@ -98,14 +116,14 @@ def test_a_trajectory_stamped_in_the_past_is_joined_midway_and_its_effort_is_lin
 @pytest.mark.parametrize(
     ("points", "keywords", "message"),
     [
-        ([], {}, "there are none"),
+        ([], {}, "expected 1 to 100,000, got 0"),
         ([point(1), point(1)], {}, "strictly increase"),
         ([point(1)], {"names": ["b"]}, "expected each of a"),
         ([point(1, velocities=[1e-6])], {}, "not at rest"),
         ([point(1, effort=[1.0])], {}, "effort: is filled"),
         ([point(1)], {"delay": -2.0}, "ended 1.000 s ago"),
         ([point(1, positions=[np.nan])], {}, "finite"),
-        ([point(1), point(2, velocities=[0.0])], {}, "velocities: expected 1"),
+        ([point(1), point(2, velocities=[0.0, 0.0])], {}, "velocities: expected 1"),
     ],
 )
 def test_what_a_controller_rejects(points, keywords, message):

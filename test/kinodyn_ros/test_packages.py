@@ -2,6 +2,8 @@ import ast
 import json
 import re
 import sys
+import tomllib
+from itertools import chain
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,10 +14,12 @@ from kinodyn_bringup.nodes import NODES
 from support.cell import CHECKOUT
 
 SOURCE = CHECKOUT / "src"
-ROSDEP_KEYS = {"tf2_ros": "tf2_ros_py"} | {
+ROSDEP_KEYS = {"tf2_ros": "tf2_ros_py", "PIL": "python3-pil"} | {
     name: f"python3-{name}" for name in ("matplotlib", "numpy", "rich", "scipy", "typer", "yaml")
 }
-FROM_PIP = {"casadi", "pydantic"}
+EXTRAS = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+REQUIREMENTS = [*(CHECKOUT / "tools" / "jazzy-requirements.txt").read_text().splitlines(), *chain(*EXTRAS.values())]
+FROM_PIP = {re.match(r"\w*", line)[0] for line in REQUIREMENTS} | {"distributed"}
 
 
 def dependencies(package):

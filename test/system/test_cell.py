@@ -1,90 +1,71 @@
 """The four nodes together, as the demo starts them."""
 
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 import yaml
-from builtin_interfaces.msg import Duration
-from control_msgs.action import FollowJointTrajectory
-from control_msgs.msg import JointTolerance
 from geometry_msgs.msg import (
     Point,
+    PointStamped,
+    Pose,
     PoseStamped,
-    Quaternion,
-    TransformStamped,
-    Twist,
-    TwistStamped,
-    Vector3,
-    Wrench,
-    WrenchStamped,
 )
 from kinodyn_msgs import srv
 from kinodyn_msgs.action import OptimizeTrajectory
-from kinodyn_msgs.msg import Obstacle, Payload, PoseTarget, ReplayReport, Waypoint
+from kinodyn_msgs.msg import Obstacle, ReplayReport, Waypoint
 from nav_msgs.msg import Path
 from rcl_interfaces.msg import ParameterType
 from rcl_interfaces.srv import DescribeParameters, ListParameters
-from rclpy.action import ActionClient
+from rclpy.qos import DurabilityPolicy, QoSCompatibility, QoSProfile, ReliabilityPolicy, qos_check_compatible
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Header, String
+from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
-from visualization_msgs.msg import MarkerArray
+from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import Marker, MarkerArray
 
 import kinodyn
 from kinodyn_bringup import tour
 from kinodyn_bringup.nodes import NODES
 from kinodyn_ros.client import motion_of
-from kinodyn_ros.frames import STATIC_TF_QOS
+from kinodyn_ros.frames import STATIC_TF_QOS, Frames
 from kinodyn_ros.geometry import pose_message
-from kinodyn_ros.node import LATCHED
-from support.cell import CHECKOUT, HOME, PATIENT, matrix, refused, running
-
-ROBOT = kinodyn.load_robot("ur5e")
-SIMULATOR = "torque_replay_simulator"
-TABLE = np.array([[0.0, -1, 0, 0.3], [1, 0, 0, 0.1], [0, 0, 1, 0.2], [0, 0, 0, 1]])
-ON_TABLE = Header(frame_id="table")
-SUCCEEDED, CANCELED, ABORTED = 4, 5, 6
+from support.cell import (
+    CHECKOUT,
+    HOME,
+    ON_TABLE,
+    PATIENT,
+    ROBOT,
+    SIMULATOR,
+    TABLE,
+    at_home,
+    frame_pose,
+    latched,
+    matrix,
+    on_table,
+    publish,
+    publish_table,
+    refused,
+    running,
+    tip,
+)
 
 
 @pytest.fixture(scope="module")
 def cell(tmp_path_factory):
     with running(NODES, tmp_path_factory.mktemp("log"), PATIENT) as cell:
-        table = TransformStamped(header=Header(frame_id=ROBOT.root), child_frame_id="table")
-        table.transform.translation = Vector3(x=0.3, y=0.1, z=0.2)
-        table.transform.rotation = Quaternion(z=0.5**0.5, w=0.5**0.5)
-        cell.client.node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[table]))
+        publish_table(cell.client)
         yield cell
 
 
 @pytest.fixture
 def client(cell):
     """The client, once every node knows that the arm is at home with no payload."""
-    client, node = cell.client, cell.client.node
-    before = set(node.subscriptions)
-    client.call(srv.SetPayload, f"{SIMULATOR}/set_payload")
-    client.call(srv.Reset, f"{SIMULATOR}/reset")
-    client.wait_until(lambda: np.allclose(tip(client), ROBOT.fk(HOME), atol=1e-9), "the arm at home")
-    yield client
-    for subscription in set(node.subscriptions) - before:
-        node.destroy_subscription(subscription)
-
-
-def tip(client, **fields):
-    pose = client.call(srv.ComputeFk, "compute_fk", **fields).pose.pose
-    return matrix(pose.position, pose.orientation)
-
-
-def on_table(pose):
-    message = pose_message(np.linalg.inv(TABLE) @ pose)
-    return PoseTarget(header=ON_TABLE, position=message.position, orientation=[message.orientation])
-
-
-def latched(client, message_type, topic, wanted=lambda _: True):
-    messages = client.listen(message_type, topic, LATCHED)
-    client.wait_until(lambda: any(map(wanted, messages)), topic)
-    return next(filter(wanted, messages))
+    with at_home(cell.client) as client:
+        client.wait_until(lambda: np.allclose(tip(client), ROBOT.fk(HOME), atol=1e-9), "the arm at home")
+        yield client
 
 
 def stamp(message):
@@ -94,7 +75,7 @@ def stamp(message):
 def test_a_pose_becomes_a_motion_that_the_arm_runs(client):
     states, tf = client.listen(JointState, "joint_states", 1000), client.listen(TFMessage, "/tf", 1000)
     static, tips = client.listen(TFMessage, "/tf_static", STATIC_TF_QOS), client.listen(PoseStamped, "tip_pose")
-    client.wait_until(lambda: states and tf and len(static) == 2 and tips, "the topics")
+    client.wait_until(lambda: states and tf and len(static) == 3 and tips, "the topics")
     target = matrix(tour.TARGET.position, tour.TARGET.orientation[0])
 
     posture = client.call(srv.SolveIk, "solve_ik", target=tour.TARGET, seed=HOME.tolist()).positions
@@ -106,7 +87,6 @@ def test_a_pose_becomes_a_motion_that_the_arm_runs(client):
 
     assert result.sent and result.report.verified
     assert "executing" in {message.stage for message in feedback}
-    assert any(entry.startswith("collisions") for entry in result.report.not_checked)
     assert 0.95 < max(usage.share for usage in result.report.usage) < 1.0001
     points = result.trajectory.points
     assert not any(point.effort for point in points) and not any(points[-1].velocities)
@@ -129,7 +109,7 @@ def test_a_pose_becomes_a_motion_that_the_arm_runs(client):
 
     positions = {stamp(state): state.position for state in states}
     moving = 0
-    for message in tf:
+    for message in (each for each in tf if "plan/" not in each.transforms[0].child_frame_id):
         if (q := positions.get(stamp(message.transforms[0]))) is not None:
             edges = {edge.child_frame_id: edge for each in [*static, message] for edge in each.transforms}
             pose, link = np.eye(4), ROBOT.tip
@@ -143,7 +123,7 @@ def test_a_pose_becomes_a_motion_that_the_arm_runs(client):
     assert latched(client, String, "robot_description").data == ROBOT.urdf
     assert latched(client, JointTrajectory, "planned_trajectory") == result.trajectory
     np.testing.assert_allclose(matrix(*_parts(latched(client, Path, "planned_path").poses[-1].pose)), target, atol=1e-5)
-    ball = latched(client, MarkerArray, "markers").markers[-1]
+    (ball,) = (marker for marker in latched(client, MarkerArray, "markers").markers if marker.ns == "target")
     np.testing.assert_allclose(matrix(*_parts(ball.pose)), target, atol=1e-5)
 
 
@@ -174,145 +154,120 @@ def test_a_goal_that_must_not_run_is_aborted_with_the_reason(client, keys, code,
     np.testing.assert_allclose(tip(client), ROBOT.fk(HOME), atol=1e-9)
 
 
-def test_obstacles_fare_as_they_do_in_the_library(client):
-    """Avoided where the library can do that, and otherwise refused in its words: never dropped."""
-    ball = Obstacle(name="ball", sphere=[0.1])
-    ball.pose.position = Point(x=5.0)
-    request = OptimizeTrajectory.Goal(start=HOME.tolist(), target=Waypoint(joints=HOME.tolist()), obstacles=[ball])
-    keys = {"name": "ball", "sphere": 0.1, "position": [5, 0, 0], "orientation": [0, 0, 0, 1]}
+def test_a_standing_scene_in_any_frame_is_shown_and_avoided_by_the_planner_and_by_ik(client, tmp_path):
+    target = np.add(HOME, [1.6, 0, 0, 0, 0, 0])
+    midway = ROBOT.fk((HOME + target) / 2)
+    ball = Obstacle(header=ON_TABLE, name="ball", sphere=[0.06], pose=pose_message(np.linalg.inv(TABLE) @ midway))
+    sheet = Obstacle(name="sheet", vertices=[3.0, 0.0, 0.0, 3.0, 1.0, 0.0, 3.0, 0.0, 1.0], triangles=[0, 1, 2])
+    (tmp_path / "scene.yaml").write_text("obstacles: [{name: floor, box: [2, 2, 0.1], position: [0, 0, -0.2]}]")
+    names = client.call(srv.SetScene, "set_scene", file=str(tmp_path / "scene.yaml"), obstacles=[ball, sheet]).names
+    assert names == ["floor", "ball", "sheet"]
     try:
-        goal = kinodyn.Goal(start=HOME, target={"joints": HOME}, obstacles=[keys])
-    except kinodyn.InputError as error:
-        assert refused(client.plan, request).outcome.message == str(error)
-        assert refused(client.call, srv.SetScene, "set_scene", obstacles=[ball]).outcome.message == str(error)
-    else:
-        assert motion_of(client.plan(request)).goal == goal
-        assert client.call(srv.SetScene, "set_scene", obstacles=[ball]).names == ["ball"]
-    assert client.call(srv.SetScene, "set_scene", clear=True).names == []
+        missing = Obstacle(name="ball", mesh="missing.stl")
+        assert "missing.stl" in refused(client.call, srv.SetScene, "set_scene", obstacles=[missing]).outcome.message
+        post = Obstacle(name="post", cylinder=[0.1, 1.0], pose=Pose(position=Point(x=-2.0)))
+        result = client.plan(OptimizeTrajectory.Goal(target=Waypoint(joints=target.tolist()), obstacles=[post]))
+        motion = motion_of(result)
+        tips = ROBOT.fk(motion.sample(np.linspace(0, motion.duration, 500)).positions)[:, :3, 3]
+        assert np.linalg.norm(tips - midway[:3, 3], axis=1).min() > 0.06
+        assert result.report.clearance[0] > 0 and "ball" in str(result.report.clearance_between)
+
+        shown = latched(client, MarkerArray, "markers", lambda each: len(each.markers) == 6).markers
+        shapes = {marker.type: marker for marker in shown if marker.ns.endswith("obstacles")}
+        np.testing.assert_allclose(matrix(*_parts(shapes[Marker.SPHERE].pose)), midway, atol=1e-9)
+        assert (shapes[Marker.SPHERE].scale.x, shapes[Marker.CYLINDER].scale.x) == (0.12, 0.2)
+        assert shapes[Marker.TRIANGLE_LIST].points[1] == Point(x=3.0, y=1.0) and shapes[Marker.CUBE].scale.z == 0.1
+
+        client.call(srv.SolveIk, "solve_ik", target=on_table(midway))
+        blocked = refused(client.call, srv.SolveIk, "solve_ik", target=on_table(midway), avoid_collisions=True).outcome
+        assert blocked.code == "in_collision" and "ball" in blocked.message
+        assert client.call(srv.SetScene, "set_scene", remove=["ball"]).names == ["floor", "sheet"]
+    finally:
+        client.call(srv.SetScene, "set_scene", clear=True)
 
 
-def test_fk_and_ik_work_in_any_frame_and_joint_order(client):
-    q = HOME + np.array([0.3, 0.2, -0.1, 0.4, 0.2, 0.5])
-    found = tip(client, joint_names=ROBOT.joint_names[::-1], positions=q[::-1].tolist(), frame_id="table")
-    np.testing.assert_allclose(TABLE @ found, ROBOT.fk(q), atol=1e-9)
-
-    answer = client.call(srv.SolveIk, "solve_ik", target=on_table(ROBOT.fk(q)), seed=HOME.tolist(), alternatives=3)
-    np.testing.assert_allclose(answer.positions, q, atol=1e-4)
-    assert len(answer.alternatives) == 3
-    for other in answer.alternatives:
-        assert np.abs(other.positions - q).max() > 0.1
-        np.testing.assert_allclose(ROBOT.fk(other.positions), ROBOT.fk(q), atol=2e-6)
-
-    anyhow = client.call(srv.SolveIk, "solve_ik", target=PoseTarget(header=ON_TABLE, position=Point(x=0.2)))
-    np.testing.assert_allclose(ROBOT.fk(anyhow.positions)[:3, 3], [0.3, 0.3, 0.2], atol=2e-6)
+def test_via_points_a_straight_line_and_a_pose_in_any_frame_go_through_the_action(client):
+    above, down = ROBOT.fk([HOME + 0.3] * 2)
+    down[2, 3] -= 0.1
+    via, target = Waypoint(pose=[on_table(above)]), Waypoint(pose=[on_table(down)], line=[0.002])
+    motion = motion_of(client.plan(OptimizeTrajectory.Goal(via=[via], target=target, tool_speed=0.5), execute=True))
+    np.testing.assert_allclose(tip(client), down, atol=1e-3)
+    times = np.linspace(0, motion.duration, 2000)
+    tips = ROBOT.fk(motion.sample(times).positions)[:, :3, 3]
+    assert np.linalg.norm(np.diff(tips, axis=0), axis=1).max() < 0.5001 * times[1]
+    passed = np.linalg.norm(tips - above[:3, 3], axis=1).argmin()
+    assert np.linalg.norm(tips[passed:, :2] - down[:2, 3], axis=1).max() < 0.0021
 
 
-def test_a_path_is_followed_or_the_failing_sample_is_named(client):
-    start, end, away = ROBOT.fk([HOME] * 3)
-    end[2, 3] -= 0.1
-    away[0, 3] += 2.0
-    fields = {"steps": 50, "seed": HOME.tolist()}
-    line = client.call(srv.SolveIkPath, "solve_ik_path", poses=[on_table(start), on_table(end)], **fields)
-    np.testing.assert_allclose(ROBOT.fk([p.positions for p in line.points]), np.linspace(start, end, 51), atol=2e-6)
+def test_a_pose_or_a_click_is_planned_and_played_by_the_ghost_but_never_run(client):
+    frames = Frames(client.node, ROBOT.root)
+    pose, lower = ROBOT.fk([HOME + 0.3, HOME - 0.3])
+    pose_on_table = PoseStamped(header=ON_TABLE, pose=pose_message(np.linalg.inv(TABLE) @ pose))
+    for topic, message, place in [
+        ("target_pose", pose_on_table, pose[:3, 3]),
+        ("clicked_point", PointStamped(point=pose_message(lower).position), lower[:3, 3]),
+    ]:
+        publish(client, topic, message)
 
-    cut = refused(client.call, srv.SolveIkPath, "solve_ik_path", poses=[on_table(start), on_table(away)], **fields)
-    assert 0 < cut.failed_sample[0] == len(cut.points) < 50
-    assert f"ample {cut.failed_sample[0]}" in cut.outcome.message
+        def ghost_is_at(place=place):
+            return np.allclose(frame_pose(client, f"plan/{ROBOT.tip}", frames)[:3, 3], place, atol=1e-4)
 
-
-def test_a_twist_on_any_axes_becomes_joint_velocities_within_the_limits(client):
-    def solve(speed):
-        twist = TwistStamped(header=ON_TABLE, twist=Twist(linear=Vector3(x=speed), angular=Vector3(y=speed)))
-        return client.call(srv.SolveVelocity, "solve_velocity", twist=twist, positions=HOME.tolist())
-
-    slow, fast = solve(0.1), solve(100.0)
-    np.testing.assert_allclose(ROBOT.jacobian(HOME) @ slow.velocities, [0, 0.1, 0, -0.1, 0, 0], atol=1e-9)
-    assert (slow.scale, slow.achieved.twist.linear.x, slow.achieved.twist.angular.y) == pytest.approx((1, 0.1, 0.1))
-    assert (np.abs(fast.velocities) / ROBOT.limits.velocity).max() == pytest.approx(1)
-    np.testing.assert_allclose(fast.velocities, 1000 * fast.scale * np.array(slow.velocities), atol=1e-9)
-    assert "Slowed" in fast.outcome.message
+        client.wait_until(ghost_is_at, "the ghost at the target")
+        np.testing.assert_allclose(tip(client), ROBOT.fk(HOME), atol=1e-9)
+    publish(client, "clicked_point", PointStamped(point=Point(x=5.0)))
+    latched(client, MarkerArray, "markers", lambda shown: any("reach" in marker.text for marker in shown.markers))
 
 
-@pytest.mark.parametrize(
-    ("name", "fields", "code", "words"),
-    [
-        ("solve_ik", {"target": PoseTarget(position=Point(x=3.0))}, "unreachable", " m "),
-        ("solve_ik", {"target": PoseTarget(orientation=[Quaternion(w=0.0)])}, "bad_input", "target.orientation"),
-        ("solve_ik", {"seed": [0.0]}, "bad_input", "seed: expected 6"),
-        ("solve_ik", {"options_yaml": "restart: 1"}, "bad_input", "did you mean 'restarts'"),
-        ("solve_ik_path", {}, "bad_input", "poses"),
-        ("solve_ik_path", {"poses": [PoseTarget()] * 2, "steps": 10**9}, "bad_input", "100,000 samples"),
-        ("solve_velocity", {"twist": TwistStamped(twist=Twist(linear=Vector3(x=np.inf)))}, "bad_input", "twist[0]"),
-        ("solve_velocity", {"options_yaml": "within_limits: false"}, "bad_input", "unknown option"),
-        ("compute_fk", {"link": "tool"}, "bad_input", "did you mean 'tool0'"),
-        ("compute_fk", {"positions": [np.nan] * 6}, "bad_input", "NaN"),
-        (f"{SIMULATOR}/reset", {"positions": [100.0] * 6}, "bad_input", "outside its range"),
-        (f"{SIMULATOR}/set_payload", {"payload": Payload(mass=-1.0)}, "bad_input", "payload.mass"),
-        (f"{SIMULATOR}/apply_disturbance", {}, "bad_input", "duration"),
-    ],
-)
-def test_a_bad_request_gets_a_code_and_a_sentence(client, name, fields, code, words):
-    service = getattr(srv, name.split("/")[-1].title().replace("_", ""))
-    outcome = refused(client.call, service, name, **fields).outcome
-    assert outcome.code == code
-    assert words in outcome.message
-
-
-def test_the_motors_hold_the_arm_against_a_push(client):
-    states = client.listen(JointState, "joint_states")
-    push = WrenchStamped(header=ON_TABLE, wrench=Wrench(force=Vector3(x=2.0)))
-    fields = {"joint_names": [ROBOT.joint_names[2]], "effort": [3.0], "wrench": push, "duration": 1000.0}
-    client.call(srv.ApplyDisturbance, f"{SIMULATOR}/apply_disturbance", **fields)
-
-    def balanced():
-        q = states[-1].position
-        external = ROBOT.jacobian(q)[1] * 2.0 + [0, 0, 3.0, 0, 0, 0]  # the table's x is the root's y
-        return np.allclose(states[-1].effort + external, ROBOT.gravity_torque(q), atol=1e-3)
-
-    client.wait_until(lambda: states and balanced(), "the motors to balance the push")
-
-
-def test_the_simulator_ends_goals_as_a_controller_does(client):
-    action = ActionClient(client.node, FollowJointTrajectory, f"{SIMULATOR}/follow_joint_trajectory")
-    client.wait_until(action.server_is_ready, "the simulator's action")
-
-    def send(move, seconds, names=ROBOT.joint_names, **fields):
-        time = Duration(sec=int(seconds), nanosec=round(seconds % 1 * 1e9))
-        point = JointTrajectoryPoint(positions=(HOME + move).tolist(), velocities=[0.0] * 6, time_from_start=time)
-        goal = FollowJointTrajectory.Goal(trajectory=JointTrajectory(joint_names=names, points=[point]), **fields)
-        return client.wait_for(action.send_goal_async(goal), "the goal's acceptance")
-
-    def ending(handle):
-        response = client.wait_for(handle.get_result_async(), "the result")
-        return response.status, response.result.error_code
-
-    assert not send(0.1, 1, names=["elbow"]).accepted
-    displaced, cancelled = send(0.1, 1000), send(-0.1, 1000)
-    assert ending(displaced) == (ABORTED, -1)
-    cancelled.cancel_goal_async()
-    assert ending(cancelled) == (CANCELED, 0)
-    assert ending(send(0.02, 0.1)) == (SUCCEEDED, 0)
-    tight = [JointTolerance(name=ROBOT.joint_names[1], position=0.01)]
-    assert ending(send(1.0, 0.05, path_tolerance=tight)) == (ABORTED, -4)
-    assert ending(send(1.0, 0.05, goal_time_tolerance=Duration(nanosec=10**7))) == (ABORTED, -5)
-    report = latched(client, ReplayReport, f"{SIMULATOR}/replay_report", lambda r: r.outcome.code.startswith("goal"))
-    assert report.saturated_time[1] > 0 and report.peak_effort[1] == ROBOT.limits.effort[1]
-    action.destroy()
-
-
-def test_what_rviz_is_set_to_show_is_published(client):
+def test_every_topic_and_frame_that_rviz_is_set_to_show_is_published(client):
     manager = yaml.safe_load((CHECKOUT / "rviz" / "demo.rviz").read_text())["Visualization Manager"]
-    assert manager["Global Options"]["Fixed Frame"] == ROBOT.root
-    types = {"RobotModel": "String", "Path": "Path", "MarkerArray": "MarkerArray", "Pose": "PoseStamped"}
+    client.plan({"target": {"joints": HOME + 0.1}})
+    frames = Frames(client.node, manager["Global Options"]["Fixed Frame"])
+
+    def require_frame(frame):
+        assert frame  # RViz drops a message that has none
+        frame_pose(client, frame, frames)
+
+    types = {"RobotModel": String, "Path": Path, "MarkerArray": MarkerArray, "Pose": PoseStamped, "Effort": JointState}
     shown = [(each, each[key]) for each in manager["Displays"] for key in each if key.endswith("Topic")]
-    assert len(shown) == len(types)
+    assert {display["Class"].split("/")[1] for display, _ in shown} == set(types)
     for display, topic in shown:
-        name = f"/{topic['Value']}"
-        client.wait_until(lambda name=name: client.node.count_publishers(name), name)
-        (publisher,) = client.node.get_publishers_info_by_topic(name)
-        assert publisher.topic_type.endswith("/" + types[display["Class"].split("/")[1]])
-        assert publisher.qos_profile.reliability.name == topic["Reliability Policy"].upper()
-        assert publisher.qos_profile.durability.name == topic["Durability Policy"].upper().replace(" ", "_")
+        # A message arrives only if the two ends' QoS are compatible.
+        messages = client.listen(types[display["Class"].split("/")[1]], topic["Value"], qos_of(topic))
+        client.wait_until(lambda messages=messages: messages, topic["Value"])
+        for message in getattr(messages[0], "markers", messages[:1]):
+            if hasattr(message, "header"):
+                require_frame(message.header.frame_id)
+        if "TF Prefix" in display:
+            for link in ROBOT.link_names:
+                require_frame(f"{display['TF Prefix']}/{link}".removeprefix("/"))
+        if "Robot Description" in display:
+            assert latched(client, String, display["Robot Description"]).data == ROBOT.urdf
+    (topic,) = (tool["Topic"] for tool in manager["Tools"] if "Topic" in tool)
+    (listener,) = client.node.get_subscriptions_info_by_topic(f"/{topic['Value']}")
+    assert qos_check_compatible(qos_of(topic), listener.qos_profile)[0] != QoSCompatibility.ERROR
+
+
+def qos_of(topic):
+    reliability, durability = (
+        topic[f"{key} Policy"].upper().replace(" ", "_") for key in ("Reliability", "Durability")
+    )
+    policies = {"reliability": ReliabilityPolicy[reliability], "durability": DurabilityPolicy[durability]}
+    return QoSProfile(depth=topic["Depth"], **policies)
+
+
+def test_a_goal_file_is_sent_by_a_command(client, tmp_path):
+    def send(text, *options):
+        (tmp_path / "goal.yaml").write_text(text)
+        command = [sys.executable, "-m", "kinodyn_ros.send_goal", "goal.yaml", "--timeout", "60", *options]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    goal = f"start: [0, 0, 0, 0, 0, 0]\ntarget: {{joints: {(HOME + 0.1).tolist()}}}"
+    ended = send(goal, "--execute", "--from-arm", "-o", "motion.json")
+    assert ended.returncode == 0 and "Ran a verified motion" in ended.stdout, ended.stderr
+    np.testing.assert_allclose(kinodyn.Motion.load(tmp_path / "motion.json").positions[0], HOME, atol=1e-9)
+    np.testing.assert_allclose(tip(client), ROBOT.fk(HOME + 0.1), atol=1e-3)
+    ended = send("traget: {}")
+    assert ended.returncode == 2 and re.fullmatch(r"error: goal.yaml: .*did you mean 'target'.*\n", ended.stderr)
 
 
 @pytest.mark.parametrize("node", NODES)

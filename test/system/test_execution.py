@@ -1,17 +1,20 @@
 """The optimiser in a namespace, against a scripted arm and controller on real DDS."""
 
+import json
+
 import numpy as np
 import pytest
 from control_msgs.action import FollowJointTrajectory
 from kinodyn_msgs.action import OptimizeTrajectory
 from kinodyn_msgs.msg import PoseTarget, Waypoint
+from kinodyn_msgs.srv import SetScene
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
 import kinodyn
 from kinodyn_ros.waiting import Waiter
-from support.cell import HOME, refused, running
+from support.cell import CANCELED, HOME, refused, running
 
 NAMES = kinodyn.load_robot("ur5e").joint_names
 TARGET = HOME + 0.05
@@ -19,7 +22,7 @@ MOVE = {"target": {"joints": TARGET}}
 Result = FollowJointTrajectory.Result
 # Some tests sit these timeouts out, and others must not meet them on a loaded machine.
 PARAMETERS = {"controller": "arm", "input_timeout": 3, "controller_timeout": 3, "max_joint_state_age": 2}
-CANCELED, ABORTED = 5, 6
+SLOW_TO_PLAN = {"target": {"joints": (HOME + 1).tolist()}, "method": {"starts": 1000}}
 
 
 class ScriptedArm:
@@ -123,8 +126,8 @@ def test_nothing_is_sent_to_an_arm_that_has_fallen_silent(arm):
 
 
 def test_nothing_is_sent_that_is_not_verified(arm):
-    heavy = {"target": {"joints": HOME + 1.5}, "limits": {"scale": {"effort": 0.4}}}
-    result = refused(arm.client.plan, heavy | {"method": {"refine": False, "intervals": 3}}, execute=True)
+    raw = {"target": {"joints": HOME + 0.5}, "method": {"scheme": "euler", "intervals": 8, "refine": False}}
+    result = refused(arm.client.plan, raw, execute=True)
     assert (result.outcome.code, arm.received) == ("not_verified", [])
     assert result.report.faults and result.trajectory.points
 
@@ -172,25 +175,48 @@ def test_a_silent_controller_is_given_up_and_told_to_stop(arm):
     arm.client.wait_until(lambda: stopped, "the controller to be told")
 
 
-def test_a_second_goal_is_refused_and_a_cancel_reaches_the_controller(arm):
-    client, arm.script = arm.client, arm.run_until_cancelled
+def test_a_controller_that_cannot_be_followed_gets_the_cancel_and_the_result_says_so(arm):
+    arm.script = arm.run_until_cancelled  # its feedback is empty
+    sent = arm.client.send(MOVE, execute=True)
+    arm.client.wait_until(lambda: arm.received, "the trajectory")
+    sent.cancel()
+    result = refused(sent.result)
+    assert (result.outcome.code, result.sent, len(arm.received)) == ("cancelled", True, 1)
+    assert "stopped the arm in its own way, since its feedback" in result.outcome.message
+
+
+def test_a_cancel_while_planning_ends_the_goal_as_canceled_and_sends_nothing(arm):
+    client, stages = arm.client, []
     action = ActionClient(client.node, OptimizeTrajectory, "optimize_trajectory")
     client.wait_until(action.server_is_ready, "the action")
-
-    def send(**fields):
-        goal = OptimizeTrajectory.Goal(target=Waypoint(joints=TARGET.tolist()), **fields)
-        return client.wait_for(action.send_goal_async(goal), "acceptance")
-
-    first = send(execute=True)
-    client.wait_until(lambda: arm.received, "the trajectory")
-    second = client.wait_for(send().get_result_async(), "the second result")
-    assert (second.status, second.result.outcome.code) == (ABORTED, "busy")
-    first.cancel_goal_async()
-    ending = client.wait_for(first.get_result_async(), "the first result")
-    assert (ending.status, ending.result.outcome.code, ending.result.sent) == (CANCELED, "cancelled", True)
-
-    planning = send(execute=True, options_yaml="method: {intervals: 1000}")
-    planning.cancel_goal_async()
-    ending = client.wait_for(planning.get_result_async(), "the result")
-    assert (ending.status, ending.result.sent, len(arm.received)) == (CANCELED, False, 1)
+    goal = OptimizeTrajectory.Goal(options_yaml=json.dumps(SLOW_TO_PLAN), execute=True)
+    handle = client.wait_for(action.send_goal_async(goal, stages.append), "acceptance")
+    client.wait_until(lambda: any(each.feedback.stage != "planning" for each in stages), "the solve to begin")
+    assert client.call(SetScene, "set_scene").names == []  # the node answers meanwhile
+    handle.cancel_goal_async()
+    ending = client.wait_for(handle.get_result_async(), "the result")
+    assert (ending.status, ending.result.outcome.code, ending.result.sent) == (CANCELED, "cancelled", False)
+    assert not ending.result.trajectory.points and arm.received == []
     action.destroy()
+
+
+def test_a_valid_goal_displaces_one_that_is_being_planned_and_an_invalid_one_does_not(arm):
+    stages = []
+    first = arm.client.send(SLOW_TO_PLAN, feedback=stages.append)
+    assert refused(arm.client.plan, {"target": {"joints": [0.0]}}).outcome.code == "bad_input"
+    told = len(stages)
+    arm.client.wait_until(lambda: len(stages) > told + 1, "the first goal to go on")
+    assert arm.client.plan(MOVE).report.verified
+    assert refused(first.result).outcome.code == "preempted"
+
+
+def test_an_arm_that_moves_during_planning_gets_nothing(arm):
+    def nudge(_):
+        arm.positions = HOME + [0, 0, 0.02, 0, 0, 0]  # noqa: RUF005
+
+    arm.speed = 0.0
+    outcome = refused(
+        arm.client.plan, MOVE | {"method": {"starts": 1000, "time_limit": 2}}, execute=True, feedback=nudge
+    ).outcome
+    assert (outcome.code, outcome.joint, arm.received) == ("not_at_start", NAMES[2], [])
+    assert outcome.needed == pytest.approx([0.02])

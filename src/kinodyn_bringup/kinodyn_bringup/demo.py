@@ -2,8 +2,10 @@
 
 import argparse
 import contextlib
+import re
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,29 +15,61 @@ from kinodyn_bringup.nodes import NODES, parameter_files
 from kinodyn_bringup.processes import Nodes
 
 ROBOT = "ur5e"
+_VIEWER = "viewer_link"
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run demo", description=__doc__)
     parser.add_argument("--output", type=Path, default=Path("output"), help="where to save (default: %(default)s)")
+    parser.add_argument("--stay", action="store_true", help="keep the nodes running for your own goals, until Ctrl-C")
+    parser.add_argument("--view", action="store_true", help="the same, and show the arm in a browser")
     parser.add_argument("--share", type=Path, required=True, help=argparse.SUPPRESS)  # the folder that holds config/
     arguments = parser.parse_args()
+    toured = False
     try:
         with private_domain() as domain, Nodes(arguments.output / "log") as nodes, _interruptible():
             print(f"Starting {', '.join(NODES)}\n  on loopback, in ROS domain {domain}.", flush=True)
             nodes.start(NODES, parameter_files(arguments.share, ROBOT))
+            if arguments.view:
+                _start_viewer(nodes)
             from kinodyn_bringup.tour import tour  # ROS and the library load while the nodes start
 
             tour(ROBOT, nodes, arguments.output)
+            toured = True
+            if arguments.stay or arguments.view:
+                _stay(nodes, domain)
     except KeyboardInterrupt:
-        print("\nInterrupted. Every node has stopped.", file=sys.stderr)
-        return 130
+        if not toured:
+            print("\nInterrupted. Every node has stopped.", file=sys.stderr)
+            return 130
     except (KinodynError, OSError) as error:
         print(f"The demo failed: {error}", file=sys.stderr)
         return 1
     print("Every node has stopped.")
     return 0
+
+
+def _start_viewer(nodes: Nodes) -> None:
+    nodes.start([_VIEWER], parameters={"robot": ROBOT})
+    while not _viewer_line(nodes):
+        nodes.check()
+        time.sleep(0.1)
+    print(_viewer_line(nodes), flush=True)
+
+
+def _viewer_line(nodes: Nodes) -> str:
+    found = _VIEWER in nodes.processes and re.search(r"The viewer is at \S+", nodes.log(_VIEWER).read_text())
+    return found[0] if found else ""
+
+
+def _stay(nodes: Nodes, domain: int) -> None:
+    command = f"ROS_DOMAIN_ID={domain} ./run send examples/goals/ur5e_fastest.yaml --from-arm --execute"
+    advice = f"\nThe nodes run until Ctrl-C. In another terminal, try\n  {command}\n{_viewer_line(nodes)}"
+    print(advice.rstrip(), flush=True)
+    while True:
+        nodes.check()
+        time.sleep(0.5)
 
 
 @contextlib.contextmanager

@@ -6,22 +6,29 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Mapping
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import rclpy
+from action_msgs.msg import GoalStatus
 from kinodyn_msgs.action import OptimizeTrajectory
 from kinodyn_msgs.msg import Outcome
 from rclpy.action import ActionClient
 from rclpy.context import Context
+from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
+from rclpy.validate_namespace import validate_namespace
 
-from kinodyn.errors import KinodynError
+from kinodyn.errors import InputError, KinodynError
 from kinodyn.motion import Goal, Motion
 
-__all__ = ["Client", "RequestError", "motion_of"]
+__all__ = ["Client", "RequestError", "SentGoal", "motion_of"]
+
+AnyGoal: TypeAlias = OptimizeTrajectory.Goal | Goal | Mapping[str, Any]
+Listener = Callable[[OptimizeTrajectory.Feedback], None]
+_QUIET = 2.0  # [s] without feedback, after which the server is asked whether it still knows the goal
 
 
 class RequestError(KinodynError):
@@ -48,6 +55,10 @@ class Client:
     def __init__(self, namespace: str = "", *, timeout: float = 30.0, domain_id: int | None = None) -> None:
         self.timeout = timeout
         self._context = Context()
+        try:
+            validate_namespace("/" + namespace.removeprefix("/"))
+        except InvalidNamespaceException:
+            raise InputError(f"{namespace!r} is not a valid ROS name", field="namespace") from None
         options = SignalHandlerOptions.NO  # Ctrl-C stays a KeyboardInterrupt
         rclpy.init(args=[], context=self._context, domain_id=domain_id, signal_handler_options=options)
         name = f"kinodyn_client_{os.getpid()}_{uuid.uuid4().hex[:6]}"
@@ -70,36 +81,27 @@ class Client:
         self._context.try_shutdown()
 
     def plan(
-        self,
-        goal: OptimizeTrajectory.Goal | Goal | Mapping[str, Any],
-        *,
-        execute: bool = False,
-        feedback: Callable[[OptimizeTrajectory.Feedback], None] | None = None,
+        self, goal: AnyGoal, *, execute: bool = False, feedback: Listener | None = None
     ) -> OptimizeTrajectory.Result:
-        """Send a goal: a message, a `Goal`, or the keys of a goal file, which may leave out `start`.
+        """`send` a goal, and wait for its result. Raises `RequestError` unless it succeeds. Ctrl-C cancels the goal."""
+        sent = self.send(goal, execute=execute, feedback=feedback)
+        try:
+            return sent.result()
+        except KeyboardInterrupt:
+            sent.cancel()
+            raise
 
-        Raises `RequestError` unless it succeeds. Ctrl-C cancels the goal.
-        """
+    def send(self, goal: AnyGoal, *, execute: bool = False, feedback: Listener | None = None) -> "SentGoal":
+        """Hand over a message, a `Goal`, or the keys of a goal file, which may leave out `start`."""
         if not isinstance(goal, OptimizeTrajectory.Goal):
             keys = goal.to_dict() if isinstance(goal, Goal) else dict(goal)
-            goal = OptimizeTrajectory.Goal(options_yaml=json.dumps(keys, default=lambda array: array.tolist()))
+            goal = OptimizeTrajectory.Goal(options_yaml=json.dumps(keys, default=_plain))
         elif execute:
             goal = copy.copy(goal)
         goal.execute |= execute
-        self.wait_until(self._action.server_is_ready, "the action optimize_trajectory")
-        told = (lambda message: feedback(message.feedback)) if feedback else None
-        handle = self.wait_for(self._action.send_goal_async(goal, told), "optimize_trajectory to accept the goal")
-        ending = handle.get_result_async()
-        try:
-            while not ending.done():
-                if not self._action.server_is_ready():
-                    raise TimeoutError("the server of optimize_trajectory has gone")
-                self._executor.spin_once(0.1)
-        except KeyboardInterrupt:
-            # Leave the request a moment to get out before the node is destroyed.
-            self._executor.spin_until_future_complete(handle.cancel_goal_async(), 1.0)
-            raise
-        return _successful(self.wait_for(ending, "the result").result)
+        where = self.node.get_namespace().rstrip("/")
+        self.wait_until(self._action.server_is_ready, f"the action {where}/optimize_trajectory")
+        return SentGoal(self, goal, feedback)
 
     def call(self, service: Any, name: str, /, **fields: Any) -> Any:
         """Call one of kinodyn's services with a request of `fields`. Raises `RequestError` unless it succeeds."""
@@ -127,6 +129,43 @@ class Client:
         """The result of one of rclpy's futures."""
         self.wait_until(future.done, what)
         return future.result()
+
+
+class SentGoal:
+    """A goal that the optimiser has accepted, as `Client.send` returns it."""
+
+    def __init__(self, client: Client, goal: OptimizeTrajectory.Goal, feedback: Listener | None) -> None:
+        self._client, self._listener = client, feedback
+        self._handle = client.wait_for(client._action.send_goal_async(goal, self._hear), "the goal's acceptance")
+        self._endings = [self._handle.get_result_async()]
+        self._heard = self._asked = time.monotonic()
+
+    def cancel(self) -> None:
+        """Stop the solve, or brake the arm. `result` tells when that is done."""
+        self._client.wait_for(self._handle.cancel_goal_async(), "the answer to a cancel")
+
+    def result(self) -> OptimizeTrajectory.Result:
+        """Wait for the end. Raises `RequestError` unless it succeeds, and `ConnectionError` if the node has gone."""
+        while not (ended := [ending.result() for ending in self._endings if ending.done()]):
+            now = time.monotonic()
+            if not self._client._action.server_is_ready():
+                raise ConnectionError("the optimiser has gone. If it had sent a motion, the arm may be moving")
+            if now - max(self._heard, self._asked) > _QUIET:
+                self._asked = now
+                self._endings.append(self._handle.get_result_async())
+            self._client._executor.spin_once(0.1)
+        if ended[0].status == GoalStatus.STATUS_UNKNOWN:
+            raise ConnectionError("the optimiser was restarted. If it had sent a motion, the arm may be moving")
+        return _successful(ended[0].result)
+
+    def _hear(self, message: OptimizeTrajectory.Impl.FeedbackMessage) -> None:
+        self._heard = time.monotonic()
+        if self._listener:
+            self._listener(message.feedback)
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if hasattr(value, "tolist") else str(value)
 
 
 def _successful(answer: Any) -> Any:

@@ -1,19 +1,21 @@
 """The node that turns joint_states into tf, as robot_state_publisher does, and answers compute_fk."""
 
+import contextlib
+
 import numpy as np
-from builtin_interfaces.msg import Time
-from geometry_msgs.msg import PoseStamped, TransformStamped
+from geometry_msgs.msg import PoseStamped
 from kinodyn_msgs.srv import ComputeFk
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header, String
-from tf2_msgs.msg import TFMessage
 
-from kinodyn.model import Joint
-from kinodyn_ros.frames import TF_QOS, Frames
-from kinodyn_ros.geometry import fill, pose_message
+from kinodyn_ros.frames import Frames
+from kinodyn_ros.geometry import pose_message
 from kinodyn_ros.joints import JointStates, readings
+from kinodyn_ros.link_frames import LinkFrames
 from kinodyn_ros.node import LATCHED, RobotNode, run
 from kinodyn_ros.outcomes import NotYet, success
+
+_REST_PERIOD = 0.1  # [s]
 
 
 class FkBroadcaster(RobotNode):
@@ -21,59 +23,40 @@ class FkBroadcaster(RobotNode):
 
     def __init__(self) -> None:
         super().__init__("fk_broadcaster")
-        tree = self.robot.tree
-        self._leaders = {name: tree.leader_of(name) for name, joint in tree.joints.items() if joint.movable}
-        rest = self.robot.resting_positions
-        self._unheard = {rule.joint: rest[rule.joint] for rule in self._leaders.values()}
-        for name in self.robot.joint_names:
-            self._unheard.pop(name, None)
-        self._transforms = {
-            name: TransformStamped(
-                header=Header(frame_id=self.frame_prefix + joint.parent), child_frame_id=self.frame_prefix + joint.child
-            )
-            for name, joint in tree.joints.items()
-        }
-        self._tf = self.create_publisher(TFMessage, "/tf", TF_QOS)
-        self._static_tf = self.create_publisher(TFMessage, "/tf_static", LATCHED)
-        self._description = self.create_publisher(String, "robot_description", LATCHED)
+        broadcast = self.flag("broadcast", True, "Publish tf and robot_description, as robot_state_publisher does.")
+        show_rest = self.flag("show_rest", False, "Publish the arm at rest until joint_states comes.")
+        self._links = LinkFrames(self, self.robot, self.frame_prefix) if broadcast else None
+        self._unheard: dict[str, float] = {}
+        self._resting = None
+        if links := self._links:
+            self._unheard = {name: rest for name, rest in links.rest.items() if name not in self.robot.joint_names}
+            if not self.robot_from_topic:
+                self.create_publisher(String, "robot_description", LATCHED).publish(String(data=self.robot.urdf))
+            if show_rest:
+                clock = self.get_clock()
+                self._resting = self.create_timer(_REST_PERIOD, lambda: links.publish(links.rest, clock.now().to_msg()))
         self._tip = self.create_publisher(PoseStamped, "tip_pose", 10)
-        self._states = JointStates(self, self._broadcast)
+        self._states = JointStates(self, self._broadcast, depth=100)
         self._frames = Frames(self, self.root_frame, history=False)
         self.serve(ComputeFk, "compute_fk", self._compute)
 
-        now = self.get_clock().now().to_msg()
-        fixed = [self._transform(joint, 0.0, now) for joint in tree.joints.values() if not joint.movable]
-        self._static_tf.publish(TFMessage(transforms=fixed))
-        self._description.publish(String(data=self.robot.urdf))
-
     def _broadcast(self, message: JointState) -> None:
         positions = readings(message)
-        if positions.keys().isdisjoint(self._leaders):
+        if positions.keys().isdisjoint(self.robot.resting_positions):
             return
         stamp = message.header.stamp
         if not (stamp.sec or stamp.nanosec):
             stamp = self.get_clock().now().to_msg()
-        for name in self._unheard.keys() & positions.keys():
-            del self._unheard[name]
-        positions |= self._unheard
-        transforms = [
-            self._transform(self.robot.tree.joints[name], rule.multiplier * positions[rule.joint] + rule.offset, stamp)
-            for name, rule in self._leaders.items()
-            if rule.joint in positions
-        ]
-        self._tf.publish(TFMessage(transforms=transforms))
+        if self._resting:
+            self._resting.cancel()
+        if self._links:
+            for name in self._unheard.keys() & positions.keys():
+                del self._unheard[name]
+            self._links.publish(positions | self._unheard, stamp)
         if self._tip.get_subscription_count():
-            try:
+            with contextlib.suppress(NotYet):
                 pose = pose_message(self.robot.fk(self._states.positions()))
-            except NotYet:
-                return
-            self._tip.publish(PoseStamped(header=Header(stamp=stamp, frame_id=self.root_frame), pose=pose))
-
-    def _transform(self, joint: Joint, position: float, stamp: Time) -> TransformStamped:
-        message = self._transforms[joint.name]
-        message.header.stamp = stamp
-        fill(message.transform.translation, message.transform.rotation, joint.child_in_parent(position))
-        return message
+                self._tip.publish(PoseStamped(header=Header(stamp=stamp, frame_id=self.root_frame), pose=pose))
 
     def _compute(self, request: ComputeFk.Request) -> ComputeFk.Response:
         link = self.robot.tree.link(request.link or self.robot.tip, "link").name

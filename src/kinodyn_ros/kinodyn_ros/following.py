@@ -13,11 +13,12 @@ from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
 from kinodyn.model import Robot
 from kinodyn.motion import State
-from kinodyn.simulation import SimulatedArm
-from kinodyn_ros.motions import doubles, seconds_of
+from kinodyn.simulation import Audit, SimulatedArm
+from kinodyn_ros.motions import doubles, nanoseconds_of
 from kinodyn_ros.reference import Reference
 
 _KINDS = ("position", "velocity")
+_ENERGIES = ("motor_work", "disturbance_work", "friction_work", "stop_work", "energy_change")
 
 
 class Tolerances(NamedTuple):
@@ -29,7 +30,7 @@ class Tolerances(NamedTuple):
 
     def overridden_by(self, request: FollowJointTrajectory.Goal, joint_names: list[str]) -> "Tolerances":
         """In a request, 0 keeps the default and -1 removes it."""
-        goal_time = seconds_of(request.goal_time_tolerance)
+        goal_time = nanoseconds_of(request.goal_time_tolerance) / 1e9
         return Tolerances(
             _overridden(self.path, request.path_tolerance, joint_names, "path_tolerance"),
             _overridden(self.goal, request.goal_tolerance, joint_names, "goal_tolerance"),
@@ -60,15 +61,14 @@ class Following:
         self.time = 0.0
         self.outcome: Outcome | None = None
         self._robot, self._tolerances = robot, tolerances
-        self._peaks = np.zeros((3, robot.dof))  # of error, effort and power
-        self._integrals = np.zeros((2, robot.dof))  # of effort squared and of saturation
+        self._error, self._saturated_time = np.zeros((2, robot.dof))
 
     def watch(self, arm: SimulatedArm, wanted: State, step: float) -> None:
         """Take in a step of `step` seconds that the arm has made, and end the run if that decides it."""
         self.time += step
         errors = np.abs([self._robot.short_way(wanted.positions - arm.positions), wanted.velocities - arm.velocities])
-        np.maximum(self._peaks, np.abs([errors[0], arm.torque, arm.torque * arm.velocities]), out=self._peaks)
-        self._integrals += step * np.array([arm.torque**2, arm.saturated])
+        np.maximum(self._error, errors[0], out=self._error)
+        self._saturated_time += step * arm.saturated
         if self.time < self.reference.duration:
             if miss := self._miss(errors, self._tolerances.path):
                 self.end(Outcome.PATH_TOLERANCE_VIOLATED, f"{miss} at {self.time:.3f} s.")
@@ -80,16 +80,19 @@ class Following:
     def end(self, code: str, message: str) -> None:
         self.outcome = self.outcome or Outcome(code=code, message=message)
 
-    def report(self) -> ReplayReport:
+    def report(self, audit: Audit) -> ReplayReport:
         return ReplayReport(
             outcome=self.outcome,
             joint_names=self._robot.joint_names,
             duration=self.time,
-            tracking_error=doubles(self._peaks[0]),
-            peak_effort=doubles(self._peaks[1]),
-            peak_power=doubles(self._peaks[2]),
-            rms_effort=doubles(np.sqrt(self._integrals[0] / (self.time or 1.0))),
-            saturated_time=doubles(self._integrals[1]),
+            tracking_error=doubles(self._error),
+            peak_effort=doubles(audit.peak_torque),
+            rms_effort=doubles(audit.rms_torque),
+            peak_power=doubles(audit.peak_power),
+            saturated_time=doubles(self._saturated_time),
+            hit_stop=audit.hit_stop.tolist(),
+            audit_residual=float(audit.residual),
+            **{name: float(getattr(audit, name)) for name in _ENERGIES},
         )
 
     def _miss(self, errors: Array, bounds: Array) -> str:

@@ -12,6 +12,7 @@ from tf2_msgs.msg import TFMessage
 
 from kinodyn.arrays import Array
 from kinodyn_ros.geometry import matrix_of
+from kinodyn_ros.motions import nanoseconds_of
 from kinodyn_ros.outcomes import NotYet
 from kinodyn_ros.transform_tree import TransformTree
 
@@ -54,7 +55,7 @@ class Frames:
         if not self._listening:
             self._listen()
         try:
-            return self._look_up(frame, header.stamp.sec * 10**9 + header.stamp.nanosec)
+            return self._look_up(frame, nanoseconds_of(header.stamp))
         except LookupError as error:
             message = f"There is no transform from {frame!r} to {self.root_frame!r}: {error}"
             raise NotYet(Outcome.NO_TRANSFORM, message) from None

@@ -1,25 +1,25 @@
 """An action goal as the content of a goal file. Whether that is a valid goal is for the library to say."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from kinodyn_msgs.action import OptimizeTrajectory
-from kinodyn_msgs.msg import Limits, Obstacle, Payload, Waypoint
-from std_msgs.msg import Header
+from kinodyn_msgs.msg import Limits, Payload, Waypoint
 
-from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import parse_document
-from kinodyn_ros.geometry import matrix_of, pose_keys, target_in_root, xyz
+from kinodyn_ros.geometry import pose_keys, target_in_root, xyz
 from kinodyn_ros.joints import by_name
+from kinodyn_ros.obstacles import InRoot, obstacles_keys
 
-InRoot = Callable[[Header], Array]
-"""Gives the pose (4×4) of a header's frame in the robot's root link."""
+START_KEYS = ("start", "start_velocity", "start_acceleration")
+MAX_ITEMS = 10_000  # in any list of a request; the library has tighter limits of its own
 
 
 def goal_keys(request: OptimizeTrajectory.Goal, in_root: InRoot) -> dict[str, Any]:
     """Every field of `request` that is set, under its key, with poses in the root link's frame."""
     names = request.joint_names
+    require_at_most(MAX_ITEMS, request, "joint_names", "via", "allowed_collisions")
     keys: dict[str, Any] = {
         field: by_name(names, values, field)
         for field in ("start", "start_velocity", "start_acceleration", "effort_weights")
@@ -35,13 +35,22 @@ def goal_keys(request: OptimizeTrajectory.Goal, in_root: InRoot) -> dict[str, An
         duration=request.duration,
         payload=payload_keys(request.payload[0]) if request.payload else None,
         limits=_limits(request.limits, names),
-        obstacles=[obstacle_keys(shape, in_root, f"obstacles[{i}]") for i, shape in enumerate(request.obstacles)],
+        obstacles=obstacles_keys(request.obstacles, in_root, "obstacles"),
         clearance=request.clearance,
+        allowed_collisions=[[pair.first, pair.second] for pair in request.allowed_collisions],
+        tool=_set(speed=request.tool_speed),
         method=_set(time_limit=request.time_limit),
     )
     if request.self_collision:
         keys["self_collision"] = bool(request.self_collision[0])
     return merged(keys, options(request.options_yaml))
+
+
+def require_at_most(limit: int, message: Any, *fields: str) -> None:
+    """Refuse a huge request before any work is spent on it."""
+    for field in fields:
+        if (count := len(getattr(message, field))) > limit:
+            raise InputError(f"has {count:,} entries, and the limit is {limit:,}", field=field)
 
 
 def options(text: str) -> dict[str, Any]:
@@ -54,28 +63,9 @@ def options(text: str) -> dict[str, Any]:
 
 def payload_keys(payload: Payload) -> dict[str, Any]:
     keys = {"mass": payload.mass, "com": xyz(payload.com)} | _set(inertia=list(payload.inertia))
-    if payload.shape:
-        shape = payload.shape[0]
-        if shape.header.frame_id:
-            raise InputError("is in the tip's frame, so leave its frame_id empty", field="payload.shape")
-        keys["shape"] = obstacle_keys(shape, None, "payload.shape")
-    return keys
-
-
-def obstacle_keys(obstacle: Obstacle, in_root: InRoot | None, field: str) -> dict[str, Any]:
-    pose = matrix_of(obstacle.pose.position, obstacle.pose.orientation, f"{field}.pose")
-    if len(obstacle.cylinder) == 1:
-        raise InputError("expected a radius and a length", field=f"{field}.cylinder")
-    keys = _set(
-        name=obstacle.name,
-        box=list(obstacle.box),
-        cylinder=dict(zip(("radius", "length"), obstacle.cylinder, strict=False)),
-        mesh=obstacle.mesh,
-        scale=list(obstacle.mesh_scale),
-    )
-    if obstacle.sphere:
-        keys["sphere"] = obstacle.sphere[0]
-    return keys | pose_keys(in_root(obstacle.header) @ pose if in_root else pose)
+    if any(shape.header.frame_id for shape in payload.shapes):
+        raise InputError("are in the tip's frame, so leave their frame_id empty", field="payload.shapes")
+    return keys | _set(shape=obstacles_keys(payload.shapes, None, "payload.shapes"))
 
 
 def _waypoint(point: Waypoint, names: Sequence[str], in_root: InRoot, field: str) -> dict[str, Any]:
@@ -85,6 +75,8 @@ def _waypoint(point: Waypoint, names: Sequence[str], in_root: InRoot, field: str
     if point.pose:
         target = point.pose[0]
         keys["pose"] = pose_keys(target_in_root(target, in_root(target.header), f"{field}.pose"))
+    if point.line:
+        keys["line"] = dict(zip(("tolerance", "angle"), point.line, strict=False))
     if point.tolerance:
         keys["tolerance"] = point.tolerance[0]
     return keys
@@ -95,7 +87,7 @@ def _limits(limits: Limits, names: Sequence[str]) -> dict[str, Any]:
     for kind in ("velocity", "acceleration", "jerk", "effort", "effort_rate"):
         if values := getattr(limits, kind):
             keys[kind] = values[0] if len(values) == 1 else by_name(names, values, f"limits.{kind}")
-        if (share := getattr(limits, f"{kind}_scale", 1.0)) != 1.0:
+        if (share := getattr(limits, f"{kind}_scale")) != 1.0:
             keys.setdefault("scale", {})[kind] = share
     return keys
 

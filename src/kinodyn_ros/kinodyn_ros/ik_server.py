@@ -1,29 +1,35 @@
 """The node that answers solve_ik, solve_ik_path and solve_velocity, for poses in any tf frame."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped, Vector3
+from kinodyn_msgs import msg
 from kinodyn_msgs.msg import Outcome
 from kinodyn_msgs.srv import SolveIk, SolveIkPath, SolveVelocity
 from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectoryPoint
 
 from kinodyn.arrays import Array
+from kinodyn.collision import Scene
 from kinodyn.errors import InputError
 from kinodyn.files import numbers, shown, suggestion
 from kinodyn.kinematics import IKAnswer, IKOptions, IKPath, IKSolver, solve_velocity, waypoint_path
 from kinodyn_ros.frames import Frames
 from kinodyn_ros.geometry import pose_message, target_in_root, xyz
-from kinodyn_ros.goals import merged, options
+from kinodyn_ros.goals import MAX_ITEMS, merged, options, require_at_most
 from kinodyn_ros.joints import JointStates, joint_vector
 from kinodyn_ros.motions import doubles
-from kinodyn_ros.node import RobotNode, run
+from kinodyn_ros.node import LATCHED, RobotNode, run
+from kinodyn_ros.obstacles import obstacles_keys
 from kinodyn_ros.outcomes import Failure, NotYet, success
 
 MAX_SAMPLES = 100_000
 MAX_ALTERNATIVES = 100
+_IK_OPTIONS = [name for name in IKOptions.__annotations__ if name != "scene"]
+_SCENE_OPTIONS = ("clearance", "self_collision", "allowed_collisions")
 _VELOCITY_OPTIONS = ("axes", "preset", "damping", "joint_weights", "task_weights", "singular_region", "time_step")
 
 
@@ -33,6 +39,8 @@ class IkServer(RobotNode):
         self._solver = IKSolver(self.robot)
         self._states = JointStates(self)
         self._frames = Frames(self, self.root_frame)
+        self._scene: msg.Scene | None = None
+        self.create_subscription(msg.Scene, "scene", partial(setattr, self, "_scene"), LATCHED)
         self.serve(SolveIk, "solve_ik", self._solve)
         self.serve(SolveIkPath, "solve_ik_path", self._solve_path)
         self.serve(SolveVelocity, "solve_velocity", self._solve_velocity)
@@ -41,7 +49,7 @@ class IkServer(RobotNode):
         if request.alternatives > MAX_ALTERNATIVES:
             raise InputError(f"is above the limit of {MAX_ALTERNATIVES}", field="alternatives")
         posture = joint_vector(self.robot, request.joint_names, request.posture, "posture") if request.posture else None
-        chosen = _ik_options(request, posture=posture)
+        chosen = self._ik_options(request, posture=posture)
         target = target_in_root(request.target, self._frames.in_root(request.target.header), "target")
         seed = self._seed(request)
         answer = self._solver.solve(target, seed, **chosen)
@@ -63,7 +71,7 @@ class IkServer(RobotNode):
         return response
 
     def _solve_path(self, request: SolveIkPath.Request) -> SolveIkPath.Response:
-        chosen = _ik_options(request, max_joint_step=request.max_joint_step or None)
+        chosen = self._ik_options(request, max_joint_step=request.max_joint_step or None)
         path = self._solver.solve_path(self._samples(request), self._seed(request), **chosen)
         return SolveIkPath.Response(
             outcome=_outcome(path, f"The tip follows all {len(path.positions)} samples."),
@@ -74,6 +82,7 @@ class IkServer(RobotNode):
 
     def _samples(self, request: SolveIkPath.Request) -> Array:
         """Poses (N, 4, 4) or positions (N, 3) in the root link's frame."""
+        require_at_most(MAX_ITEMS, request, "poses")
         steps = max(1, request.steps)
         if not 1 <= (count := (len(request.poses) - 1) * steps + 1) <= MAX_SAMPLES:
             raise InputError(f"expected 1 to {MAX_SAMPLES:,} samples, got {max(count, 0):,}", field="poses")
@@ -116,11 +125,21 @@ class IkServer(RobotNode):
         except NotYet:
             return None
 
+    def _ik_options(self, request: SolveIk.Request | SolveIkPath.Request, **typed: Any) -> dict[str, Any]:
+        if request.obstacles and not request.avoid_collisions:
+            raise InputError("count only with avoid_collisions", field="obstacles")
+        if not request.avoid_collisions:
+            return _options(request, _IK_OPTIONS, **typed)
+        chosen = _options(request, [*_IK_OPTIONS, *_SCENE_OPTIONS], **typed)
+        rules = {name: chosen.pop(name) for name in _SCENE_OPTIONS if name in chosen}
+        own = obstacles_keys(request.obstacles, self._frames.in_root, "obstacles")
+        return chosen | {"scene": Scene([*own, *self._standing_scene()], **rules)}
 
-def _ik_options(request: SolveIk.Request | SolveIkPath.Request, **typed: Any) -> dict[str, Any]:
-    if request.avoid_collisions:
-        raise InputError("collision checking is not available yet", field="avoid_collisions")
-    return _options(request, IKOptions.__annotations__, **typed)
+    def _standing_scene(self) -> list[dict[str, Any]]:
+        """The optimiser's, if there is one."""
+        if self._scene is None and self.count_publishers("scene"):
+            raise NotYet(Outcome.NOT_FOUND, "The standing scene is published, but has not arrived yet.")
+        return obstacles_keys(self._scene.obstacles, self._frames.in_root, "scene") if self._scene else []
 
 
 def _options(request: Any, known: Iterable[str], **typed: Any) -> dict[str, Any]:

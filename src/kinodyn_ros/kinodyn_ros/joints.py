@@ -1,18 +1,21 @@
 """Joint values in messages: matched by name, whatever their order."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from kinodyn_msgs.msg import Outcome
 from numpy.typing import ArrayLike
-from rclpy.qos import qos_profile_sensor_data
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
+from kinodyn.files import shown
 from kinodyn.model import Robot
+from kinodyn_ros.motions import nanoseconds_of
 from kinodyn_ros.node import RobotNode
 from kinodyn_ros.outcomes import NotYet
 from kinodyn_ros.waiting import Result
@@ -23,7 +26,7 @@ def by_name(names: Sequence[str], values: Sequence[float], field: str) -> list[f
     if not names:
         return list(values)
     if len(set(names)) < len(names):
-        raise InputError(f"{max(names, key=names.count)!r} appears twice", field="joint_names")
+        raise InputError(f"{shown(Counter(names).most_common(1)[0][0])} appears twice", field="joint_names")
     if len(values) != len(names):
         raise InputError(f"expected {len(names)} values, one for each of joint_names, got {len(values)}", field=field)
     return dict(zip(names, values, strict=True))
@@ -56,15 +59,16 @@ class JointStates:
     Age counts from arrival on the node's clock, since the publisher's clock may be another machine's.
     """
 
-    def __init__(self, node: RobotNode, then: Callable[[JointState], None] | None = None) -> None:
-        """`then` gets each message once it has been taken in."""
+    def __init__(self, node: RobotNode, then: Callable[[JointState], None] | None = None, depth: int = 5) -> None:
+        """`then` gets each message once it has been taken in. `depth` messages may be waiting."""
         self._node, self._then = node, then
         self._names = node.robot.joint_names
         self._latest: dict[str, _Reading] = {}
         self._max_age = node.number(
             "max_joint_state_age", 1.0, (0.001, 3600.0), "A joint's state older than this is not used [s]."
         )
-        self._subscription = node.create_subscription(JointState, "joint_states", self._take, qos_profile_sensor_data)
+        sensor_data = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+        self._subscription = node.create_subscription(JointState, "joint_states", self._take, sensor_data)
 
     def positions(self) -> Array:
         """(n,). Raises `NotYet`, naming what is missing."""
@@ -106,7 +110,7 @@ class JointStates:
 
     def _take(self, message: JointState) -> None:
         received = self._node.now()
-        stamp = message.header.stamp.sec + message.header.stamp.nanosec * 1e-9 or received
+        stamp = nanoseconds_of(message.header.stamp) / 1e9 or received
         velocities = dict(zip(message.name, message.velocity, strict=False))
         for name, position in readings(message).items():
             if name in self._names:

@@ -4,19 +4,14 @@ import array
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
-from geometry_msgs.msg import PoseStamped
 from kinodyn_msgs import msg
-from nav_msgs.msg import Path
-from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from kinodyn.arrays import Array
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
-from kinodyn_ros.geometry import pose_message
 
 FEEDFORWARDS = ("none", "full", "without_gravity_and_friction")
-_PATH_POSES = 50
 
 
 def doubles(values: Array) -> "array.array[float]":
@@ -24,35 +19,49 @@ def doubles(values: Array) -> "array.array[float]":
     return array.array("d", np.asarray(values, dtype=float).tobytes())
 
 
-def seconds_of(time: Duration | Time) -> float:
-    return (time.sec * 10**9 + time.nanosec) / 1e9
+def nanoseconds_of(time: Duration | Time) -> int:
+    return time.sec * 10**9 + time.nanosec
+
+
+def time_message(nanoseconds: int, kind: type = Time) -> Time | Duration:
+    return kind(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9)
+
+
+def point_times(motion: Motion) -> list[int]:
+    """[ns]"""
+    return np.rint(motion.times * 1e9).astype(np.int64).tolist()
 
 
 def trajectory_message(robot: Robot, motion: Motion, feedforward: str = "none") -> JointTrajectory:
     """`motion` for a controller, to start at once. `effort` is filled as `feedforward`, one of FEEDFORWARDS, says."""
+    return JointTrajectory(joint_names=motion.joint_names, points=trajectory_points(robot, motion, feedforward))
+
+
+def trajectory_points(
+    robot: Robot, motion: Motion, feedforward: str, begin: int = 0, within: range | None = None
+) -> list[JointTrajectoryPoint]:
+    """The points of a motion that begins at `begin` [ns]: all, or those whose times are `within` a range."""
     effort = None if feedforward == "none" else motion.effort
     if effort is not None and feedforward == "without_gravity_and_friction":
         # Such an arm is told of its payload, and holds that up too.
         loaded = robot.with_payload(motion.goal.payload) if motion.goal and motion.goal.payload else robot
         effort = effort - loaded.gravity_torque(motion.positions) - loaded.friction_torque(motion.velocities)
-    points = []
-    for i, time in enumerate(motion.times):
-        sec, nanosec = divmod(round(time * 1e9), 10**9)
-        point = JointTrajectoryPoint(
+    return [
+        JointTrajectoryPoint(
             positions=doubles(motion.positions[i]),
             velocities=doubles(motion.velocities[i]),
             accelerations=doubles(motion.accelerations[i]),
-            time_from_start=Duration(sec=sec, nanosec=nanosec),
+            effort=array.array("d") if effort is None else doubles(effort[i]),
+            time_from_start=time_message(begin + time, Duration),
         )
-        if effort is not None:
-            point.effort = doubles(effort[i])
-        points.append(point)
-    return JointTrajectory(joint_names=motion.joint_names, points=points)
+        for i, time in enumerate(point_times(motion))
+        if within is None or begin + time in within
+    ]
 
 
 def report_message(motion: Motion) -> msg.Report:
     report = motion.report
-    return msg.Report(
+    message = msg.Report(
         verified=bool(report.verified),
         faults=[str(fault) for fault in report.faults],
         checked=list(report.checked),
@@ -62,6 +71,11 @@ def report_message(motion: Motion) -> msg.Report:
             for kind, joints in report.usage.items()
             for joint, usage in joints.items()
         ],
+        savings=[
+            msg.LimitSaving(kind=kind, joint=joint, saving=float(saving))
+            for kind, joints in report.savings.items()
+            for joint, saving in joints.items()
+        ],
         duration=motion.duration,
         cost=float("nan" if report.cost is None else report.cost),
         solver=report.solver,
@@ -70,9 +84,8 @@ def report_message(motion: Motion) -> msg.Report:
         notes=list(report.notes),
         summary=report.summary(),
     )
-
-
-def path_message(robot: Robot, motion: Motion, header: Header) -> Path:
-    """The tip's poses at even times."""
-    poses = robot.fk(motion.sample(np.linspace(0, motion.duration, _PATH_POSES)).positions)
-    return Path(header=header, poses=[PoseStamped(header=header, pose=pose_message(pose)) for pose in poses])
+    if nearest := report.clearance:
+        message.clearance = [float(nearest.distance)]
+        message.clearance_time = [] if nearest.time is None else [float(nearest.time)]
+        message.clearance_between = [msg.CollisionPair(first=nearest.first, second=nearest.second)]
+    return message

@@ -3,6 +3,7 @@
 import contextlib
 import signal
 import sys
+import time
 import traceback
 import warnings
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
 
 from kinodyn import kernels
 from kinodyn.errors import InputError
@@ -30,14 +32,18 @@ from kinodyn_ros.waiting import STEADY_CLOCK, Waiter
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 RESULT_TIMEOUT = 30  # [s] for which an action server keeps a result. Every status message lists those that are kept.
+_WIND_DOWN_TIMEOUT = 4.0  # [s] ros2 launch waits for 5
+
+_signals: list[int] = []
 
 
 class RobotNode(Node):
-    """A node about one robot. Parameters are read once, at the start, and are read-only."""
+    """A node about one robot. Parameters are read-only unless they say otherwise."""
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.waiter = Waiter(self)
+        self.robot_from_topic = self.robot_changed = False
         self.robot = self._load_robot()
         self.frame_prefix = self.text("frame_prefix", "", "Put before each link's name to make its tf frame.")
         self.root_frame = self.frame_prefix + self.robot.root
@@ -47,7 +53,14 @@ class RobotNode(Node):
 
     def now(self) -> float:
         """The node's clock [s], which follows /clock under use_sim_time."""
-        return self.get_clock().now().nanoseconds * 1e-9
+        return self.nanoseconds() / 1e9
+
+    def nanoseconds(self) -> int:
+        return self.get_clock().now().nanoseconds
+
+    def flag(self, name: str, default: bool, description: str) -> bool:
+        """Declare a boolean parameter, and give its value."""
+        return self._declare(name, default, description)
 
     def text(self, name: str, default: str, description: str, choices: tuple[str, ...] = ()) -> str:
         """Declare a string parameter, and give its value."""
@@ -56,14 +69,16 @@ class RobotNode(Node):
             raise InputError(f"unknown value {value!r}; {suggestion(value, choices)}", field=name)
         return value
 
-    def number(self, name: str, default: float, bounds: tuple[float, float], description: str) -> float:
+    def number(
+        self, name: str, default: float, bounds: tuple[float, float], description: str, *, read_only: bool = True
+    ) -> float:
         """Declare a double parameter, and give its value."""
         # YAML makes `rate: 100` an integer, which rclpy would refuse.
         given = self._parameter_overrides.get(name)
         if given is not None and given.type_ == Parameter.Type.INTEGER:
             self._parameter_overrides[name] = Parameter(name, value=float(given.value))
         limits = FloatingPointRange(from_value=bounds[0], to_value=bounds[1])
-        value = self._declare(name, default, description, floating_point_range=[limits])
+        value = self._declare(name, default, description, floating_point_range=[limits], read_only=read_only)
         if not bounds[0] <= value <= bounds[1]:
             raise InputError(f"expected a number from {bounds[0]:g} to {bounds[1]:g}, got {value}", field=name)
         return value
@@ -100,11 +115,15 @@ class RobotNode(Node):
             self.get_logger().error("".join(traceback.format_exception(error)))
         return outcome
 
+    def wind_down(self) -> bool:
+        """Called again and again after a signal, with the callbacks still running, until it says that it is done."""
+        return True
+
     def stop(self) -> None:
         """End whatever runs beside the callbacks."""
 
     def _declare(self, name: str, default: Any, description: str, **constraints: Any) -> Any:
-        descriptor = ParameterDescriptor(description=description, read_only=True, **constraints)
+        descriptor = ParameterDescriptor(description=description, **{"read_only": True} | constraints)
         return self.declare_parameter(name, default, descriptor).value
 
     def _map(self, name: str, description: str) -> dict[str, Any]:
@@ -112,14 +131,40 @@ class RobotNode(Node):
         given = {key: value.value for key, value in self._parameter_overrides.items() if key.startswith(f"{name}.")}
         return {key.removeprefix(f"{name}."): self._declare(key, value, description) for key, value in given.items()}
 
+    def _description(self) -> str:
+        robot = self.text("robot", "", "A bundled robot, or a description's path or URI. Empty: robot_description.")
+        text = self.text("robot_description", "", "A URDF's text. Empty: the topic of this name.")
+        if robot and text:
+            raise InputError("give this parameter or robot_description, not both", field="robot")
+        if robot or text:
+            return robot or text
+        first: list[str] = []
+
+        def take(message: String) -> None:
+            if not first:
+                first.append(message.data)
+            elif message.data != first[0]:
+                self.get_logger().error("robot_description has changed. Restart this node to use the new robot.")
+            self.robot_changed = message.data != first[0]
+
+        self.robot_from_topic = True
+        topic = self.create_subscription(String, "robot_description", take, LATCHED).topic_name
+        while not first:
+            if _signals:
+                sys.exit(0)
+            self.get_logger().info(f"waiting for {topic}, as the parameter robot is empty", throttle_duration_sec=10)
+            rclpy.spin_once(self, timeout_sec=0.1)
+        return first[0]
+
     def _load_robot(self) -> Robot:
         folders = self._declare("package_paths", Parameter.Type.STRING_ARRAY, "Further folders with ROS packages.")
         return load_robot(
-            self.text("robot", "ur5e", "A bundled robot's name, a description's path or URI, or its XML."),
+            self._description(),
             tip=self.text("tip", "", "The last link of the chain. Empty: the usual tool frame.") or None,
             limits=self.text("limits", "", "The path of a joint_limits.yaml, as MoveIt has it.") or None,
             srdf=self.text("srdf", "", "The path of an SRDF.") or None,
             group=self.text("group", "", "The SRDF group whose joints move.") or None,
+            dynamics=self.text("dynamics", "", "The path of a dynamics file, as kinodyn identify writes it.") or None,
             locked=self._map("locked", "Where this joint is held [rad or m]."),
             xacro_args=self._map("xacro_args", "An argument of the xacro file."),
             package_paths=folders,
@@ -135,9 +180,8 @@ class RobotNode(Node):
 
 def run(make_node: Callable[[], RobotNode]) -> None:
     """Run a node until SIGINT, SIGTERM or SIGHUP. Exit with 2 if its parameters are wrong."""
-    signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda number, _: signals.append(number))
+        signal.signal(number, lambda number, _: _signals.append(number))
     # rclpy's own handler would shut the context down under a callback that is still publishing.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     logger = rclpy.logging.get_logger("kinodyn")
@@ -157,5 +201,10 @@ def run(make_node: Callable[[], RobotNode]) -> None:
         executor.add_node(node)
         # Python handles a signal only once the wait has ended, so end it now and then.
         node.create_timer(0.1, lambda: None, clock=STEADY_CLOCK)
-        while not signals:
+        while not _signals:
             executor.spin_once()
+        deadline = time.monotonic() + _WIND_DOWN_TIMEOUT
+        while not node.wind_down() and time.monotonic() < deadline:
+            executor.spin_once()
+        for _ in range(20):  # lets the last results out
+            executor.spin_once(0)

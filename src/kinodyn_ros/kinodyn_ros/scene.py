@@ -1,50 +1,50 @@
 """The standing scene: obstacles that are added to every goal."""
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from kinodyn_msgs import msg
 from kinodyn_msgs.srv import SetScene
 
+from kinodyn.collision import Obstacle, Scene, load_obstacles
 from kinodyn.errors import InputError
-from kinodyn.files import read_document, shown, suggestion
-from kinodyn.motion import Goal
-from kinodyn_ros.goals import InRoot, obstacle_keys
+from kinodyn.files import shown, suggestion
+from kinodyn_ros.node import LATCHED, RobotNode
+from kinodyn_ros.obstacles import InRoot, obstacle_message, obstacles_keys
 from kinodyn_ros.outcomes import success
 
 
-class Scene:
-    """Obstacles by name, as a goal file has them, in the root link's frame."""
+class StandingScene:
+    """Obstacles in the root link's frame, published on `scene`. Several may share a name, as parts of one object."""
 
-    def __init__(self, in_root: InRoot) -> None:
-        self._in_root = in_root
-        self._obstacles: dict[str, dict[str, Any]] = {}
+    def __init__(self, node: RobotNode, in_root: InRoot, changed: Callable[[Sequence[Obstacle]], None]) -> None:
+        self._node, self._in_root, self._changed = node, in_root, changed
+        self._publisher = node.create_publisher(msg.Scene, "scene", LATCHED)
+        self.obstacles: tuple[Obstacle, ...] = ()
+        self.change(SetScene.Request(file=node.text("scene", "", "The path of a file with the standing scene.")))
 
     def add_to(self, keys: dict[str, Any]) -> dict[str, Any]:
-        """The keys of a goal, with this scene's obstacles beside its own."""
-        own = keys.get("obstacles") or []
-        if not self._obstacles or not isinstance(own, list):  # the library says what is wrong with the latter
-            return keys
-        return keys | {"obstacles": [*own, *self._obstacles.values()]}
+        """The keys of a goal, with this scene's obstacles after its own."""
+        own = [] if keys.get("obstacles") is None else keys["obstacles"]
+        return keys | {"obstacles": [*(own if isinstance(own, list) else [own]), *self.obstacles]}
 
     def change(self, request: SetScene.Request) -> SetScene.Response:
-        obstacles = {} if request.clear else dict(self._obstacles)
+        kept = () if request.clear else self.obstacles
+        names = dict.fromkeys(obstacle.name for obstacle in self.obstacles)
         for name in request.remove:
-            if obstacles.pop(name, None) is None:
-                raise InputError(f"there is no obstacle {shown(name)}; {suggestion(name, obstacles)}", field="remove")
-        added = _read_obstacles(request.file) if request.file else []
-        added += [obstacle_keys(shape, self._in_root, f"obstacles[{i}]") for i, shape in enumerate(request.obstacles)]
-        for obstacle in added:
-            if not isinstance(obstacle, dict) or not isinstance(obstacle.get("name"), str):
-                raise InputError("each obstacle of the standing scene needs a name", field="obstacles")
-            obstacles[obstacle["name"]] = obstacle
-        if obstacles:
-            # What the library would refuse in a goal, it refuses here and now.
-            Goal.from_dict({"start": [0], "target": {"joints": [0]}, "obstacles": list(obstacles.values())})
-        self._obstacles = obstacles
-        return SetScene.Response(outcome=success(f"Obstacles in the scene: {len(obstacles)}."), names=list(obstacles))
-
-
-def _read_obstacles(path: str) -> list[Any]:
-    document = read_document(path)
-    if not isinstance(document, dict) or list(document) != ["obstacles"] or not isinstance(document["obstacles"], list):
-        raise InputError("expected the one key 'obstacles', with a list as in a goal file", file=path)
-    return document["obstacles"]
+            if name not in names:
+                raise InputError(f"there is no obstacle {shown(name)}; {suggestion(name, names)}", field="remove")
+        if not all(obstacle.name for obstacle in request.obstacles):
+            raise InputError("each obstacle of the standing scene needs a name", field="obstacles")
+        added = load_obstacles(request.file) if request.file else ()
+        added += Scene(obstacles_keys(request.obstacles, self._in_root, "obstacles")).obstacles
+        gone = {*request.remove, *(obstacle.name for obstacle in added)}
+        scene = Scene([*(obstacle for obstacle in kept if obstacle.name not in gone), *added], self_collision=False)
+        # What would spoil every goal, such as a missing mesh, is refused here and now.
+        scene.collision(self._node.robot, [0.0] * self._node.robot.dof)
+        self._changed(scene.obstacles)
+        self.obstacles = scene.obstacles
+        messages = [obstacle_message(obstacle, self._node.root_frame) for obstacle in self.obstacles]
+        self._publisher.publish(msg.Scene(obstacles=messages))
+        listed = list(dict.fromkeys(obstacle.name for obstacle in self.obstacles))
+        return SetScene.Response(outcome=success(f"Obstacles in the scene: {len(listed)}."), names=listed)

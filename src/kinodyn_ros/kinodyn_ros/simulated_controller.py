@@ -7,10 +7,9 @@ from kinodyn_msgs.msg import Outcome
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
-from kinodyn.model import Payload, Robot
+from kinodyn.model import Payload
 from kinodyn.motion import State
 from kinodyn.simulation import Diverged, SimulatedArm
-from kinodyn_ros.disturbances import Disturbances
 from kinodyn_ros.following import Following
 
 STEP = 1e-3  # [s]
@@ -20,11 +19,10 @@ _STILL = 1e-9  # [rad/s or m/s]
 class SimulatedController:
     """`ended` gets every run once it has an outcome."""
 
-    def __init__(self, robot: Robot, positions: Array, ended: Callable[[Following], None]) -> None:
-        self._robot, self._ended = robot, ended
-        self.arm = SimulatedArm(robot, positions)
+    def __init__(self, arm: SimulatedArm, ended: Callable[[Following], None]) -> None:
+        self.arm, self._robot, self._ended = arm, arm.robot, ended
         self.following: Following | None = None
-        self.reset(positions)
+        self.reset(arm.positions)
 
     def reset(self, positions: Array) -> None:
         limits = self._robot.limits
@@ -34,13 +32,14 @@ class SimulatedController:
         self.interrupt(Outcome.PREEMPTED, "The simulator was reset.")
         self._rest_at(positions)
 
-    def carry(self, payload: Payload | None) -> None:
-        self.arm.set_payload(payload)
+    def carry(self, payload: Payload | None, *, known: bool) -> None:
+        self.arm.set_payload(payload, known=known)
         self._settled = False
 
     def follow(self, following: Following) -> None:
         self.interrupt(Outcome.PREEMPTED, "A newer trajectory took the place of this one.")
         self.following = following
+        self.arm.take_audit()  # so that the next is of this run alone
 
     def interrupt(self, code: str, message: str) -> None:
         """End the run, if there is one. The arm is then held where it is, as joint_trajectory_controller holds it."""
@@ -59,29 +58,24 @@ class SimulatedController:
 
     def _rest_at(self, positions: Array) -> None:
         self.arm.reset(positions)
-        self.disturbances = Disturbances(self._robot)
         self._hold(positions)
 
     def _advance(self, steps: int) -> None:
         if steps and (run := self.following):
             for row in zip(*run.reference.sample(run.time + STEP * np.arange(1, steps + 1)), strict=True):
                 self.wanted = State(*row)
-                self._step(run.reference.effort(run.time + STEP / 2))
+                self.arm.step(self.wanted, STEP, run.reference.effort(run.time + STEP / 2))
                 run.watch(self.arm, self.wanted, STEP)
                 steps -= 1
                 if run.outcome:
                     self._finish(run)
                     break
         # An arm at rest stays at rest, so it need not be stepped.
-        if steps and (self.disturbances or not self._settled):
+        if steps and (self.arm.disturbed or not self._settled):
+            pushed = self.arm.disturbed
             for _ in range(steps):
-                self._step(None)
-            self._settled = np.abs(self.arm.velocities).max() < _STILL and not self.arm.external_torque.any()
-
-    def _step(self, feedforward: Array | None) -> None:
-        if self.disturbances or self.arm.external_torque.any():
-            self.arm.external_torque = self.disturbances.torque(self.arm.time, self.arm.positions)
-        self.arm.step(self.wanted, STEP, feedforward)
+                self.arm.step(self.wanted, STEP)
+            self._settled = not pushed and np.abs(self.arm.velocities).max() < _STILL
 
     def _finish(self, run: Following) -> None:
         arrived = run.outcome and run.outcome.code == Outcome.SUCCESS

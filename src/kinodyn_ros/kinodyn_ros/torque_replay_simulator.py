@@ -1,6 +1,7 @@
 """The node that stands in for joint_trajectory_controller and its arm, which it moves by torque alone."""
 
 import numpy as np
+from builtin_interfaces.msg import Duration
 from control_msgs.action import FollowJointTrajectory
 from kinodyn_msgs.msg import Outcome, ReplayReport
 from kinodyn_msgs.srv import ApplyDisturbance, Reset, SetPayload
@@ -12,17 +13,21 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
+from kinodyn.files import number, numbers
 from kinodyn.model import Payload
-from kinodyn.simulation import Diverged
+from kinodyn.motion import State
+from kinodyn.simulation import Disturbance, Diverged, SimulatedArm
 from kinodyn_ros.following import Following, Tolerances
 from kinodyn_ros.frames import Frames
+from kinodyn_ros.geometry import xyz
 from kinodyn_ros.goals import payload_keys
-from kinodyn_ros.joints import joint_vector
-from kinodyn_ros.motions import doubles, seconds_of
+from kinodyn_ros.joints import by_name, joint_vector
+from kinodyn_ros.motions import doubles, nanoseconds_of, time_message
 from kinodyn_ros.node import LATCHED, RESULT_TIMEOUT, RobotNode, run
 from kinodyn_ros.outcomes import success
 from kinodyn_ros.reference import Reference
-from kinodyn_ros.simulated_controller import STEP, SimulatedController
+from kinodyn_ros.simulated_controller import SimulatedController
+from kinodyn_ros.simulated_time import SimulatedTime
 
 _Result = FollowJointTrajectory.Result
 _ERROR_CODES = {
@@ -31,8 +36,7 @@ _ERROR_CODES = {
     Outcome.PATH_TOLERANCE_VIOLATED: _Result.PATH_TOLERANCE_VIOLATED,
     Outcome.GOAL_TOLERANCE_VIOLATED: _Result.GOAL_TOLERANCE_VIOLATED,
 }
-_FEEDBACK_PERIOD = 0.05
-_MAX_LAG = 0.02  # [s] a machine that falls further behind runs in slow motion
+_FEEDBACK_PERIOD = 50 * 10**6  # [ns]
 
 
 class TorqueReplaySimulator(RobotNode):
@@ -40,7 +44,6 @@ class TorqueReplaySimulator(RobotNode):
         super().__init__("torque_replay_simulator")
         robot = self.robot
         initial = self.numbers("initial_positions", "Where the arm begins [rad or m]. Empty: as near zero as it can.")
-        self._period = 1 / self.number("publish_rate", 100.0, (1.0, 1000.0), "Of joint_states [Hz].")
         feedforward = self.text(
             "feedforward", "inverse_dynamics", "Or the trajectory's own effort.", ("inverse_dynamics", "message")
         )
@@ -48,10 +51,18 @@ class TorqueReplaySimulator(RobotNode):
         self._tolerances = self._declare_tolerances()
         rest = [robot.resting_positions[name] for name in robot.joint_names]
         self._initial = robot.joint_vector(initial or rest, "initial_positions")
-        self._controller = SimulatedController(robot, self._initial, self._report)
+        arm = SimulatedArm(
+            robot,
+            self._initial,
+            mode=self.text("mode", "tracking", "The control law.", ("tracking", "computed_torque")),
+            cancel_disturbances=self.flag("cancel_disturbances", False, "The controller offsets every push."),
+            joint_stops=self.flag("joint_stops", False, "A joint stops dead at the ends of its range."),
+        )
+        self._controller = SimulatedController(arm, self._report)
         self._frames = Frames(self, self.root_frame, history=False)
-        self._handle: ServerGoalHandle | None = None
-        self._stepped_to = self._told = self.now()
+        self._goal: tuple[ServerGoalHandle, Following] | None = None
+        self._time = SimulatedTime(self, self._tick)
+        self._told = 0
 
         self._states = self.create_publisher(JointState, "joint_states", 10)
         self._reports = self.create_publisher(ReplayReport, "~/replay_report", LATCHED)
@@ -68,7 +79,6 @@ class TorqueReplaySimulator(RobotNode):
             cancel_callback=lambda _: CancelResponse.ACCEPT,
             result_timeout=RESULT_TIMEOUT,
         )
-        self.create_timer(self._period, self._tick)
 
     def _declare_tolerances(self) -> Tolerances:
         path, goal, speed, time = (
@@ -84,21 +94,18 @@ class TorqueReplaySimulator(RobotNode):
         return Tolerances(np.outer([path, np.inf], ones), np.outer([goal, speed], ones), time)
 
     def _header(self) -> Header:
-        return Header(stamp=self.get_clock().now().to_msg())
+        return Header(stamp=self._time.stamp, frame_id=self.root_frame)  # RViz drops efforts that have no frame
 
-    def _tick(self) -> None:
-        now = self.now()
-        self._stepped_to = min(max(self._stepped_to, now - self._period - _MAX_LAG), now)
-        steps = int((now - self._stepped_to) / STEP)
-        self._stepped_to += steps * STEP
+    def _tick(self, steps: int) -> None:
         try:
             self._controller.advance(steps)
         except Diverged as error:
             self.get_logger().error(f"the arm has been stopped: {error}")
         self._publish_state()
-        if self._handle and self._handle.is_active and abs(now - self._told) >= _FEEDBACK_PERIOD:
+        now, run = self._time.nanoseconds, self._controller.following
+        if self._goal and self._goal[1] is run and abs(now - self._told) >= _FEEDBACK_PERIOD:
             self._told = now
-            self._handle.publish_feedback(self._feedback())
+            self._goal[0].publish_feedback(self._feedback(self._goal[1]))
 
     def _publish_state(self) -> None:
         arm = self._controller.arm
@@ -109,9 +116,12 @@ class TorqueReplaySimulator(RobotNode):
         }
         self._states.publish(JointState(header=self._header(), name=self.robot.joint_names, **values))
 
-    def _feedback(self) -> FollowJointTrajectory.Feedback:
+    def _feedback(self, run: Following) -> FollowJointTrajectory.Feedback:
+        since_start = time_message(round(1e9 * (run.time - run.reference.delay)), Duration)
+
         def point(positions: Array, velocities: Array) -> JointTrajectoryPoint:
-            return JointTrajectoryPoint(positions=doubles(positions), velocities=doubles(velocities))
+            values = {"positions": doubles(positions), "velocities": doubles(velocities)}
+            return JointTrajectoryPoint(time_from_start=since_start, **values)
 
         arm, wanted = self._controller.arm, self._controller.wanted
         return FollowJointTrajectory.Feedback(
@@ -124,17 +134,21 @@ class TorqueReplaySimulator(RobotNode):
 
     def _read(self, request: FollowJointTrajectory.Goal) -> Following | None:
         """The run that `request` asks for, starting now. None, with the reason in the log, if it is rejected."""
-        names, stamp = self.robot.joint_names, request.trajectory.header.stamp
+        arm, stamp = self._controller.arm, nanoseconds_of(request.trajectory.header.stamp)
         try:
             if request.multi_dof_trajectory.points:
                 raise InputError("no joint has several coordinates", field="multi_dof_trajectory")
-            delay = seconds_of(stamp) - self.now() if seconds_of(stamp) else 0.0
-            wanted = self._controller.wanted
-            reference = Reference(request.trajectory, names, wanted, delay, takes_effort=self._takes_effort)
-            return Following(self.robot, reference, self._tolerances.overridden_by(request, names))
+            delay = (stamp - self._time.nanoseconds) / 1e9 if stamp else 0.0
+            state = State(arm.positions, arm.velocities, np.zeros(self.robot.dof))
+            reference = Reference(request.trajectory, self.robot, state, delay, takes_effort=self._takes_effort)
         except Exception as error:
             self.get_logger().error(f"rejected a trajectory: {self.explain(error).message}")
             return None
+        try:
+            return Following(self.robot, reference, self._tolerances.overridden_by(request, self.robot.joint_names))
+        except InputError as error:
+            self.get_logger().warning(f"the default tolerances are used: {error}")
+            return Following(self.robot, reference, self._tolerances)
 
     def _take(self, trajectory: JointTrajectory) -> None:
         if following := self._read(FollowJointTrajectory.Goal(trajectory=trajectory)):
@@ -146,7 +160,7 @@ class TorqueReplaySimulator(RobotNode):
             handle.abort()
             return _Result(error_code=_Result.OLD_HEADER_TIMESTAMP, error_string="The trajectory ended in the past.")
         self._controller.follow(following)
-        self._handle = handle
+        self._goal = handle, following
         await self.waiter.until(lambda: following.outcome or handle.is_cancel_requested)
         if not following.outcome:
             self._controller.interrupt(Outcome.CANCELLED, "The trajectory was cancelled.")
@@ -156,7 +170,7 @@ class TorqueReplaySimulator(RobotNode):
         return _Result(error_code=_ERROR_CODES.get(code, _Result.INVALID_GOAL), error_string=following.outcome.message)
 
     def _report(self, following: Following) -> None:
-        report = following.report()
+        report = following.report(self._controller.arm.take_audit())
         report.header = self._header()
         self._reports.publish(report)
 
@@ -169,16 +183,24 @@ class TorqueReplaySimulator(RobotNode):
         return Reset.Response(outcome=success("The arm is at rest."))
 
     def _set_payload(self, request: SetPayload.Request) -> SetPayload.Response:
-        if request.hidden:
-            raise InputError("a payload that the controller is not told of is not available yet", field="hidden")
         keys = payload_keys(request.payload)
         keys.pop("shape", None)  # the simulator knows no contacts
         payload = Payload(**keys)
-        self._controller.carry(payload if payload.mass else None)
-        return SetPayload.Response(outcome=success(f"The arm carries {payload.mass:g} kg."))
+        self._controller.carry(payload if payload.mass else None, known=not request.hidden)
+        secret = ", of which its controller is not told" if request.hidden else ""
+        return SetPayload.Response(outcome=success(f"The arm carries {payload.mass:g} kg{secret}."))
 
     def _disturb(self, request: ApplyDisturbance.Request) -> ApplyDisturbance.Response:
-        self._controller.disturbances.add(request, self._controller.arm.time, self._frames.in_root)
+        if number(request.duration, "duration", infinite=True) <= 0:
+            raise InputError(f"must be above 0 s, not {request.duration:g}", field="duration")
+        if number(request.delay, "delay") < 0:
+            raise InputError(f"cannot be negative, got {request.delay:g}", field="delay")
+        arm, wrench = self._controller.arm, request.wrench.wrench
+        torque = by_name(request.joint_names, request.effort, "effort") or None
+        given = numbers(xyz(wrench.force) + xyz(wrench.torque), "wrench").reshape(2, 3)
+        force, moment = given @ self._frames.in_root(request.wrench.header)[:3, :3].T
+        start = arm.time + request.delay
+        arm.disturb(Disturbance(start, start + request.duration, torque=torque, force=force, moment=moment))
         return ApplyDisturbance.Response(outcome=success(f"The arm is pushed for {request.duration:g} s."))
 
 

@@ -12,6 +12,7 @@ from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import suggestion
 from kinodyn_ros.geometry import matrix_of
+from kinodyn_ros.motions import nanoseconds_of
 
 _KEPT_NANOSECONDS = 10 * 10**9
 _stamp = attrgetter("stamp")
@@ -36,7 +37,7 @@ class TransformTree:
 
     def add(self, message: TransformStamped, *, static: bool) -> None:
         child, parent = message.child_frame_id.removeprefix("/"), message.header.frame_id.removeprefix("/")
-        sample = _Sample(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec, message.transform)
+        sample = _Sample(nanoseconds_of(message.header.stamp), message.transform)
         edge = self._edges.get(child)
         # A stamp from before all that is kept means that a simulation or a bag has started again.
         if (

@@ -6,6 +6,7 @@ Each node runs its callbacks on one thread, so they share state without locks. O
 import math
 import time
 from collections.abc import Callable
+from concurrent.futures import Future as ThreadFuture
 from typing import TypeVar
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -43,6 +44,14 @@ class Waiter:
                 return False
             await self._nap()
         return True
+
+    async def done(
+        self, future: Future | ThreadFuture, give_up: Callable[[], object] = lambda: False, timeout: float = math.inf
+    ) -> bool:
+        """Whether `future` was done before `give_up` held or the time ran out."""
+        future.add_done_callback(self.wake)
+        await self.until(lambda: future.done() or give_up(), timeout)
+        return future.done()
 
     async def retry(self, attempt: Callable[[], Result], timeout: float) -> Result:
         """The result of `attempt`, tried again for as long as it raises `NotYet` and there is time."""

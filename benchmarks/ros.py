@@ -1,0 +1,166 @@
+"""What the nodes add to the library, on real DDS over loopback: ./run python benchmarks/ros.py"""
+
+import argparse
+import re
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from kinodyn_msgs.srv import Reset
+from sensor_msgs.msg import JointState
+from tf2_msgs.msg import TFMessage
+
+import kinodyn
+from kinodyn_bringup.isolation import private_domain
+from kinodyn_bringup.nodes import NODES, parameter_files
+from kinodyn_bringup.processes import Nodes
+from kinodyn_ros.client import Client, RequestError
+from kinodyn_ros.motions import nanoseconds_of
+
+ROBOT = kinodyn.load_robot("ur5e")
+FILES = parameter_files(Path(__file__).parents[1], "ur5e")
+HOME = np.array([0.0, -1.57, 1.57, -1.57, -1.57, 0.0])
+BAD_GOALS = [
+    {"target": {"joints": [0.0]}},
+    {"traget": {}},
+    {"payload": {"mass": 500}},
+    {"target": {"pose": {"position": [5, 0, 0]}}},
+    {"limits": {"velocity": 1000}},
+]
+
+
+def random_goal(random):
+    target = HOME + random.uniform(-0.6, 0.6, ROBOT.dof)
+    return {"start": HOME.tolist(), "target": {"joints": target.tolist()}, "payload": {"mass": random.uniform(0, 5)}}
+
+
+def outcome(wait, *arguments):
+    try:
+        return wait(*arguments).outcome
+    except RequestError as error:
+        return error.outcome
+
+
+def spread(seconds):
+    return f"median {1e3 * np.median(seconds):.1f} ms, worst {1e3 * max(seconds):.1f} ms"
+
+
+def overhead(client, planner, count):
+    """Each goal is planned in this process and through the action, in turn."""
+    random, direct, added = np.random.default_rng(0), [], []
+    for keys in (random_goal(random) for _ in range(count)):
+        began = time.perf_counter()
+        planner.plan(kinodyn.Goal.from_dict(keys))
+        between = time.perf_counter()
+        client.plan(keys)
+        direct.append(between - began)
+        added.append(time.perf_counter() - between - direct[-1])
+    print(f"plan in this process:           {spread(direct)}")
+    print(f"the action adds:                {spread(added)}   (aim: 15 ms)")
+
+
+def cancel_while_planning(client, count):
+    delays = []
+    for _ in range(count):
+        heard = []
+        goal = {"target": {"joints": (HOME + 1).tolist()}, "method": {"starts": 1000}}
+        sent = client.send(goal, feedback=heard.append)
+        client.wait_until(lambda heard=heard: any(each.iteration for each in heard), "the solver")
+        began = time.perf_counter()
+        sent.cancel()
+        assert outcome(sent.result).code == "cancelled"
+        client.plan(
+            {"target": {"joints": HOME.tolist()}}
+        )  # the solver must really have stopped for this to be answered
+        delays.append(time.perf_counter() - began)
+    print(f"cancel, to the next goal done:  {spread(delays)}   (aim: 300 ms)")
+
+
+def cancel_while_moving(client, count):
+    """From the cancel to the stamp of the first joint state that is 1 % slower."""
+    states, delays, full = client.listen(JointState, "joint_states"), [], ROBOT.limits.velocity[0]
+    for _ in range(count):
+        client.call(Reset, "torque_replay_simulator/reset")
+        states.clear()
+        client.wait_until(lambda: len(states) > 5, "the arm at home")
+        sent = client.send({"target": {"joints": np.add(HOME, [6, 0, 0, 0, 0, 0])}}, execute=True)
+        client.wait_until(lambda: states[-1].velocity[0] > 0.995 * full, "full speed")
+        states.clear()
+        began = time.time_ns()
+        sent.cancel()
+        assert "braked by a verified motion" in (ending := outcome(sent.result).message), ending
+        slower = next(state for state in states if state.velocity[0] < 0.985 * full)
+        delays.append((nanoseconds_of(slower.header.stamp) - began) / 1e9)
+    print(f"cancel, to the arm slowing:     {spread(delays)}   (aim: 300 ms)")
+
+
+def endurance(client, nodes, count):
+    def megabytes():
+        status = Path(f"/proc/{nodes.processes['trajectory_optimizer'].pid}/status").read_text()
+        return int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
+
+    random, codes, memory = np.random.default_rng(1), Counter(), []
+    for i in range(count):
+        keys = random_goal(random) | (BAD_GOALS[i // 5 % len(BAD_GOALS)] if i % 5 == 0 else {})
+        codes[outcome(client.plan, keys).code] += 1
+        if (i + 1) % (count // 5) == 0:
+            memory.append(f"{megabytes():.0f}")
+    print(f"{count} goals in a row:             {', '.join(f'{n} {code}' for code, n in codes.most_common())}")
+    print(f"memory after each fifth:        {', '.join(memory)} MB")
+
+
+def tf_rate(logs, rate=500, seconds=5):
+    with private_domain(), Nodes(logs) as nodes, Client() as client:
+        nodes.start(["fk_broadcaster"], FILES)
+        delays = []
+
+        def hear(message):
+            delays.append((time.time_ns() - nanoseconds_of(message.transforms[0].header.stamp)) / 1e9)
+
+        listener = client.node.create_subscription(TFMessage, "/tf", hear, 1000)
+        publisher = client.node.create_publisher(JointState, "joint_states", 100)
+        state, sent = JointState(name=ROBOT.joint_names, position=HOME.tolist()), []
+
+        def publish():
+            state.header.stamp = client.node.get_clock().now().to_msg()
+            publisher.publish(state)
+            sent.append(time.perf_counter())
+
+        timer = client.node.create_timer(1 / rate, publish)
+        client.wait_until(lambda: len(delays) > rate, "tf")
+        for count in (0, rate * seconds):  # the first round only drains what is under way
+            sent.clear()
+            delays.clear()
+            timer.reset()
+            client.wait_until(lambda count=count: len(sent) >= count, "the states")
+            timer.cancel()
+            until = time.monotonic() + 0.5
+            client.wait_until(lambda until=until: time.monotonic() > until, "the last transforms")
+        client.node.destroy_subscription(listener)
+    hertz = (len(sent) - 1) / (sent[-1] - sent[0])
+    print(f"/tf at {hertz:.0f} Hz joint_states:     {len(delays)} of {len(sent)} messages, delayed by {spread(delays)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--goals", type=int, default=500, help="in a row (default: %(default)s)")
+    arguments = parser.parse_args()
+    planner = kinodyn.Planner(ROBOT)
+    first = random_goal(np.random.default_rng(2))
+    planner.warm_up(kinodyn.Goal.from_dict(first))  # the nodes then find the kernels in the cache
+    with tempfile.TemporaryDirectory() as folder:
+        with private_domain(), Nodes(Path(folder)) as nodes, Client(timeout=120) as client:
+            nodes.start(NODES, FILES)
+            for _ in range(5):
+                client.plan(first)
+            overhead(client, planner, 60)
+            endurance(client, nodes, arguments.goals)
+            cancel_while_moving(client, 5)
+            cancel_while_planning(client, 5)
+        tf_rate(Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Send a goal file to the running trajectory_optimizer. The file may leave out `start`, which is then the arm's."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from kinodyn_msgs.action import OptimizeTrajectory
+from kinodyn_msgs.msg import Outcome
+
+from kinodyn.errors import InputError
+from kinodyn.files import read_document
+from kinodyn.motion import Goal
+from kinodyn_ros.client import Client, RequestError, motion_of
+from kinodyn_ros.goals import START_KEYS
+
+_FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="send_goal", description=__doc__)
+    parser.add_argument("goal", type=Path, help="a goal file, YAML or JSON")
+    parser.add_argument("--execute", action="store_true", help="move the arm; Ctrl-C brakes it")
+    parser.add_argument("--from-arm", action="store_true", help="start where the arm is, whatever the file says")
+    parser.add_argument("-o", "--output", type=Path, help="save the motion, as .json or .csv")
+    parser.add_argument("--namespace", default="", help="of the nodes")
+    parser.add_argument("--timeout", type=float, default=10.0, help="seconds to wait for the node (default: 10)")
+    arguments = parser.parse_args()
+    try:
+        result = _send(arguments)
+        print(f"{result.outcome.message}\n{result.report.summary}")
+        if arguments.output:
+            motion_of(result).save(arguments.output)
+    except InputError as error:
+        return _fail(error, _BAD_INPUT)
+    except RequestError as error:
+        if error.outcome.code == Outcome.BAD_INPUT:
+            return _fail(f"{arguments.goal}: {error.outcome.message}", _BAD_INPUT)
+        return _fail(error, _INTERRUPTED if error.outcome.code == Outcome.CANCELLED else _FAILED)
+    except TimeoutError as error:
+        return _fail(f"{error}. Are the nodes running, and is ROS_DOMAIN_ID the same here as there?", _FAILED)
+    except OSError as error:
+        return _fail(error, _FAILED)
+    except KeyboardInterrupt:
+        return _fail("interrupted", _INTERRUPTED)
+    return 0
+
+
+def _send(arguments: argparse.Namespace) -> OptimizeTrajectory.Result:
+    keys = _read(arguments.goal, arguments.from_arm)
+    if arguments.output and arguments.output.suffix.lower() not in (".json", ".csv"):
+        raise InputError("expected a name that ends in .json or .csv", file=arguments.output)
+    with Client(arguments.namespace, timeout=arguments.timeout) as client:
+        sent = client.send(keys, execute=arguments.execute)
+        try:
+            return sent.result()
+        except KeyboardInterrupt:
+            sent.cancel()
+            return sent.result()
+
+
+def _read(path: Path, from_arm: bool) -> dict[str, Any]:
+    """The goal's keys, checked, with the files that it names found from its own folder."""
+    keys = read_document(path)
+    if not isinstance(keys, dict):
+        raise InputError("expected keys and values, with a target among them", file=path)
+    try:
+        checked = Goal.from_dict({"start": [0]} | keys, folder=path.parent).to_dict()
+    except InputError as error:
+        raise error.in_file(path) from None
+    left_out = START_KEYS if from_arm else {"start"} - keys.keys()
+    return {key: value for key, value in checked.items() if key not in left_out}
+
+
+def _fail(reason: object, status: int) -> int:
+    print(f"error: {reason}", file=sys.stderr)
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

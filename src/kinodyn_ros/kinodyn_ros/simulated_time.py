@@ -1,0 +1,55 @@
+"""The simulator's time: how many steps are due, what its messages are stamped with, and /clock."""
+
+import time
+from collections.abc import Callable
+
+from builtin_interfaces.msg import Time
+from rclpy.qos import QoSProfile
+from rosgraph_msgs.msg import Clock
+
+from kinodyn_ros.motions import time_message
+from kinodyn_ros.node import RobotNode
+from kinodyn_ros.simulated_controller import STEP
+from kinodyn_ros.waiting import STEADY_CLOCK
+
+_MAX_LAG = 250 * 10**6  # [ns] a machine that falls further behind runs in slow motion
+_STEP = round(STEP * 1e9)
+
+
+class SimulatedTime:
+    """Calls `tick` with the number of steps to take, and `stamp` is then the time after them.
+
+    It keeps up with the node's clock, which is /clock under use_sim_time, or else is the source of /clock.
+    """
+
+    def __init__(self, node: RobotNode, tick: Callable[[int], None]) -> None:
+        self._tick = tick
+        period = 1 / node.number("publish_rate", 100.0, (1.0, 1000.0), "Of joint_states and /clock [Hz].")
+        factor = node.number("real_time_factor", 1.0, (0.01, 100.0), "Simulated seconds in a second.")
+        own = node.flag("publish_clock", False, "Publish the simulated time on /clock.")
+        self._clock = node.create_publisher(Clock, "/clock", QoSProfile(depth=1)) if own else None
+        self._read = time.monotonic_ns if own else node.nanoseconds
+        self._step = round(_STEP / factor)  # on the clock that is read
+        self._max_lag = round(period * 1e9) + _MAX_LAG
+        self._reached, self._steps = self._read(), 0
+        node.create_timer(period, self._advance, clock=STEADY_CLOCK if own else None)
+
+    @property
+    def nanoseconds(self) -> int:
+        """The time of the arm's present state."""
+        return self._steps * _STEP if self._clock else self._reached
+
+    @property
+    def stamp(self) -> Time:
+        return time_message(self.nanoseconds)
+
+    def _advance(self) -> None:
+        now = self._read()
+        self._reached = min(max(self._reached, now - self._max_lag), now)
+        steps = (now - self._reached) // self._step
+        self._reached += steps * self._step
+        steps = min(steps, 1000)  # at a high factor, the node must still get to its other callbacks
+        self._steps += steps
+        self._tick(steps)
+        if self._clock:
+            self._clock.publish(Clock(clock=self.stamp))
