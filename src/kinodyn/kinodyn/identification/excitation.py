@@ -12,6 +12,7 @@ from kinodyn.dynamics import Regressor
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.files import number
 from kinodyn.identification.room import Room, spline_states
+from kinodyn.identification.threads import on_one_core
 from kinodyn.identification.unknowns import Unknowns
 from kinodyn.model import Robot
 from kinodyn.motion import Goal, Motion, Task, verify_task
@@ -25,6 +26,7 @@ _NOISE = 0.005  # of a joint's torque, as a share of its limit
 _REFUSALS = {"position": Refusal.OUT_OF_RANGE, "effort": Refusal.TOO_HEAVY, "collision": Refusal.IN_COLLISION}
 
 
+@on_one_core()
 def excite(
     robot: Robot,
     start: ArrayLike | str | Goal,
@@ -65,6 +67,7 @@ def excite(
     raise PlanningError("No motion was found: the limits and obstacles leave the arm too little room at this start.")
 
 
+@on_one_core()
 def condition_number(robot: Robot, motion: Motion, *, payload: bool = False) -> float:
     """Of the base regressor along `motion`, with its columns scaled to one length; 1 is best.
 

@@ -15,6 +15,7 @@ from kinodyn.identification.physical import Fit, fit
 from kinodyn.identification.plausibility import compare_gravity
 from kinodyn.identification.result import Estimate, Identification, relative_error
 from kinodyn.identification.signals import Samples, prepare
+from kinodyn.identification.threads import on_one_core
 from kinodyn.identification.unknowns import Unknowns
 from kinodyn.model import FRICTION_SPEED, Robot
 from kinodyn.model.loading import with_dynamics
@@ -26,6 +27,7 @@ _EXCITED = 0.5  # the log must narrow a parameter's doubt to this share
 _WORST_FIT = 0.5
 
 
+@on_one_core()
 def identify(
     robot: Robot,
     log: Log,
@@ -64,6 +66,7 @@ def identify(
     final = _solve(robot, unknowns, products + _products(unknowns, rest), samples)
     if not (error := relative_error(final.torques, samples.torques)) < _WORST_FIT:
         causes = "its joints' order, zeros and signs, its units, the way the arm is mounted, and contact"
+        causes += "".join(f". Note that {note}" for note in samples.notes)
         causes += ". To fit a payload, identify the bare arm first" if payload else ""
         raise InputError(
             f"it does not fit {robot.name}: the best model misses its torque by {error:.0%}. Check {causes}"

@@ -63,9 +63,8 @@ def _require_enough(count: int, which: str) -> None:
 
 
 def _usual_step(steps: Array) -> float:
-    middle, most = np.percentile(steps, [50, 99])
-    mean = np.clip(steps, 0, most).mean()
-    step = float(middle if middle > 0.5 * mean else mean)  # where samples come in bursts, the median says nothing
+    mean = np.clip(steps, 0, np.percentile(steps, 99)).mean()
+    step = float(np.median(steps[steps > mean / 4])) if mean > 0 else 0.0  # repeats and bursts are no steps
     if not step > 1e-6:
         raise InputError(
             "it hardly advances from sample to sample; write it in seconds, with all its digits", field="time"

@@ -34,7 +34,7 @@ def require_values(robot: Robot, log: Log) -> None:
             if (largest := np.abs(values).max()) > _LARGEST:
                 raise InputError(f"no arm measures {largest:g}", field=f"{name}/{kind}")
     if np.nanmin(log.efforts) == np.nanmax(log.efforts):
-        raise InputError(f"every effort is {np.nanmax(log.efforts):g}; the driver must report torque or current")
+        raise InputError(f"every effort is {np.nanmax(log.efforts) + 0:g}; the driver must report torque or current")
 
 
 def require_si_positions(robot: Robot, joint: int, values: Array, step: float) -> None:
@@ -84,11 +84,12 @@ def compare_gravity(robot: Robot, samples: "Samples", *, insist: bool, loaded: b
     """
     part = samples.part(slice(None, None, len(samples.times) // 3000 + 1))
     q, v, a = part.positions, part.velocities, part.accelerations
-    rigid = robot.inverse_dynamics(q, v, a) - robot.friction_torque(v)
-    loads = np.sqrt(np.mean(robot.gravity_torque(q) ** 2, axis=0))
+    gravity = robot.gravity_torque(q)
+    inertial = robot.inverse_dynamics(q, v, a) - robot.friction_torque(v) - gravity
+    loads = np.sqrt(np.mean(gravity**2, axis=0))
     ratios = {}
     for joint in np.flatnonzero(loads > max(0.2 * loads.max(), 1e-6)):
-        columns = np.column_stack([rigid[:, joint], a[:, joint], v[:, joint], part.grip[:, joint]])
+        columns = np.column_stack([values[:, joint] for values in (gravity, inertial, a, v, part.grip)])
         # Only what inertia and friction cannot mimic tells of the scale.
         own = columns[:, 0] - columns[:, 1:] @ np.linalg.lstsq(columns[:, 1:], columns[:, 0], rcond=None)[0]
         if np.sqrt(np.mean(own**2)) > 0.3 * loads[joint]:

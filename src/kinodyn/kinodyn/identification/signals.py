@@ -91,7 +91,8 @@ def prepare(robot: Robot, log: Log, scale: Array, cutoff: float | None) -> Sampl
             break
     notes = []
     if noisy := [name for name, joint in zip(robot.joint_names, joints, strict=True) if joint.noise > 5 * _CALM]:
-        notes.append(f"the acceleration of {', '.join(noisy)} is noisy, so inertia comes out low; move faster")
+        finding = f"the acceleration of {', '.join(noisy)} is noisy, so inertia comes out low"
+        notes.append(f"{finding}; move faster, or lower the cutoff")
     if left_out := len(log.times) - len(grid.rows):
         notes.append(f"{left_out:,} samples lack a value or are out of step, and are left out")
     if grid.gaps:
