@@ -24,12 +24,13 @@ if not path.success:
 print(f"Solved {len(poses)} poses in at most {path.iterations[1:].max()} iterations each after the first.")
 print(f"No joint moves more than {np.abs(np.diff(path.positions, axis=0)).max():.4f} rad between two of them.")
 
-# Go round once, speeding up and slowing down smoothly.
+# Go round once, speeding up and slowing down smoothly. Through every pose, a spline would turn the solver's
+# tolerance into jerk.
 times = np.linspace(0, DURATION, 201)
 phase = 2 * np.pi * times / DURATION
 turn, rate, push = phase - np.sin(phase), (1 - np.cos(phase)), np.sin(phase)
 rate, push = rate[:, None] * 2 * np.pi / DURATION, push[:, None] * (2 * np.pi / DURATION) ** 2
-joints = CubicSpline(np.linspace(0, 2 * np.pi, len(poses)), path.positions)
+joints = CubicSpline(np.linspace(0, 2 * np.pi, len(poses))[::9], path.positions[::9])
 velocities, accelerations = joints(turn, 1) * rate, joints(turn, 2) * rate**2 + joints(turn, 1) * push
 motion = kinodyn.Motion.from_samples(robot.joint_names, times, joints(turn), velocities, accelerations)
 

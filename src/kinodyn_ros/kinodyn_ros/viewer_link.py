@@ -23,6 +23,7 @@ from kinodyn_ros.geometry import matrix_of, xyz
 from kinodyn_ros.joints import readings
 from kinodyn_ros.node import LATCHED, RobotNode, run
 
+_OBSTACLES = ("obstacles", "goal_obstacles")
 _PATIENCE = 5.0  # [s] for the optimiser to appear, and to accept a goal
 
 
@@ -63,8 +64,8 @@ class ViewerLink(RobotNode):
 
     def _show_obstacles(self, message: MarkerArray) -> None:
         try:
-            solids = [_solid(marker, self.robot.root) for marker in message.markers if marker.ns == "obstacles"]
-            self._page.set_standing_obstacles([solid for solid in solids if solid is not None])
+            solids = [_solid(marker, self.robot.root) for marker in message.markers if marker.ns in _OBSTACLES]
+            self._page.set_obstacles([solid for solid in solids if solid is not None])
         except KinodynError as error:
             self._page.fail(KinodynError(f"The obstacles on markers cannot be shown: {error}"))
 

@@ -52,7 +52,11 @@ def test_the_pandas_meshes_are_those_that_pinocchio_loads():
 
 @pytest.mark.parametrize(
     ("file", "tip", "dof"),
-    [("baxter_description/urdf/baxter.urdf", "left_gripper", 7), ("so_arm_description/urdf/so101.urdf", None, 5)],
+    [
+        ("iris_description/robots/iris.urdf", "iris__rotor_0", 1),
+        ("baxter_description/urdf/baxter.urdf", "left_gripper", 7),
+        ("so_arm_description/urdf/so101.urdf", None, 5),
+    ],
 )
 def test_a_real_arm_plans_a_small_move(file, tip, dof):
     robot = kinodyn.load_robot(ROBOTS / file, tip=tip)

@@ -55,8 +55,10 @@ def _impossible(link: Link) -> str | None:
 
 def sample_postures(limits: Limits, count: int) -> Array:
     """(count, n) postures spread over the joints' ranges, the same at every call."""
-    lower = np.where(np.isfinite(limits.lower), limits.lower, np.minimum(limits.upper, np.pi) - 2 * np.pi)
-    upper = np.where(np.isfinite(limits.upper), limits.upper, lower + 2 * np.pi)
+    # Some descriptions write ±1e16 for no limit.
+    lower = np.where(limits.lower > -1e3, limits.lower, np.minimum(limits.upper, np.pi) - 2 * np.pi)
+    lower = np.maximum(lower, limits.lower)
+    upper = np.where(limits.upper < 1e3, limits.upper, np.minimum(lower + 2 * np.pi, limits.upper))
     return np.random.default_rng(0).uniform(lower, upper, (count, len(lower)))
 
 

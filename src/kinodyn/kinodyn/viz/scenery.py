@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.model import Shape
+from kinodyn.collision import Obstacle
+from kinodyn.model import Robot, Shape
 from kinodyn.motion import Task
 from kinodyn.spatial import make_pose
 from kinodyn.viz.solids import Solid
@@ -26,9 +27,20 @@ class Scenery:
     def of(cls, task: Task | None) -> "Scenery":
         if task is None:
             return cls()
-        robot, carried = task.robot, []
-        if robot.payload is not None and robot.payload.mass > 0:
+        robot = task.robot
+        carried = [] if robot.payload is None else _solids(robot, robot.tip, robot.payload.shape)
+        if robot.payload is not None and robot.payload.mass > 0 and not carried:
             radius = (3 * robot.payload.mass / (4 * np.pi * _STEEL)) ** (1 / 3)
             carried.append(Solid.of(Shape(robot.tip, "sphere", (radius,), make_pose(robot.payload.com))))
         places = [way.position if way.joints is None else robot.fk(way.joints)[:3, 3] for way in task.waypoints]
-        return cls([], carried, np.array(places))
+        return cls(_solids(robot, robot.root, task.scene.obstacles), carried, np.array(places))
+
+
+def _solids(robot: Robot, link: str, obstacles: tuple[Obstacle, ...]) -> list[Solid]:
+    return [
+        Solid.of(
+            Shape(link, obstacle.kind, obstacle.size, obstacle.pose),
+            robot.geometry.obstacle_mesh(obstacle) if obstacle.kind == "mesh" else None,
+        )
+        for obstacle in obstacles
+    ]

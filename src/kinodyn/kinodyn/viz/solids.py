@@ -57,6 +57,19 @@ def placed(pose: Array, points: Array) -> Array:
     return points @ pose[:3, :3].T + pose[:3, 3]
 
 
+def merged(solids: list[Solid]) -> list[Solid]:
+    """The same surfaces of one link, with all primitives of a kind as one, since a browser is slow with thousands."""
+    result = [solid for solid in solids if solid.edges is None]
+    for kind in dict.fromkeys(solid.shape.kind for solid in solids if solid.edges is not None):
+        alike = [solid for solid in solids if solid.shape.kind == kind]
+        first = alike[0]
+        assert first.edges is not None
+        offsets = len(first.vertices) * np.arange(len(alike))[:, None, None]
+        triangles, edges = (first.triangles + offsets).reshape(-1, 3), (first.edges + offsets).reshape(-1, 2)
+        result.append(Solid(first.shape, np.concatenate([solid.vertices for solid in alike]), triangles, edges))
+    return result
+
+
 def link_solids(robot: Robot) -> list[Solid]:
     """Each link's visual shapes or, where it has none that can be read, its collision shapes. Warns of what is lost."""
     solids: list[Solid] = []
@@ -86,7 +99,7 @@ def _profile(shape: Shape) -> Array:
         return np.array([(0, -half), (radius, -half), (radius, -half), (radius, half), (radius, half), (0, half)])
     angles = np.linspace(0, np.pi / 2, 7)
     dome = np.stack([radius * np.cos(angles), half + radius * np.sin(angles)], axis=1)
-    return np.concatenate([dome[::-1] * (1, -1), dome if half else dome[1:]])
+    return np.concatenate([dome[::-1] * (1, -1), dome[1:] if shape.kind == "sphere" else dome])
 
 
 def _revolved(profile: Array) -> tuple[Array, NDArray[np.int64], NDArray[np.int64]]:

@@ -38,7 +38,7 @@ class Subject:
         """An even grid, the points where the curves have corners, and the peaks, so that none is drawn too low."""
         corners = self.motion.times if len(self.motion.times) <= _MAX_CORNERS else np.empty(0)
         peaks = [usage.time for joints in self.report.usage.values() for usage in joints.values()]
-        return np.unique(np.concatenate([np.linspace(0, self.motion.duration, 1001), corners, peaks]))
+        return np.unique(np.concatenate([np.linspace(0, self.motion.duration, 2001), corners, peaks]))
 
     @cached_property
     def curves(self) -> dict[str, Array]:

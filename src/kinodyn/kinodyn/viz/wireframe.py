@@ -1,7 +1,7 @@
 """An arm and its surroundings as lines on Matplotlib axes, in parallel projection."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -17,11 +17,29 @@ from kinodyn.viz.scenery import Scenery
 from kinodyn.viz.solids import Solid, link_solids, placed
 from kinodyn.viz.subject import INK, OBSTACLE, PAYLOAD, PLAN, REPLAY, TARGET, Subject, joint_colour
 
+_Colour: TypeAlias = tuple[float, float, float, float]
+
+
+class _Look(NamedTuple):
+    line: str
+    fill: _Colour
+    wires: float
+    """Their opacity."""
+
+
+class _Layer(NamedTuple):
+    depth: float
+    path: Path
+    fill: _Colour
+    line: _Colour
+    width: float
+
+
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
-# A solid's line colour, and its fill.
-_ARM = (INK, to_rgba("#eef3f9", 0.92))
-_CARRIED = (INK, to_rgba(PAYLOAD, 0.92))
-_OBSTACLE = (OBSTACLE, to_rgba("#ecd9c6", 0.55))
+_ARM = _Look(INK, to_rgba("#eef3f9", 0.92), 0.3)
+_CARRIED = _Look(INK, to_rgba(PAYLOAD, 0.92), 0.3)
+_OBSTACLE = _Look(OBSTACLE, to_rgba("#ecd9c6", 0.55), 0.6)
+_MAX_SORTED_OBSTACLES = 200  # more than these are drawn once, behind the arm
 
 
 class Wireframe:
@@ -44,10 +62,15 @@ class Wireframe:
         swept = np.concatenate([joints.reshape(-1, 3), *self._swept_corners()])
         self._frame(axes, swept, scenery)
         self._draw_floor(axes, swept)
-        # What lies wholly below the arm's joints, such as a table, is behind the arm wherever its middle may be.
-        below = [solid for solid in scenery.obstacles if solid.vertices[:, 2].max() <= joints[..., 2].min()]
-        axes.add_collection(self._collection([(solid, _OBSTACLE, np.eye(4)) for solid in below]))
-        self._obstacles = [(solid, _OBSTACLE, np.eye(4)) for solid in scenery.obstacles if solid not in below]
+        backdrop: list[_Layer] = []
+        self._obstacles: list[_Layer] = []
+        for solid in scenery.obstacles:
+            # What lies wholly below the arm's joints, such as a table, is behind the arm wherever its middle may be.
+            behind = (
+                solid.vertices[:, 2].max() <= joints[..., 2].min() or len(scenery.obstacles) > _MAX_SORTED_OBSTACLES
+            )
+            (backdrop if behind else self._obstacles).extend(self._layers(solid, _OBSTACLE, np.eye(4)))
+        axes.add_collection(_stacked(backdrop), autolim=False)
         self._axes = axes
 
         self._times, self._trail_times = times, subject.times
@@ -58,8 +81,10 @@ class Wireframe:
     def at(self, frame: int) -> Iterator[Artist]:
         """In the order of drawing. Each is taken off the axes again once the next is asked for."""
         axes, joints = self._axes, self._joints[frame]
-        moving = [(solid, style, self._poses[solid.shape.link][frame]) for solid, style in self._solids]
-        artists: list[Artist] = [axes.add_collection(self._collection(moving + self._obstacles), autolim=False)]
+        layers = list(self._obstacles)
+        for solid, look in self._solids:
+            layers += self._layers(solid, look, self._poses[solid.shape.link][frame])
+        artists: list[Artist] = [axes.add_collection(_stacked(layers), autolim=False)]
         artists += axes.plot(*self._trail[self._trail_times <= self._times[frame]].T, color=PLAN, linewidth=1.8)
         artists += axes.plot(*joints.T, color=INK, linewidth=0.6 if self._solids else 2.5)
         if self._replayed is not None:
@@ -99,23 +124,30 @@ class Wireframe:
         floor = list(step * np.array(lines) @ self._view[:2].T)
         axes.add_collection(LineCollection(floor, colors="#dde1e6", linewidths=0.7, zorder=0), autolim=False)
 
-    def _collection(self, solids: Sequence[tuple[Solid, tuple[str, tuple[float, ...]], Array]]) -> PathCollection:
-        """Far ones first, each as a silhouette with its wires on top."""
-        parts: list[tuple[Any, ...]] = []
-        for solid, (line, fill), pose in solids:
-            wires = placed(pose, solid.wires) @ self._view.T
-            if not len(wires):
-                continue
-            depth, is_mesh = wires[..., 2].mean(), solid.edges is None
-            # The hull is a primitive's outline. Of a mesh it is only a backdrop, and would hide an obstacle's hollows.
-            if not (is_mesh and line == OBSTACLE):
-                points = wires.reshape(-1, 3)[:, :2] if is_mesh else placed(pose, solid.vertices) @ self._view[:2].T
-                outline = points[ConvexHull(points, qhull_options="QJ").vertices]
-                parts.append((depth, Path([*outline, outline[0]], closed=True), fill, _CLEAR if is_mesh else line, 0.9))
-            strokes = Path(wires[..., :2].reshape(-1, 2), np.tile([Path.MOVETO, Path.LINETO], len(wires)))
-            parts.append(
-                (depth, strokes, _CLEAR, to_rgba(line, 0.6 if line == OBSTACLE else 0.45 if is_mesh else 0.3), 0.5)
-            )
-        parts.sort(key=lambda part: part[0])
-        paths, fills, lines, widths = ([part[column] for part in parts] for column in range(1, 5))
-        return PathCollection(paths, facecolors=fills, edgecolors=lines, linewidths=widths)
+    def _layers(self, solid: Solid, look: _Look, pose: Array) -> list[_Layer]:
+        """A solid's silhouette, and its wires to go on top."""
+        wires = placed(pose, solid.wires) @ self._view.T
+        if not len(wires):
+            return []
+        depth, is_mesh = float(wires[..., 2].mean()), solid.edges is None
+        strokes = Path(wires[..., :2].reshape(-1, 2), np.tile([Path.MOVETO, Path.LINETO], len(wires)))
+        lines = _Layer(depth, strokes, _CLEAR, to_rgba(look.line, max(look.wires, 0.45 * is_mesh)), 0.5)
+        # The hull is a primitive's outline. Of a mesh it is only a backdrop, and would hide an obstacle's hollows.
+        if is_mesh and look is _OBSTACLE:
+            return [lines]
+        points = wires.reshape(-1, 3)[:, :2] if is_mesh else placed(pose, solid.vertices) @ self._view[:2].T
+        if len(points) < 4 or not np.ptp(points, axis=0).any():
+            return [lines]
+        hull = points[ConvexHull(points, qhull_options="QJ").vertices]
+        outline = _CLEAR if is_mesh else to_rgba(look.line)
+        return [_Layer(depth, Path([*hull, hull[0]], closed=True), look.fill, outline, 0.9), lines]
+
+
+def _stacked(layers: list[_Layer]) -> PathCollection:
+    layers = sorted(layers, key=lambda layer: layer.depth)
+    return PathCollection(
+        [layer.path for layer in layers],
+        facecolors=[layer.fill for layer in layers],
+        edgecolors=[layer.line for layer in layers],
+        linewidths=[layer.width for layer in layers],
+    )

@@ -1,6 +1,6 @@
 """One copy of the robot in the scene."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from kinodyn.arrays import Array
 from kinodyn.model import Robot
 from kinodyn.viz.page.nodes import Drawn, add_lines, move, placement
 from kinodyn.viz.solids import Solid, placed
-from kinodyn.viz.subject import INK, PAYLOAD
+from kinodyn.viz.subject import FAULT, INK, PAYLOAD
 
 _GHOST, _PLAIN = "#7fa8d6", "#b9c0c9"
 
@@ -63,6 +63,13 @@ class Arm:
         for drawn in self._carried:
             drawn.remove()
         self._carried = self._add(solids, "load", PAYLOAD)
+
+    def mark(self, links: Collection[str]) -> None:
+        """Paint these links red, and no others. The name "payload" stands for what is carried."""
+        for drawn in self._links:
+            drawn.tint(FAULT if drawn.link in links else None)
+        for drawn in self._carried:
+            drawn.tint(FAULT if "payload" in links else None)
 
     def set_wireframe(self, wireframe: bool) -> None:
         self._wireframe = wireframe

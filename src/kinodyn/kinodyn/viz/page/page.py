@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.collision import Clearance
+from kinodyn.errors import InputError
 from kinodyn.model import Robot
 from kinodyn.model.inertia import sample_postures
 from kinodyn.motion import Goal, Motion, Task
@@ -42,6 +44,7 @@ class Page:
         rest = resting_posture(robot).tolist()
         task = (goal or Goal(start=rest, target={"joints": rest})).resolve(robot)
         solids = link_solids(robot)
+        Scenery.of(task)  # so that an obstacle that cannot be read is refused before a server starts
         self._robot, self._live, self._heard, self._closed = robot, live, not live, False
         self._server = server = Server(host, port, robot.name)
         self.url = server.url
@@ -63,6 +66,8 @@ class Page:
         events.on_change(wireframe, self._set_wireframe)
         self._take(task)
         self._stage.look_at(joint_poses(robot, np.array([self._start, self._posing.q]))[..., :3, 3].reshape(-1, 3))
+        if live:
+            self._request.say("Waiting for joint_states.")
         events.start(self._playback.frame, self._request.fail)
 
     def show(self, motion: Motion, goal: Goal | None = None) -> None:
@@ -73,8 +78,8 @@ class Page:
         """Put the live arm's joints at `positions`, by name."""
         self._events.post("follow", partial(self._followed, positions))
 
-    def set_standing_obstacles(self, solids: list[Solid]) -> None:
-        """Show these in place of the goal's."""
+    def set_obstacles(self, solids: list[Solid]) -> None:
+        """What stands around a live arm."""
         self._events.post("obstacles", partial(self._stage.set_obstacles, solids))
 
     def fail(self, error: Exception) -> None:
@@ -92,7 +97,10 @@ class Page:
 
     def _take(self, task: Task) -> None:
         """Make `task` the one that the page goes on from."""
+        self._task = task
         self._keys: dict[str, Any] = task.goal.to_dict()
+        if task.robot.payload is not None and task.goal.payload is None:
+            self._keys = Goal.from_dict(self._keys | {"payload": task.robot.payload}).to_dict()
         if self._live:
             self._keys = {name: value for name, value in self._keys.items() if name in _LIVE_KEYS}
         self._request.fill(task.goal, 0.0 if task.robot.payload is None else task.robot.payload.mass)
@@ -105,7 +113,7 @@ class Page:
         else:
             assert last.position is not None
             place = last.position if last.rotation is None else make_pose(last.position, last.rotation)
-            self._posing.q = self._posing.solve(place, task.start)
+            self._posing.q = self._posing.solve(place, task.start, lambda q: self._collision(q) is None)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -123,16 +131,28 @@ class Page:
     def _hold(self, q: Array) -> None:
         self._playback.hold(self._task.robot, q, self._task.limits.effort)
         self._show_posture(q)
+        if (clash := self._collision(q)) is not None:
+            self._arm.mark((clash.first, clash.second))
+            self._posing.object_to(f"{str(clash).rstrip('.')}.")
+
+    def _collision(self, q: Array) -> Clearance | None:
+        try:
+            return self._task.scene.collision(self._task.robot, q)
+        except InputError as error:
+            self._request.fail(error)
+            return None
 
     def _show_posture(self, q: Array) -> None:
         self._arm.set_posture(q)
+        self._arm.mark(())
         self._posing.show(q, handle=not self._playback.playing)
         self._hide_twin()
 
     def _hide_twin(self) -> None:
         """Two arms in one place would flicker through each other."""
-        apart = np.abs(self._posing.q - self._start).max() > 2e-3
-        (self._arm if self._live else self._start_arm).node.visible = bool(apart)
+        apart = bool(np.abs(self._posing.q - self._start).max() > 2e-3)
+        self._arm.node.visible = apart or not (self._live and self._heard)
+        self._start_arm.node.visible = self._heard if self._live else apart
 
     def _set_target(self, q: Array) -> None:
         self._keys["target"] = {"joints": q.tolist()}
@@ -153,6 +173,7 @@ class Page:
         )
         if not self._heard:
             self._heard = True
+            self._request.say("")
             if not self._playback.loaded:
                 self._set_target(self._start)
         self._hide_twin()

@@ -16,7 +16,7 @@ from kinodyn.viz.page.nodes import move, pose_of
 from kinodyn.viz.subject import FAULT
 
 _DECIMALS = 3
-_UNLIMITED = 2 * np.pi  # [rad or m] the ends of a slider whose joint has none
+_WIDEST, _LONGEST = 3 * np.pi, 20.0  # [rad], [m]: how far a slider goes to either side, if its joint goes further
 
 
 class Posing:
@@ -29,6 +29,7 @@ class Posing:
         self._solver = IKSolver(robot)
         self.q = np.clip(np.zeros(robot.dof), robot.limits.lower, robot.limits.upper)
         self._dragging = False
+        self._objections: list[str] = []
         with server.gui.add_folder("Joints"):
             self._sliders = [self._add_slider(server.gui, joint) for joint in range(robot.dof)]
         with server.gui.add_folder("Tip"):
@@ -47,19 +48,26 @@ class Posing:
         for slider, value in zip(self._sliders, q.tolist(), strict=True):
             slider.value = min(max(round(value, _DECIMALS), slider.min), slider.max)
         self._pose.content = markup.pose(self._robot, pose)
-        self._reason.visible, self._handle.visible = False, handle
+        self._objections, self._reason.visible, self._handle.visible = [], False, handle
         if handle and not self._dragging:
             move(self._handle, pose)
 
-    def solve(self, target: Array, seed: Array) -> Array:
-        """A posture for a pose or a position or, failing that, the nearest."""
-        return self._solver.solve(target, seed).positions
+    def object_to(self, reason: str) -> None:
+        """Say what is wrong with the posture, until the next is shown."""
+        self._objections.append(reason)
+        self._reason.content = markup.text("objections", [" ".join(self._objections)], FAULT)
+        self._reason.visible = True
+
+    def solve(self, target: Array, seed: Array, accept: Callable[[Array], bool]) -> Array:
+        """The accepted posture nearest to `seed` for a pose or a position; failing that any, or the nearest miss."""
+        answers = self._solver.solve_all(target, seed, count=1, accept=accept) or [self._solver.solve(target, seed)]
+        return answers[0].positions
 
     def _add_slider(self, gui: viser.GuiApi, joint: int) -> Any:
         robot, step = self._robot, 10.0**-_DECIMALS
-        lower, upper = robot.limits.lower[joint], robot.limits.upper[joint]
-        lower = lower if np.isfinite(lower) else min(upper, 0) - _UNLIMITED
-        upper = upper if np.isfinite(upper) else max(lower, 0) + _UNLIMITED
+        reach = _LONGEST if robot.prismatic[joint] else _WIDEST
+        lower = max(robot.limits.lower[joint], self.q[joint] - reach)
+        upper = min(robot.limits.upper[joint], self.q[joint] + reach)
         ends = [round(float(end), _DECIMALS) for end in (lower - 0.499 * step, upper + 0.499 * step)]
         name, unit = robot.joint_names[joint], robot.unit(joint, "position")
         hint = f"{name}: {ends[0]:g} to {ends[1]:g} {unit}"
@@ -84,4 +92,4 @@ class Posing:
         self._posed(answer.positions)
         if not answer.success:
             reason = f"The tip stays {answer.position_error:.3f} m from the handle." if dragging else answer.reason
-            self._reason.content, self._reason.visible = markup.text("reach", [reason], FAULT), True
+            self.object_to(reason)

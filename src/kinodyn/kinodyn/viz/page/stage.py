@@ -8,7 +8,7 @@ import viser
 from kinodyn.arrays import Array
 from kinodyn.viz.framing import best_view, grid_step, view_axes
 from kinodyn.viz.page.nodes import Drawn, add_lines, rgb
-from kinodyn.viz.solids import Solid
+from kinodyn.viz.solids import Solid, merged
 from kinodyn.viz.subject import OBSTACLE, PLAN, TARGET
 
 _FIELD_OF_VIEW = 0.7  # [rad]
@@ -45,7 +45,7 @@ class Stage:
             drawn.remove()
         self._obstacles = [
             Drawn(self._scene, f"/obstacle{index}", solid, OBSTACLE, 0.7, OBSTACLE)
-            for index, solid in enumerate(solids)
+            for index, solid in enumerate(merged(solids))
         ]
         self.set_wireframe(self._wireframe)
 
