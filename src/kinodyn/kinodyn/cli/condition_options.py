@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kinodyn.cli.outcome import blaming
+from kinodyn.cli.robot_options import _pairs
 from kinodyn.errors import InputError
 
 if TYPE_CHECKING:
@@ -75,9 +76,18 @@ def _payload(text: str) -> dict[str, Any]:
     return {"mass": mass.strip().removesuffix("kg")} | ({"com": com} if com else {})
 
 
-def _by_kind(entries: list[str], flag: str) -> dict[str, Any]:
-    from kinodyn.cli.robot_options import _pairs
+def _by_kind(entries: list[str] | None, flag: str) -> dict[str, Any]:
+    given = _pairs(entries, flag, "=")
+    return {kind: text.strip("[] ").split(",") if "," in text else text for kind, text in given.items()}
 
-    return {
-        kind: text.strip("[] ").split(",") if "," in text else text for kind, text in _pairs(entries, flag, "=").items()
-    }
+
+def sweep_of(entries: list[str] | None) -> dict[str, Any]:
+    """A batch's `sweep` from flags such as payload=0,2,4 and duration=1:3:5."""
+    sweep = {}
+    for key, values in _by_kind(entries, "--sweep").items():
+        if isinstance(values, str) and values.count(":") not in (0, 2):
+            raise InputError(f"expected values with commas between, or FROM:TO:COUNT; got {values!r}", field="--sweep")
+        if isinstance(values, str):
+            values = dict(zip(("from", "to", "count"), values.split(":"), strict=True)) if ":" in values else [values]
+        sweep[key] = values
+    return sweep

@@ -41,7 +41,7 @@ def _duration(value: Any, name: str) -> float:
 
 def _weights(value: Any, name: str) -> Any:
     if schema.is_list(value) and len(value) and schema.is_list(value[0]):
-        return schema.list_of(schema.list_of(number, len(value)))(value, name)
+        return schema.list_of(schema.list_of(schema.moderate, len(value)))(value, name)
     return schema.per_joint(schema.not_negative, one_for_all=True)(value, name)
 
 
@@ -59,7 +59,7 @@ def with_files_read(document: Mapping[str, Any], folder: Path) -> dict[str, Any]
     keys = dict(document)
     if keys.get("obstacles") is not None:
         keys["obstacles"] = read_obstacles(keys["obstacles"], folder=folder)
-    if isinstance(payload := keys.get("payload"), Mapping):
+    if isinstance(payload := keys.get("payload"), Mapping) and "shape" in payload:
         keys["payload"] = {**payload, "shape": read_payload_shapes(payload.get("shape"), folder)}
     return keys
 

@@ -9,7 +9,7 @@ from kinodyn.model import Robot
 from kinodyn.motion.goal import Goal
 from kinodyn.motion.motion import Motion
 
-_SECTIONS = ("payload", "limits", "limits.scale", "tool", "method")
+SECTIONS = ("payload", "limits", "limits.scale", "tool", "method")
 
 
 def overlaid(keys: Mapping[str, Any], further: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -17,7 +17,7 @@ def overlaid(keys: Mapping[str, Any], further: Mapping[str, Any], prefix: str = 
     merged = dict(keys)
     for key, value in further.items():
         name, below = f"{prefix}{key}", merged.get(key)
-        is_section = name in _SECTIONS and isinstance(value, Mapping) and isinstance(below, Mapping)
+        is_section = name in SECTIONS and isinstance(value, Mapping) and isinstance(below, Mapping)
         merged[key] = overlaid(merged[key], value, f"{name}.") if is_section else value
     return merged
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from kinodyn.errors import InputError
-from kinodyn.files import number
 from kinodyn.motion import schema
 from kinodyn.motion.schema import JointValues, Section, key
 
@@ -38,18 +37,16 @@ def _angle(value: Any, name: str) -> float:
 
 def _components(letters: str, *, nonzero: bool = False) -> schema.Reader[tuple[float, ...]]:
     """A list, or a map by letter as ROS prints it."""
-    read_list = schema.list_of(number, len(letters))
+    read_list = schema.list_of(schema.moderate, len(letters))
 
     def read(value: Any, name: str) -> tuple[float, ...]:
         if isinstance(value, Mapping):
             schema.refuse_unknown(value, tuple(letters), f"{name}.")
-            values = tuple(number(value.get(letter), f"{name}.{letter}") for letter in letters)
+            values = tuple(schema.moderate(value.get(letter), f"{name}.{letter}") for letter in letters)
         elif len(letters) == 4 and schema.is_list(value) and len(value) == 3:
             raise InputError("expected a quaternion x y z w; got 3 values", field=name)
         else:
             values = read_list(value, name)
-        if max(map(abs, values)) > schema.LARGEST:
-            raise InputError(f"no value may be larger than {schema.LARGEST:g}", field=name)
         if nonzero and max(map(abs, values)) < 1e-12:
             raise InputError(f"all zeros is not {'a rotation' if len(letters) == 4 else 'a direction'}", field=name)
         return values

@@ -56,10 +56,10 @@ def saved_format(path: FilePath) -> str:
 
 
 def save(motion: Motion, path: FilePath) -> None:
-    write_atomically(path, to_csv(motion) if saved_format(path) == ".csv" else _to_json(to_document(motion)))
+    write_atomically(path, to_csv(motion) if saved_format(path) == ".csv" else to_json(motion))
 
 
-def _to_json(document: dict[str, Any]) -> str:
+def to_json(motion: Motion) -> str:
     """One key a line and one point a line, so that files can be read and compared."""
 
     def text(key: str, value: Any) -> str:
@@ -67,7 +67,7 @@ def _to_json(document: dict[str, Any]) -> str:
             return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
         return json.dumps(value)
 
-    return "{\n" + ",\n".join(f' "{key}": {text(key, value)}' for key, value in document.items()) + "\n}\n"
+    return "{\n" + ",\n".join(f' "{key}": {text(key, value)}' for key, value in to_document(motion).items()) + "\n}\n"
 
 
 def to_document(motion: Motion) -> dict[str, Any]:

@@ -94,6 +94,10 @@ class Section:
         vars(self).update(values)
         self._check(prefix)
 
+    @classmethod
+    def _keys(cls) -> tuple[str, ...]:
+        return tuple(_declared(cls))
+
     def _check(self, prefix: str) -> None:
         """Refuse keys that contradict each other."""
 
@@ -105,24 +109,24 @@ class Section:
 
     def to_dict(self) -> dict[str, Any]:
         """The keys that differ from their defaults, as plain lists, maps and numbers."""
-        return {name: _plain(value) for name, value in self._given().items()}
+        return {name: plain(value) for name, value in self._given().items()}
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._given().items())})"
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     if isinstance(value, Section | Obstacle):
         return value.to_dict()
     if isinstance(value, Payload):
         inertia = value.inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]].tolist()
         moments = {"inertia": inertia if any(inertia[3:]) else inertia[:3]} if any(inertia) else {}
-        shapes = _plain(value.shape)
+        shapes = plain(value.shape)
         shape = {"shape": shapes[0] if len(shapes) == 1 else shapes} if shapes else {}
         return {"mass": value.mass, "com": value.com.tolist(), **moments, **shape}
     if isinstance(value, Mapping):
-        return {name: _plain(item) for name, item in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, tuple) else value
+        return {name: plain(item) for name, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, tuple) else value
 
 
 def unknown(what: str, word: Any, valid: Iterable[str], name: str) -> InputError:
@@ -145,14 +149,20 @@ def is_list(value: Any) -> bool:
     return isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
+def moderate(value: Any, name: str) -> float:
+    if abs(result := number(value, name)) > LARGEST:
+        raise InputError(f"must be within ±{LARGEST:g}, not {result:g}", field=name)
+    return result
+
+
 def positive(value: Any, name: str) -> float:
-    if (result := number(value, name)) <= 0:
+    if (result := moderate(value, name)) <= 0:
         raise InputError(f"must be above zero, not {result:g}", field=name)
     return result
 
 
 def not_negative(value: Any, name: str) -> float:
-    if (result := number(value, name)) < 0:
+    if (result := moderate(value, name)) < 0:
         raise InputError(f"must not be negative, but is {result:g}", field=name)
     return result
 
@@ -214,7 +224,7 @@ def per_joint(entry: Reader[Any], *, one_for_all: bool = False) -> Reader[Any]:
     return read
 
 
-joint_values: Reader[JointValues] = per_joint(number)
+joint_values: Reader[JointValues] = per_joint(moderate)
 
 
 def joint_values_or_free(value: Any, name: str) -> JointValues | Literal["free"]:

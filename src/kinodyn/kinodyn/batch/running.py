@@ -1,0 +1,95 @@
+"""`plan_batch`: plan what a folder does not hold yet."""
+
+import hashlib
+import json
+import os
+import pickle
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kinodyn.batch import cluster
+from kinodyn.batch.jobs import Job, jobs_of
+from kinodyn.batch.results import Folder, Result
+from kinodyn.batch.worker import release
+from kinodyn.errors import InputError
+from kinodyn.files import FilePath, read_document
+from kinodyn.model import Robot
+from kinodyn.motion import schema
+
+MAX_WORKERS = 256
+
+
+def plan_batch(
+    robot: Robot,
+    goals: FilePath | Mapping[str, Any] | Sequence[Any],
+    folder: FilePath,
+    *,
+    sweep: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[Result, int], None] | None = None,
+) -> list[Result]:
+    """Plan a batch file, or its content, into `folder`, skipping what is there already. See docs/batch.md.
+
+    `sweep` adds to the file's own. The work runs on the Dask `scheduler` at an address, or else on `workers` new
+    processes, by default one for each core; a script then needs the usual `if __name__ == "__main__"`. `progress` gets
+    each result once it is stored, and the number of goals. The results are in the order of the goals.
+    """
+    cluster.require_dask()
+    if workers is not None:
+        workers = schema.whole(1, MAX_WORKERS)(workers, "workers")
+        if scheduler is not None:
+            raise InputError("counts only for local processes; a scheduler has its own", field="workers")
+    robot.require_dynamics()
+    jobs, store = _jobs(goals, sweep or {}), Folder(folder)
+    robot_digest = _robot_digest(robot)
+    fingerprints = {job.name: _digest([robot_digest, job.goal and job.goal.to_dict()]) for job in jobs}
+    results: dict[str, Result] = {}
+
+    def keep(result: Result, motion: str | None = None) -> None:
+        if not result.skipped:
+            result = store.add(replace(result, fingerprint=fingerprints[result.name]), motion)
+        results[result.name] = result
+        if progress is not None:
+            progress(result, len(jobs))
+
+    try:
+        for job in jobs:
+            if (earlier := store.finished(job.name, fingerprints[job.name])) is not None:
+                keep(earlier)
+                continue
+            store.forget(job.name)
+            if job.goal is None:
+                keep(Result(job.name, "invalid", job.fault))
+        if waiting := [job for job in jobs if job.name not in results]:
+            with cluster.connected(scheduler, min(workers or cluster.usable_cores(), len(waiting))) as client:
+                for answer in cluster.answers(client, pickle.dumps(robot), waiting):
+                    keep(*answer)
+    finally:
+        store.summarise([results[job.name] for job in jobs if job.name in results])
+    return [results[job.name] for job in jobs]
+
+
+def _jobs(goals: Any, sweep: Mapping[str, Any]) -> list[Job]:
+    if not isinstance(goals, str | os.PathLike):
+        return jobs_of(goals, Path.cwd(), sweep)
+    try:
+        return jobs_of(read_document(goals), Path(goals).expanduser().resolve().parent, sweep)
+    except InputError as error:
+        raise error.in_file(goals) from None
+
+
+def _robot_digest(robot: Robot) -> str:
+    """Of all that a motion depends on, other than the content of mesh files."""
+    limits = {kind: values.tolist() for kind, values in vars(robot.limits).items()}
+    semantics = robot.semantics.states, sorted(map(sorted, robot.semantics.disabled_pairs))
+    load = robot.payload and schema.plain(robot.payload)
+    return _digest(
+        [release(), robot.model_hash, robot.urdf, robot.tip, robot.resting_positions, limits, semantics, load]
+    )
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True, default=repr).encode()).hexdigest()[:24]
