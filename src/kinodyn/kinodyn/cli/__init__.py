@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kinodyn.cli import check, excite, fk, identify, ik, plan, plot, replay, retime, verify, view
+from kinodyn.cli import batch, check, excite, fk, identify, ik, plan, plot, replay, retime, verify, view
 from kinodyn.cli.outcome import reporting
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -14,6 +14,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(reporting(check.check))
 app.command()(reporting(plan.plan))
 app.command()(reporting(retime.retime))
+app.command()(reporting(batch.batch))
 app.command()(reporting(verify.verify))
 app.command()(reporting(replay.replay))
 app.command()(reporting(plot.plot))
