@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kinodyn.cli.outcome import blaming
-from kinodyn.cli.robot_options import _pairs
+from kinodyn.cli.robot_options import named_values
 from kinodyn.errors import InputError
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def _payload(text: str) -> dict[str, Any]:
 
 
 def _by_kind(entries: list[str] | None, flag: str) -> dict[str, Any]:
-    given = _pairs(entries, flag, "=")
+    given = named_values(entries, flag, "=")
     return {kind: text.strip("[] ").split(",") if "," in text else text for kind, text in given.items()}
 
 
