@@ -2,7 +2,8 @@
 <!--
   Universal Robots UR5e, with the link and joint names of its ROS driver.
   Lengths, masses, inertias and limits are the figures that Universal Robots publishes in
-  Universal_Robots_ROS2_Description (config/ur5e, commit 2221ec0). The shapes are kinodyn's own approximations.
+  Universal_Robots_ROS2_Description (config/ur5e, commit 2221ec0). The shapes are kinodyn's own;
+  those for collisions enclose the vendor's collision meshes.
 -->
 <robot name="ur5e">
   <material name="aluminium"><color rgba="0.78 0.79 0.81 1"/></material>
@@ -40,12 +41,20 @@
       <material name="grey"/>
     </visual>
     <collision>
-      <origin xyz="0 0 0.011"/>
-      <geometry><cylinder radius="0.075" length="0.022"/></geometry>
+      <origin xyz="-0.0005 0.0004 0.0602"/>
+      <geometry><cylinder radius="0.0628" length="0.0797"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 0 0.0595"/>
-      <geometry><cylinder radius="0.06" length="0.075"/></geometry>
+      <origin xyz="0.0043 -0.0026 0.0524" rpy="-0.1277 -0.1847 0"/>
+      <geometry><cylinder radius="0.0654" length="0.0643"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0003 -0.0003 0.0458" rpy="0.1674 0.2437 0"/>
+      <geometry><cylinder radius="0.071" length="0.0485"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0 0 0.0211" rpy="-0.0002 0.0008 0"/>
+      <geometry><cylinder radius="0.0764" length="0.0441"/></geometry>
     </collision>
   </link>
 
@@ -79,16 +88,16 @@
       <material name="grey"/>
     </visual>
     <collision>
-      <origin xyz="0 0 -0.0025"/>
-      <geometry><cylinder radius="0.06" length="0.121"/></geometry>
+      <origin xyz="-0.0001 -0.0071 -0.0052" rpy="-0.0227 -0.0007 0"/>
+      <geometry><cylinder radius="0.0674" length="0.1206"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 0 0.065"/>
-      <geometry><cylinder radius="0.058" length="0.014"/></geometry>
+      <origin xyz="-0.0002 -0.0079 0.058" rpy="-0.1309 0 0"/>
+      <geometry><cylinder radius="0.0601" length="0.0165"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 -0.0365 0" rpy="-1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.059" length="0.073"/></geometry>
+      <origin xyz="0.0003 -0.0375 0.0004" rpy="-1.5708 0.7232 0"/>
+      <geometry><cylinder radius="0.0698" length="0.0753"/></geometry>
     </collision>
   </link>
 
@@ -142,32 +151,28 @@
       <material name="blue"/>
     </visual>
     <collision>
-      <origin xyz="0 0 0.1355"/>
-      <geometry><cylinder radius="0.06" length="0.121"/></geometry>
+      <origin xyz="-0.2127 0 0.1356" rpy="-0.0004 -0.0334 0.0001"/>
+      <geometry><box size="0.4076 0.1218 0.1421"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 0 0.203"/>
-      <geometry><cylinder radius="0.058" length="0.014"/></geometry>
+      <origin xyz="-0.2047 -0.0003 0.2009" rpy="0.0067 0.0001 -0.0014"/>
+      <geometry><box size="0.4286 0.1087 0.0194"/></geometry>
     </collision>
     <collision>
-      <origin xyz="-0.0425 0 0.138" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.054" length="0.085"/></geometry>
+      <origin xyz="-0.423 0 0.1313" rpy="-0.0009 0.018 0"/>
+      <geometry><cylinder radius="0.0594" length="0.1461"/></geometry>
     </collision>
     <collision>
-      <origin xyz="-0.2125 0 0.138" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.044" length="0.255"/></geometry>
+      <origin xyz="-0.4248 -0.0002 0.1258" rpy="-0.0038 0.0146 0"/>
+      <geometry><cylinder radius="0.061" length="0.1147"/></geometry>
     </collision>
     <collision>
-      <origin xyz="-0.3825 0 0.138" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.054" length="0.085"/></geometry>
+      <origin xyz="-0.0016 0 0.1369" rpy="-0.0003 -0.0327 0"/>
+      <geometry><cylinder radius="0.0592" length="0.1301"/></geometry>
     </collision>
     <collision>
-      <origin xyz="-0.425 0 0.1285"/>
-      <geometry><cylinder radius="0.06" length="0.135"/></geometry>
-    </collision>
-    <collision>
-      <origin xyz="-0.425 0 0.203"/>
-      <geometry><cylinder radius="0.058" length="0.014"/></geometry>
+      <origin xyz="0.0006 -0.0001 0.135" rpy="-0.0022 -0.0363 0"/>
+      <geometry><cylinder radius="0.0613" length="0.1027"/></geometry>
     </collision>
   </link>
 
@@ -221,32 +226,28 @@
       <material name="blue"/>
     </visual>
     <collision>
-      <origin xyz="0 0 0.012"/>
-      <geometry><cylinder radius="0.058" length="0.094"/></geometry>
+      <origin xyz="-0.3903 -0.0006 0.0057" rpy="-0.0186 -0.0051 0"/>
+      <geometry><cylinder radius="0.0425" length="0.1139"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 0 -0.042"/>
-      <geometry><cylinder radius="0.05" length="0.014"/></geometry>
+      <origin xyz="-0.0142 0 0.0151" rpy="0.0113 0.5713 0"/>
+      <geometry><cylinder radius="0.052" length="0.0507"/></geometry>
     </collision>
     <collision>
-      <origin xyz="-0.04 0 0.007" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.043" length="0.08"/></geometry>
+      <origin xyz="-0.0033 -0.0003 0.035" rpy="-0.0012 0.0063 0"/>
+      <geometry><cylinder radius="0.0626" length="0.053"/></geometry>
     </collision>
     <collision>
-      <origin xyz="-0.2075 0 0.007" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.037" length="0.255"/></geometry>
+      <origin xyz="-0.19 0.0089 0.0277" rpy="0.0003 -0.0006 0.0473"/>
+      <geometry><box size="0.3282 0.0818 0.0675"/></geometry>
     </collision>
     <collision>
-      <origin xyz="-0.3636 0 0.007" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.0385" length="0.0572"/></geometry>
+      <origin xyz="-0.1958 0.0017 -0.0024" rpy="0.0117 1.5027 0"/>
+      <geometry><cylinder radius="0.0495" length="0.3922"/></geometry>
     </collision>
     <collision>
-      <origin xyz="-0.3922 0 0.01"/>
-      <geometry><cylinder radius="0.039" length="0.096"/></geometry>
-    </collision>
-    <collision>
-      <origin xyz="-0.3922 0 -0.0435"/>
-      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+      <origin xyz="-0.2022 -0.0078 0.0288" rpy="-0.0003 0.0003 -0.0478"/>
+      <geometry><box size="0.3526 0.084 0.0662"/></geometry>
     </collision>
   </link>
 
@@ -280,16 +281,24 @@
       <material name="blue"/>
     </visual>
     <collision>
-      <origin xyz="0 0 -0.037"/>
-      <geometry><cylinder radius="0.0385" length="0.074"/></geometry>
+      <origin xyz="0.0003 0.0406 -0.0009" rpy="-1.5699 -0.3338 0"/>
+      <geometry><cylinder radius="0.038" length="0.0335"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 -0.004 0" rpy="-1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.039" length="0.098"/></geometry>
+      <origin xyz="0 -0.0088 -0.0275" rpy="0.476 0.0166 0"/>
+      <geometry><cylinder radius="0.0483" length="0.066"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 0.0505 0" rpy="-1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+      <origin xyz="-0.0011 -0.0059 -0.0022" rpy="-1.5389 0.1677 0"/>
+      <geometry><cylinder radius="0.0417" length="0.0981"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0002 0.0024 -0.0383" rpy="0.0025 0.0013 0"/>
+      <geometry><cylinder radius="0.0406" length="0.0724"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="0.0002 0.014 -0.0252" rpy="-0.4632 -0.0074 0"/>
+      <geometry><cylinder radius="0.0441" length="0.0571"/></geometry>
     </collision>
   </link>
 
@@ -323,16 +332,20 @@
       <material name="blue"/>
     </visual>
     <collision>
-      <origin xyz="0 0 -0.0225"/>
-      <geometry><cylinder radius="0.0385" length="0.045"/></geometry>
+      <origin xyz="0 0.0002 -0.0329" rpy="0.0013 0.0007 0"/>
+      <geometry><cylinder radius="0.0481" length="0.0286"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 0.0035 0" rpy="-1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.039" length="0.099"/></geometry>
+      <origin xyz="0.0004 -0.0473 -0.0013" rpy="1.5697 0.8098 0"/>
+      <geometry><cylinder radius="0.0358" length="0.0202"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 -0.0515 0" rpy="-1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+      <origin xyz="-0.0001 0.0006 -0.0041" rpy="1.5425 0.4932 0"/>
+      <geometry><cylinder radius="0.0439" length="0.1057"/></geometry>
+    </collision>
+    <collision>
+      <origin xyz="-0.0002 0.0044 -0.001" rpy="-1.5656 -0.7855 0"/>
+      <geometry><cylinder radius="0.038" length="0.099"/></geometry>
     </collision>
   </link>
 
@@ -361,12 +374,12 @@
       <material name="black"/>
     </visual>
     <collision>
-      <origin xyz="0 0 -0.026"/>
-      <geometry><cylinder radius="0.038" length="0.038"/></geometry>
+      <origin xyz="0.0005 -0.0025 -0.0249" rpy="-0.0074 0.0032 0"/>
+      <geometry><cylinder radius="0.0415" length="0.0434"/></geometry>
     </collision>
     <collision>
-      <origin xyz="0 0 -0.0035"/>
-      <geometry><cylinder radius="0.0315" length="0.007"/></geometry>
+      <origin xyz="0.0001 0.0008 -0.0042" rpy="-0.0003 -0.0015 0"/>
+      <geometry><cylinder radius="0.0342" length="0.0094"/></geometry>
     </collision>
   </link>
 

@@ -41,6 +41,10 @@ def ik(
     ] = None,
     posture: Annotated[str | None, _option("--posture", "POSITIONS", "What a redundant arm should stay near.")] = None,
     count: Annotated[int | None, _option("--count", "N", "List up to N distinct answers, the nearest first.")] = None,
+    scene_file: Annotated[
+        str | None, _option("--scene", "FILE", "Keep clear of the obstacles in a scene file, and of the arm itself.")
+    ] = None,
+    self_collision: Annotated[bool, typer.Option("--self-collision", help="Keep clear of the arm itself.")] = False,
     trace: Annotated[bool, typer.Option("--trace", help="Print every iteration of the search too.")] = False,
     path_file: Annotated[str | None, _option("--path", "FILE", "Follow the poses in a file, and print CSV.")] = None,
     steps: Annotated[
@@ -52,6 +56,7 @@ def ik(
     as_json: AsJson = False,
 ) -> None:
     """Find joint positions that put the tip at a pose, or along a path."""
+    from kinodyn.collision import Scene
     from kinodyn.kinematics import IKSolver, waypoint_path
     from kinodyn.kinematics.path_file import read_waypoints
 
@@ -65,6 +70,8 @@ def ik(
             orientation=orientation,
             rpy=rpy,
             count=count,
+            scene=scene_file,
+            self_collision=self_collision or None,
             trace=trace or None,
         )
         target = waypoint_path(read_waypoints(path_file), 1 if steps is None else steps)
@@ -81,7 +88,9 @@ def ik(
         limit: dict[str, Any] = {} if max_joint_step is None else {"max_joint_step": max_joint_step}
         _print_path(robot, solver.solve_path(target, start, **limit), as_json)
         return
-    answers = ([] if count is None else solver.solve_all(target, start, count=count)) or [solver.solve(target, start)]
+    scene = Scene(scene_file or (), self_collision=self_collision or None) if scene_file or self_collision else None
+    answers = [] if count is None else solver.solve_all(target, start, count=count, scene=scene)
+    answers = answers or [solver.solve(target, start, scene=scene)]
     _print_answers(robot, answers, solver.trace(target, start) if trace else None, as_json)
 
 

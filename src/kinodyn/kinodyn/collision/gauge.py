@@ -1,6 +1,5 @@
 """Distances between solids in a batch of postures, by Coal."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -29,10 +28,8 @@ class Gauge:
 
     def between(self, sample: int, a: Solid, part_a: Part, b: Solid, part_b: Part) -> float:
         """The distance from a part of `a` to a part of `b`."""
-        self.result.clear()
         first, second = self._place(sample, a.frame, part_a), self._place(sample, b.frame, part_b)
-        distance = coal.distance(part_a.geometry, first, part_b.geometry, second, self._request, self.result)
-        return distance if distance > -1e9 else 0.0  # Coal finds no depth for some overlaps of flat shapes
+        return self._measure(part_a.geometry, first, part_b.geometry, second)
 
     def at_least(self, sample: int, a: Solid, b: Solid, enough: float, exact_below: float) -> float:
         """A lower bound of the distance, from the coarsest level that shows `enough`, else from the pieces.
@@ -69,24 +66,30 @@ class Gauge:
     def _nearest(
         self, sample: int, a: Solid, parts_a: Sequence[Part], b: Solid, parts_b: Sequence[Part], enough: float
     ) -> float:
-        if len(parts_a) == 1 or len(parts_b) == 1:
-            least = math.inf
-            for pieces in itertools.product(parts_a, parts_b):
-                if (distance := self.between(sample, a, pieces[0], b, pieces[1])) < least:
-                    least, self._pieces = distance, pieces
-            return least
-        # Two parts are no nearer than either is to the other solid's hull.
-        bounds_a = [self.between(sample, a, part, b, b.hull) for part in parts_a]
-        if min(bounds_a) >= enough:
-            return min(bounds_a)
-        bounds_b = [self.between(sample, a, a.hull, b, part) for part in parts_b]
+        """The least distance between two parts, or a lower bound from `enough` on."""
+        ones = [(part.geometry, self._place(sample, a.frame, part)) for part in parts_a]
+        others = [(part.geometry, self._place(sample, b.frame, part)) for part in parts_b]
+        measure, bounds_a, bounds_b = self._measure, [-math.inf] * len(ones), [-math.inf] * len(others)
+        if len(ones) > 1 and len(others) > 1:
+            # Two parts are no nearer than either is to the other solid's hull.
+            hull = a.hull.geometry, self._place(sample, a.frame, a.hull)
+            bounds_b = [measure(*hull, *other) for other in others]
+            if min(bounds_b) >= enough:
+                return min(bounds_b)
+            hull = b.hull.geometry, self._place(sample, b.frame, b.hull)
+            bounds_a = [measure(*one, *hull) for one in ones]
         least = math.inf
-        for bound, i, j in sorted((max(x, y), i, j) for i, x in enumerate(bounds_a) for j, y in enumerate(bounds_b)):
-            if bound >= min(least, enough):
+        for bound, i, j in sorted([(max(x, y), i, j) for i, x in enumerate(bounds_a) for j, y in enumerate(bounds_b)]):
+            if bound >= least or bound >= enough:
                 return min(least, bound)
-            if (distance := self.between(sample, a, parts_a[i], b, parts_b[j])) < least:
+            if (distance := measure(*ones[i], *others[j])) < least:
                 least, self._pieces = distance, (parts_a[i], parts_b[j])
         return least
+
+    def _measure(self, first: Any, first_pose: Any, second: Any, second_pose: Any) -> float:
+        self.result.clear()
+        distance = coal.distance(first, first_pose, second, second_pose, self._request, self.result)
+        return distance if distance > -1e9 else 0.0  # Coal finds no depth for some overlaps of flat shapes
 
     def _place(self, sample: int, frame: int, part: Part) -> Any:
         if frame == 0:

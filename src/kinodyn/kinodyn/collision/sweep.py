@@ -19,16 +19,27 @@ from kinodyn.collision.clearance import Clearance
 from kinodyn.collision.gauge import Gauge
 from kinodyn.collision.pairs import Indices, Pairs, SelfPairs
 
-# The least clearance is searched until no other instant can be nearer by the larger of these.
-_RELATIVE_TOLERANCE, _TOLERANCE = 0.2, 5e-3  # [1, m]
 _HORIZON = 0.3  # [m] beyond the required distance; further off, only the samples count
-_PINPOINT = 1e-3  # [m] the movement between samples around the nearest one
 _TRUE_SHAPES = 1e-3  # [m] this near to the required distance, meshes count and not their hulls
-_FIRST_STRETCH = {True: 0.4, False: 0.15}  # [m] of movement, for the arm itself and for obstacles
 _MOST_FIRST_STRETCHES = 64
 _LEAST_MOVEMENT = 1e-7  # [m] a stretch this short that is not clear grazes
 _MOST_MEASUREMENTS = 1_000_000
 _BATCH = 4096
+
+
+class _Care(NamedTuple):
+    """The least clearance is searched until no instant can be nearer by both `share` of it and `tolerance` [m]."""
+
+    share: float
+    tolerance: float
+    pinpoint: float
+    """[m] The movement between the samples around the nearest one."""
+    first_stretch: float
+    """[m] The movement between the first samples."""
+
+
+# Some links stay near each other for good, and showing that to the millimetre would cost as much as planning.
+_FOR_OBSTACLES, _FOR_THE_ARM = _Care(0.2, 2e-3, 1e-3, 0.15), _Care(0.4, 1e-2, 5e-3, 0.25)
 
 
 @dataclass(frozen=True)
@@ -81,10 +92,11 @@ class _Stretches(NamedTuple):
 class _Sweep:
     def __init__(self, pairs: Pairs, path: Path, least: bool) -> None:
         self.pairs, self.path = pairs, path
+        self.care = _FOR_THE_ARM if isinstance(pairs, SelfPairs) else _FOR_OBSTACLES
         self.horizon = pairs.required + (_HORIZON if least else 0.0)
         self.wanted = self.horizon  # what every stretch must show; it falls as nearer samples are found
         self.least, self.nearest, self.measurements = math.inf, (0, 0.0, 0.0), 0
-        self.pinpoint = _PINPOINT if least else math.inf
+        self.pinpoint = self.care.pinpoint if least else math.inf
         self.among, levers = pairs.within_reach(path.extent, self.horizon)
         self.levers = np.zeros((len(pairs), levers.shape[1]))
         self.levers[self.among] = levers
@@ -109,7 +121,7 @@ class _Sweep:
         return self._finding(self.least >= self.pairs.required)
 
     def _first_stretches(self) -> _Stretches:
-        count = math.ceil(self.length / _FIRST_STRETCH[isinstance(self.pairs, SelfPairs)])
+        count = math.ceil(self.length / self.care.first_stretch)
         count = min(max(count, 1), _MOST_FIRST_STRETCHES)
         half = 0.5 / count
         middles = np.concatenate([[0.0], (2 * np.arange(count) + 1) * half, [1.0]])
@@ -175,7 +187,7 @@ class _Sweep:
             self.measurements += 1
             if found < self.least:
                 self.least, self.nearest = found, (index, float(times[k]), float(middles[k]))
-                tolerance = max(_TOLERANCE, _RELATIVE_TOLERANCE * found)
+                tolerance = max(self.care.tolerance, self.care.share * found)
                 self.wanted = min(self.horizon, max(required, found - tolerance))
         unclear = distance - closing < self.wanted
         if self.least < self.horizon:

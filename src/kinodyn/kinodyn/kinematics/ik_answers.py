@@ -21,6 +21,7 @@ class IKAnswer:
 
     `reason` says why there is no answer, and `joint` whose limit is in the way. `code` is `OUT_OF_RANGE` if only a
     joint limit forbids the pose, else `UNREACHABLE`, or `NOT_FOUND` after a search that was kept short.
+    With a scene it is `IN_COLLISION` if every answer collides.
     """
 
     __slots__ = ("_result", "code", "joint", "reason")
@@ -59,6 +60,12 @@ class IKAnswer:
     def iterations(self) -> int:
         """Of all attempts together."""
         return int(self._result[ITERATIONS])
+
+    def _refused(self, reason: str, code: Refusal) -> "IKAnswer":
+        """The same posture as a failure."""
+        result = self._result.copy()
+        result[STATUS] = 0.0
+        return IKAnswer(result, reason, code)
 
     def __bool__(self) -> bool:
         return self.success

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kinodyn.arrays import Array
-from kinodyn.errors import InputError
+from kinodyn.collision import Scene
+from kinodyn.errors import InputError, Refusal
+from kinodyn.files import shown
 from kinodyn.kernels import Kernel
 from kinodyn.kinematics.arguments import poses_or_positions, positive, whole
 from kinodyn.kinematics.ik_answers import (
@@ -27,6 +29,9 @@ from kinodyn.kinematics.ik_options import MAX_RESTARTS, IKOptions, kernel_settin
 from kinodyn.kinematics.ik_search import Search, Settings
 from kinodyn.model import Robot
 from kinodyn.spatial.checks import finite_array
+
+if TYPE_CHECKING:
+    from kinodyn.collision.world import World
 
 Seed: TypeAlias = ArrayLike | Mapping[str, float] | None
 
@@ -63,11 +68,16 @@ class IKSolver:
         """Wait up to `timeout` [s] for the compiled search, and return whether it is ready."""
         return self._search.kernel.wait(timeout)
 
-    def solve(self, target: Any, seed: Seed = None, **options: Unpack[IKOptions]) -> IKAnswer:
+    def solve(
+        self, target: Any, seed: Seed = None, *, scene: Scene | None = None, **options: Unpack[IKOptions]
+    ) -> IKAnswer:
         """The answer that the seed leads to or, where it leads nowhere, the first that a restart finds.
 
-        A turning joint ends at the one of its equivalent angles that is nearest to the seed.
+        A turning joint ends at the one of its equivalent angles that is nearest to the seed. With a `scene`, an answer
+        that collides in it gives way to the nearest that does not; `Scene()` stands for the arm itself.
         """
+        if scene is not None:
+            return self._solve_clear(target, seed, scene, options)
         start: Any = self._seed if seed is None else seed
         # The usual call goes straight to the kernel, which checks the values itself.
         if (
@@ -94,13 +104,16 @@ class IKSolver:
         count: int = 8,
         separation: float = 0.1,
         accept: Callable[[Array], bool] | None = None,
+        scene: Scene | None = None,
         **options: Unpack[IKOptions],
     ) -> list[IKAnswer]:
         """Up to `count` answers from the seed and from every restart, the nearest to the seed first.
 
         Any two differ by `separation` [rad or m] in some joint, whole turns aside. `accept(positions)` may refuse
-        answers; it is asked in order, and no more often than needed. If the list is empty, `solve` says why.
+        answers; it is asked in order, and no more often than needed. Those that collide in `scene` are left out.
+        If the list is empty, `solve` says why.
         """
+        world = None if scene is None else self._world(scene)
         count, separation = whole(count, "count", 1, MAX_RESTARTS + 1), positive(separation, "separation")
         pose, start, settings = self._problem(target, seed, options)
         search = self._search
@@ -112,7 +125,8 @@ class IKSolver:
             answer = IKAnswer(results[0].copy())
             apart = results[:, POSITIONS] - answer.positions
             apart = np.abs(apart - turn * np.round(apart / (2 * np.pi))).max(axis=1)
-            accepted = accept is None or accept(answer.positions)
+            is_free = world is None or world.collision(answer.positions) is None
+            accepted = is_free and (accept is None or accept(answer.positions))
             if accepted:
                 answers.append(answer)
             # A refusal rules out that posture only: on a redundant arm its neighbours may do.
@@ -159,6 +173,22 @@ class IKSolver:
     def trace(self, target: Any, seed: Seed = None, **options: Unpack[IKOptions]) -> IKTrace:
         """Every iteration of the search for `target`, up to its first answer or its last restart."""
         return self._search.trace(*self._problem(target, seed, options))
+
+    def _world(self, scene: Scene) -> "World":
+        from kinodyn.collision.world import world_of
+
+        if not isinstance(scene, Scene):
+            raise InputError(f"expected a Scene, got {shown(scene)}", field="scene")
+        return world_of(self.robot, scene)
+
+    def _solve_clear(self, target: Any, seed: Seed, scene: Scene, options: IKOptions) -> IKAnswer:
+        world, answer = self._world(scene), self.solve(target, seed, **options)
+        if not answer or (collision := world.collision(answer.positions)) is None:
+            return answer
+        if others := self.solve_all(target, seed, count=1, scene=scene, **options):
+            return others[0]
+        reason = f"every posture that was found collides; in the first, {world.explain(collision)}"
+        return answer._refused(reason, Refusal.IN_COLLISION)
 
     def _solve(self, pose: Array, start: Array, settings: Settings) -> IKAnswer:
         search = self._search

@@ -119,7 +119,7 @@ class Goal(Section):
         return Scene(
             self.obstacles,
             clearance=self.clearance,
-            self_collision=self.self_collision or False,
+            self_collision=self.self_collision,
             allowed_collisions=self.allowed_collisions,
         )
 

@@ -20,7 +20,7 @@ from kinodyn.planning.spline import Mesh, Spline
 T = dict(shallow=0.03, fair=1.1)
 _WORTH_A_DETOUR = 0.95  # of the best verified cost, which a colliding answer must come under
 _TURN = 2_000  # tests of postures for one route, before the next has its turn
-_MOST_TESTS = 200_000  # without a time limit; some seconds
+_MOST_TESTS = 100_000  # without a time limit; some seconds
 _BENDS = 3
 _RETIMED = "the optimiser found no motion, so this one follows a collision-free path as it is, and is not the best"
 
@@ -101,12 +101,14 @@ class _Detours:
                 raise
             raise self._not_found(f"within the time limit of {limit:g} s", Refusal.TIME_LIMIT) from None
         if optimiser.best is None:
-            raise self._not_found("in the usual time; a method.time_limit sets another", Refusal.NOT_FOUND)
+            raise self._not_found("with the usual effort, which method.time_limit can raise", Refusal.NOT_FOUND)
         return None
 
     def _not_found(self, when: str, code: Refusal) -> PlanningError:
-        where = self._finders[0].obstruction
-        reason = f"A way round the obstacles was not found {when}. One may exist{f', but {where}' if where else ''}."
+        fault = next(fault for fault in self._free.verification.report.faults if fault.kind == "collision")
+        tight = self._finders[0].shut_in
+        reason = f"A collision-free way was not found {when}. On the direct way {fault}. "
+        reason += f"One may exist, but {tight} seems shut in." if tight else "One may still exist."
         return PlanningError(reason, code)
 
     def _is_proven(self, finder: PathFinder, route: Route) -> bool:

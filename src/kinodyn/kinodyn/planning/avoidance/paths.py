@@ -37,17 +37,11 @@ class PathFinder:
         self._connection: Connection | None = None
 
     @property
-    def obstruction(self) -> str:
-        """Where the search is stuck, in the user's terms."""
-        leg = len(self._paths)
-        names = ["the start", *(_named(each.waypoint.field) for each in self.route)]
-        if self._connection is None or leg >= len(self.route):
-            return ""
-        tight = names[leg + (not self._connection.stuck_at_start)]
-        return f"no free path leads from {names[leg]} to {names[leg + 1]} so far, and {tight} seems shut in"
-
-    def restart(self) -> None:
-        self._paths, self._connection = [], None
+    def shut_in(self) -> str | None:
+        """The posture of the goal from which the search hardly gets away, if there is one."""
+        if self._connection is None or (end := self._connection.shut_in) is None:
+            return None
+        return ["the start", *(_named(leg.waypoint.field) for leg in self.route)][len(self._paths) + end]
 
     def search(self, tests: float) -> Route | None:
         """The route with a free path on each leg, or None if about `tests` more tests of postures found none."""

@@ -55,10 +55,10 @@ class Connection:
         self._path = np.array([start, end]) if space.is_free(np.array([start, end])) else None
 
     @property
-    def stuck_at_start(self) -> bool:
-        """Whether the start's tree is the one that has spread less."""
-        first, second = (np.ptp(tree.postures[: len(tree.parents)], axis=0) @ self._weights for tree in self._trees)
-        return bool(first < second)
+    def shut_in(self) -> int | None:
+        """0 or 1 if the tree of the start or of the end has spread far less than the other."""
+        spreads = [tree.postures[: len(tree.parents)].std(axis=0) @ self._space.levers for tree in self._trees]
+        return int(np.argmin(spreads)) if min(spreads) < max(spreads) / 3 else None
 
     def search(self, tests: float, check: Callable[[], None]) -> Array | None:
         """The path's corners (K, n), or None if `tests` more tests of postures found none. `check` may raise."""
