@@ -114,33 +114,29 @@ def endurance(client, nodes, count):
 def tf_rate(logs, rate=500, seconds=5):
     with private_domain(), Nodes(logs) as nodes, Client() as client:
         nodes.start(["fk_broadcaster"], FILES)
-        delays = []
-
-        def hear(message):
-            delays.append((time.time_ns() - nanoseconds_of(message.transforms[0].header.stamp)) / 1e9)
-
-        listener = client.node.create_subscription(TFMessage, "/tf", hear, 1000)
+        arrivals = []
+        client.node.create_subscription(
+            TFMessage, "/tf", lambda raw: arrivals.append((time.time_ns(), raw)), 1000, raw=True
+        )
         publisher = client.node.create_publisher(JointState, "joint_states", 100)
-        state, sent = JointState(name=ROBOT.joint_names, position=HOME.tolist()), []
+        state = JointState(name=ROBOT.joint_names, position=HOME.tolist())
 
-        def publish():
-            state.header.stamp = client.node.get_clock().now().to_msg()
-            publisher.publish(state)
-            sent.append(time.perf_counter())
+        def publish(count):
+            began = time.perf_counter()
+            for i in range(count):
+                time.sleep(max(0.0, began + i / rate - time.perf_counter()))
+                state.header.stamp = client.node.get_clock().now().to_msg()
+                publisher.publish(state)
+            time.sleep(0.5)  # for the last transforms
 
-        timer = client.node.create_timer(1 / rate, publish)
-        client.wait_until(lambda: len(delays) > rate, "tf")
-        for count in (0, rate * seconds):  # the first round only drains what is under way
-            sent.clear()
-            delays.clear()
-            timer.reset()
-            client.wait_until(lambda count=count: len(sent) >= count, "the states")
-            timer.cancel()
-            until = time.monotonic() + 0.5
-            client.wait_until(lambda until=until: time.monotonic() > until, "the last transforms")
-        client.node.destroy_subscription(listener)
-    hertz = (len(sent) - 1) / (sent[-1] - sent[0])
-    print(f"/tf at {hertz:.0f} Hz joint_states:     {len(delays)} of {len(sent)} messages, delayed by {spread(delays)}")
+        client.call(ComputeFk, "compute_fk", positions=HOME.tolist())  # the node is up
+        for count in (rate, rate * seconds):  # the first round lets discovery finish
+            arrivals.clear()
+            (sender := threading.Thread(target=publish, args=[count])).start()
+            client.wait_until(lambda sender=sender: not sender.is_alive(), "the states")
+    stamps = [nanoseconds_of(deserialize_message(raw, TFMessage).transforms[0].header.stamp) for _, raw in arrivals]
+    delays = [(arrived - stamp) / 1e9 for (arrived, _), stamp in zip(arrivals, stamps, strict=True)]
+    print(f"/tf at {rate} Hz joint_states:     {len(delays)} of {rate * seconds} messages, delayed by {spread(delays)}")
 
 
 def main():

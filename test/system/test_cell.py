@@ -19,7 +19,7 @@ from kinodyn_msgs.msg import Obstacle, ReplayReport, Waypoint
 from nav_msgs.msg import Path
 from rcl_interfaces.msg import ParameterType
 from rcl_interfaces.srv import DescribeParameters, ListParameters
-from rclpy.qos import DurabilityPolicy, QoSCompatibility, QoSProfile, ReliabilityPolicy, qos_check_compatible
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
@@ -243,8 +243,8 @@ def test_every_topic_and_frame_that_rviz_is_set_to_show_is_published(client):
         if "Robot Description" in display:
             assert latched(client, String, display["Robot Description"]).data == ROBOT.urdf
     (topic,) = (tool["Topic"] for tool in manager["Tools"] if "Topic" in tool)
-    (listener,) = client.node.get_subscriptions_info_by_topic(f"/{topic['Value']}")
-    assert qos_check_compatible(qos_of(topic), listener.qos_profile)[0] != QoSCompatibility.ERROR
+    tool = client.node.create_publisher(PointStamped, topic["Value"], qos_of(topic))
+    client.wait_until(tool.get_subscription_count, "the optimiser to match the tool that clicks")
 
 
 def qos_of(topic):

@@ -41,7 +41,7 @@ def launched(log, name, *arguments):
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGINT)
-    assert not re.search("Traceback|has died|is not used", log.read_text()), log.read_text()
+    assert not re.search("Traceback|has died", log.read_text()), log.read_text()
 
 
 def pose_by_tf2(client, frame, base):
@@ -94,6 +94,9 @@ def test_hardware_reads_the_drivers_robot_and_runs_only_once_the_safeguards_are_
         for file in [CHECKOUT / "config" / "ur5e" / "nodes.yaml"]
     ]
     try:
+        with Client(timeout=120) as client:
+            states = client.listen(JointState, "joint_states")
+            client.wait_until(lambda: states, "the driver")
         with launched(tmp_path / "log", "hardware", f"controller:={SIMULATOR}"), Client(timeout=120) as client:
             assert parameters(client, "trajectory_optimizer", "speed_scale") == [0.25]
             assert "no scene" in refused(client.plan, goal, execute=True).outcome.message

@@ -31,7 +31,7 @@ from kinodyn_ros.outcomes import outcome_of
 from kinodyn_ros.waiting import STEADY_CLOCK, Waiter
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-RESULT_TIMEOUT = 30  # [s] for which an action server keeps a result. Every status message lists those that are kept.
+RESULT_TIMEOUT = 10  # [s] for which an action server keeps a result. Every status message lists those that are kept.
 _WIND_DOWN_TIMEOUT = 4.0  # [s] ros2 launch waits for 5
 
 _signals: list[int] = []
