@@ -170,3 +170,9 @@ def test_plain_torques_follow_straight_lines():
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call(one_joint())
+
+
+def test_the_audit_closes_on_a_transient_far_shorter_than_a_step():
+    robot = one_joint(inertia=1e-3, damping=10, friction=1)
+    result = swing(robot, [0], 0.01, disturbances=[Disturbance(0.002, 0.006, torque=[5])])
+    assert closes(result) and result.velocities[5] == pytest.approx(0.4)

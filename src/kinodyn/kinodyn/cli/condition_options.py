@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kinodyn.cli.outcome import blaming
-from kinodyn.cli.robot_options import named_values
+from kinodyn.cli.robot_options import pairs
 from kinodyn.errors import InputError
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def _payload(text: str) -> dict[str, Any]:
 
 
 def _by_kind(entries: list[str] | None, flag: str) -> dict[str, Any]:
-    given = named_values(entries, flag, "=")
+    given = pairs(entries, flag, "=")
     return {kind: text.strip("[] ").split(",") if "," in text else text for kind, text in given.items()}
 
 

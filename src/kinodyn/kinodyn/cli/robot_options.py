@@ -62,9 +62,9 @@ class RobotOptions:
             tip=self.tip,
             srdf=self.srdf,
             group=self.group,
-            locked={name: number(value, f"--lock {name}") for name, value in _pairs(self.locks, "--lock", "=").items()},
+            locked={name: number(value, f"--lock {name}") for name, value in pairs(self.locks, "--lock", "=").items()},
             package_paths=self.package_paths,
-            xacro_args=_pairs(self.xacro_args, "--xacro-arg", ":="),
+            xacro_args=pairs(self.xacro_args, "--xacro-arg", ":="),
             limits=self.limits,
             dynamics=self.dynamics,
             gravity=None if gravity is None else numbers(gravity, "--gravity", 3),
@@ -74,17 +74,17 @@ class RobotOptions:
         return robot
 
 
-def _pairs(entries: list[str] | None, flag: str, divider: str) -> dict[str, str]:
+def pairs(entries: list[str] | None, flag: str, divider: str) -> dict[str, str]:
     """A repeated flag's values by name. Either = or := may divide the two."""
-    pairs: dict[str, str] = {}
+    values: dict[str, str] = {}
     for entry in entries or []:
         name, found, value = entry.partition("=")
         name = name.removesuffix(":").strip()
         if not (name and found):
             raise InputError(f"expected NAME{divider}VALUE, got {entry!r}", field=flag)
-        if pairs.setdefault(name, value) != value:
-            raise InputError(f"{name!r} is given twice, as {pairs[name]!r} and {value!r}", field=flag)
-    return pairs
+        if values.setdefault(name, value) != value:
+            raise InputError(f"{name!r} is given twice, as {values[name]!r} and {value!r}", field=flag)
+    return values
 
 
 def with_robot_options(command: Callable[..., None], *, robot_required: bool = True) -> Callable[..., None]:

@@ -24,7 +24,7 @@ _BLOCK = 2000  # samples in the regressor at a time
 _ROUNDS = 3  # of weighting the joints by the fit before
 _FINEST = 1e-3  # of the torque: no model is truer than this, however clean the log
 _EXCITED = 0.5  # the log must narrow a parameter's doubt to this share
-_WORST_FIT = 0.5
+_WORST_FIT, _POOR_FIT = 0.5, 0.25  # of the torque: beyond the first a log is refused
 
 
 @on_one_core()
@@ -73,13 +73,8 @@ def identify(
         )
 
     held_out = np.empty((0, robot.dof)) if tested is None else _torques(tested.robot, rest)
-    if (
-        tested
-        and (miss := relative_error(held_out, rest.torques)) > 1.1 * relative_error(before[split:], rest.torques) + 0.01
-    ):
-        doubts.append(
-            f"on the held-out part the fit ({miss:.0%}) does worse than the model before; log a richer motion"
-        )
+    if tested and relative_error(held_out, rest.torques) > 1.1 * relative_error(before[split:], rest.torques) + 0.01:
+        doubts.append("on the held-out part the fit does worse than the model before; log a richer motion")
     result = Identification(
         robot=final.robot,
         fitted_payload=payload,
@@ -91,7 +86,7 @@ def identify(
         before=frozen(before),
         fitted=frozen(final.torques),
         held_out=frozen(held_out),
-        notes=(*doubts, *samples.notes),
+        notes=(*doubts, *_poor_joints(robot, samples, final.torques), *samples.notes),
         _document=final.document,
     )
     for doubt in doubts:
@@ -163,6 +158,14 @@ def _torques(robot: Robot, samples: Samples) -> Array:
     """What `robot` needs for the samples' motion, as a plan would count it: without any offset."""
     torques = robot.inverse_dynamics(samples.positions, samples.velocities, samples.accelerations)
     return torques + robot.friction * (samples.grip - np.tanh(samples.velocities / FRICTION_SPEED))
+
+
+def _poor_joints(robot: Robot, samples: Samples, torques: Array) -> list[str]:
+    """The arm's error is mostly that of its strong joints, and can hide a weak one that the model does not fit."""
+    sizes = np.linalg.norm(samples.torques, axis=0)
+    misses = np.linalg.norm(torques - samples.torques, axis=0) / np.maximum(sizes, 0.1 * sizes.max())
+    poor = [f"{name} by {miss:.0%}" for name, miss in zip(robot.joint_names, misses, strict=True) if miss > _POOR_FIT]
+    return [f"the model misses the torque of {', '.join(poor)}; keep a reserve there"] if poor else []
 
 
 def _estimates(unknowns: Unknowns, found: Fit) -> tuple[Estimate, ...]:

@@ -121,11 +121,8 @@ class Identification:
     def to_dict(self) -> dict[str, Any]:
         """The content of the dynamics file, with the errors and the estimates under `fit`."""
         estimates = {
-            e.formula: {
-                "value": rounded(e.value, 6),
-                "deviation": rounded(e.deviation, 3),
-                "before": rounded(e.before, 6),
-            }
+            e.name: {key: rounded(getattr(e, key), 6) for key in ("value", "deviation", "before")}
+            | ({} if e.formula == e.name else {"formula": e.formula})
             for e in self.estimates
         }
         report = {

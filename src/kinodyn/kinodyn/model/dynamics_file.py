@@ -62,7 +62,8 @@ def read_dynamics(document: object, tree: Tree, joint_names: Sequence[str], tip:
 def body_entry(mass: float, com: Array, inertia: Array) -> dict[str, Any]:
     """A rigid body as the file holds it. `inertia` is 3×3, about `com`."""
     moments = inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
-    return {"mass": rounded(mass), "com": [*map(rounded, com)], "inertia": [*map(rounded, moments)]}
+    moments = np.where(np.abs(moments) > 1e-10 * moments.max(), moments, 0.0)
+    return {"mass": rounded(mass), "com": (np.round(com, 9) + 0).tolist(), "inertia": [*map(rounded, moments)]}
 
 
 def rounded(value: float, digits: int = 10) -> float:

@@ -75,6 +75,15 @@ class Workspace(threading.local):
     """Pinocchio's scratch memory: one for each thread, made on first use and never pickled."""
 
     data: Any = None
+    _pooled: tuple[Any, Any] = (None, None)
+
+    def pool(self, model: Any) -> Any:
+        """A `pinocchio.ModelPool` of `model`, kept until another model is asked for."""
+        import pinocchio as pin
+
+        if self._pooled[0] is not model:
+            self._pooled = model, pin.ModelPool(model, 1)
+        return self._pooled[1]
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Workspace, ()

@@ -143,11 +143,3 @@ class SimulatedArm:
         if array.shape != shape or not math.isfinite(array.sum()):
             raise InputError(f"expected finite numbers in the shape {shape}", field=name)
         return array
-
-    @property
-    def external_torque(self) -> Array:
-        return self._controller.external[2]
-
-    @external_torque.setter
-    def external_torque(self, torque: ArrayLike) -> None:
-        self._simulator.schedule = Schedule(self.robot, [Disturbance(torque=torque)])

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array
 from kinodyn.errors import KinodynError
 from kinodyn.model import FRICTION_SPEED, Robot
-from kinodyn.simulation.radau import rule
+from kinodyn.simulation.radau import DISSIPATION, rule
 
 _TOLERANCE = 1e-7  # [rad/s or m/s] of the last correction to a step's change of velocity
 _NEWTON_STEPS = 12
@@ -29,13 +29,15 @@ class Drive(Protocol):
 
 
 class Stages(NamedTuple):
-    """Each is (3, n), and its last row is the end of the step."""
+    """Each array is (3, n), and its last row is the end of the step."""
 
     positions: Array
     velocities: Array
     accelerations: Array
     surplus: Array
     """The torque that moves nothing, because the joint is held."""
+    lost: float
+    """[J] that the rule itself damps away, where the acceleration bends too sharply for the step."""
 
 
 class Plant:
@@ -51,6 +53,8 @@ class Plant:
         self._model, self._data = robot.pinocchio, robot.pinocchio.createData()
         self._has_losses = bool(robot.damping.any() or robot.friction.any())
         self._each_joint = np.eye(robot.dof)[:, None]
+        # Far more than the acceleration that a torque causes in any posture. It shows that a guess needs no correction.
+        self._most_mobility = 100 * np.linalg.inv(self.mass_matrix(np.zeros(robot.dof)) + 1e-12 * np.eye(robot.dof))
 
     def mass_matrix(self, q: Array) -> Array:
         return self._crba(self._model, self._data, q).reshape(len(q), -1).copy()
@@ -71,18 +75,25 @@ class Plant:
         unknowns = np.empty((5, n))
         unknowns[0], unknowns[1], unknowns[2:] = q, v, guess if held is None else guess * ~held
         accelerations, states = unknowns[2:], method.states.dot(unknowns)
-        inertia = _EACH_STAGE * self.mass_matrix(q)[:, None]
         around, reach = states[3:], (_TOLERANCE / step) ** 2
         for iteration in range(_MAX_STEPS):
             velocities = states[3:]
             surplus = drive(states) - self.rigid_torques(states[:3], velocities, accelerations)
-            stiffness = drive.stiffness(step)
-            matrix = inertia if stiffness is None else inertia + stiffness
             if self._has_losses:
                 losses, slope = self._losses(velocities, around, secant=iteration >= _NEWTON_STEPS)
                 surplus -= losses
+            right = surplus.ravel()
+            if iteration == 0:
+                change = surplus.dot(self._most_mobility).ravel()
+                if change.dot(change) < reach:
+                    return Stages(states[:3], velocities, accelerations, surplus, 0.0)
+                mass_matrix = self.mass_matrix(q)
+                inertia = _EACH_STAGE * mass_matrix[:, None]
+            stiffness = drive.stiffness(step)
+            matrix = inertia if stiffness is None else inertia + stiffness
+            if self._has_losses:
                 matrix = matrix + method.velocity_gain * (slope[:, :, None, None] * self._each_joint)
-            square, right = matrix.reshape(3 * n, 3 * n), surplus.ravel()
+            square = matrix.reshape(3 * n, 3 * n)
             if held is not None:
                 free = np.tile(~held, 3)
                 square, right = square * np.outer(free, free) + np.diag(~free), right * free
@@ -93,7 +104,10 @@ class Plant:
             accelerations += change.reshape(3, n)
             states = method.states.dot(unknowns)
             if size < reach:
-                return Stages(states[:3], states[3:], accelerations, surplus)
+                bend = step * DISSIPATION.dot(accelerations)
+                return Stages(
+                    states[:3], states[3:], accelerations, surplus, float(bend.dot(mass_matrix).dot(bend)) / 2
+                )
             if self._has_losses:
                 # Newton's method jumps to and fro across friction's steep part, and closes in steadily from zero.
                 crossed = (around * states[3:] < 0) & (np.abs(states[3:] - around) > FRICTION_SPEED / 2)

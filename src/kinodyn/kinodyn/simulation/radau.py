@@ -20,6 +20,10 @@ INTEGRALS: Array = NODES[:, None] ** np.arange(1, 4) / np.arange(1, 4) @ _TO_POW
 """From values at the stages to their integrals from the start of a unit step to each stage."""
 WEIGHTS: Array = INTEGRALS[-1]
 
+_STABILITY = WEIGHTS[:, None] * INTEGRALS + INTEGRALS.T * WEIGHTS - np.outer(WEIGHTS, WEIGHTS)  # of rank one
+DISSIPATION: Array = _STABILITY[0] / _STABILITY[0, 0] ** 0.5
+"""With d = step · DISSIPATION @ accelerations, a step loses the energy ½ dᵀMd."""
+
 
 def interpolation(shares: ArrayLike) -> Array:
     """(K, 3): from values at the stages to their parabola's values at K other shares of the step."""

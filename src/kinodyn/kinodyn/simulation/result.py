@@ -103,6 +103,8 @@ class Replay:
             joint = int(np.where(self.peak_demand > SATURATION, self.peak_planned, -1).argmax())
             asker = "the table asks for" if self.mode == TORQUES_ALONE else "the plan needs"
             needs = f"{asker} {self.peak_planned[joint]:.1%} of its torque"
+            if self.peak_planned[joint] <= SATURATION:
+                needs += f", and {self.peak_demand[joint]:.1%} is demanded"
             causes.append(f"{self.joint_names[joint]} saturates ({needs})")
         if self.mode != TORQUES_ALONE and not self.max_error <= TOLERANCE:
             causes.append(f"{self.joint_names[self.error_by_joint.argmax()]} strays from the plan by {self._distance}")

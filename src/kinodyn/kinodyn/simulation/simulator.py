@@ -11,8 +11,9 @@ from kinodyn.simulation.plant import Diverged, Plant, Stages
 from kinodyn.simulation.radau import NODES, interpolation
 from kinodyn.simulation.stops import Stops
 
-_SHORTEST_SHARE = 1 / 64
-_MAX_TURN = 1.0  # [rad or m] in a step
+_SHORTEST_SHARE = 1 / 256
+_SMOOTH_TURN, _MAX_TURN = 0.05, 1.0  # [rad or m] in a step
+_LOST_SHARE, _NO_ENERGY = 1e-6, 1e-12  # of the motors' work in the step, and [J]
 _MAX_BOUNCES = 8  # in a step; joints can knock each other off their stops without end
 _NEXT_STEP = interpolation(1 + NODES)
 
@@ -61,7 +62,7 @@ class Simulator:
     def advance(self, step: float, plan: Array) -> None:
         """Go on by `step` [s]. `plan` is as for `Controller.aim`.
 
-        The step is cut where a disturbance begins or ends, where a joint hits a stop, and where it is too hard.
+        The step is cut where a disturbance begins or ends, where a joint hits a stop, and where it is too rough.
         """
         start, done, longest, bounces = self.time, 0.0, 1.0, 0
         while done < 1 - 1e-9:
@@ -71,10 +72,12 @@ class Simulator:
             stops, hit = self._stops, None
             if stops and stages and bounces < _MAX_BOUNCES and stops.release(stages):
                 stages = self._solve(step, plan, done, share)
-            if stages is None or stages.velocities[2].dot(stages.velocities[2]) * step * step > _MAX_TURN**2:
-                if (longest := share / 2) < _SHORTEST_SHARE:
-                    raise Diverged(f"the simulated arm turns too fast to follow in steps of {step:g} s")
+            if share > _SHORTEST_SHARE and (stages is None or self._is_rough(stages, share * step)):
+                longest = share / 2
                 continue
+            if stages is None or stages.velocities[2].dot(stages.velocities[2]) * step * step > _MAX_TURN**2:
+                raise Diverged(f"the simulated arm turns too fast to follow in steps of {step:g} s")
+            longest = max(longest, done + share)
             if stops and (hit := stops.first_hit(self.q, stages)):
                 share *= hit[0]
                 stages = self._solve(step, plan, done, share) if share > 1e-9 else None
@@ -87,6 +90,16 @@ class Simulator:
                 mass_matrix, before = self.plant.mass_matrix(self.q), self.v
                 self.q, self.v = stops.hit(hit[1], self.q, self.v, mass_matrix, stick=bounces >= _MAX_BOUNCES)
                 self.ledger.hit(hit[1], float((self.v - before) @ mass_matrix @ (self.v - before)) / 2)
+
+    def _is_rough(self, stages: Stages, length: float) -> bool:
+        """Whether the step would spoil the energy audit."""
+        v = stages.velocities[2]
+        if v.dot(v) * length * length > _SMOOTH_TURN**2:
+            return True
+        return (
+            stages.lost > _NO_ENERGY
+            and stages.lost > _LOST_SHARE * length * np.abs(self.controller.torque[2] * v).sum()
+        )
 
     def _solve(self, step: float, plan: Array, done: float, share: float) -> Stages | None:
         """The stages of the part of a step that follows its share `done`."""

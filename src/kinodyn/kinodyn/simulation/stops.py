@@ -20,19 +20,23 @@ class Stops:
 
     @property
     def held(self) -> NDArray[np.bool_] | None:
-        return self._sides != 0 if self._sides.any() else None
+        return self._sides != 0 if np.count_nonzero(self._sides) else None
 
     def release(self, stages: Stages) -> bool:
         """Free the joints that a stop would have to pull. Whether there were any."""
+        if not np.count_nonzero(self._sides):
+            return False
         pulled = self._sides * stages.surplus[0] < 0
         self._sides[pulled] = 0
         return bool(pulled.any())
 
     def first_hit(self, start: Array, stages: Stages) -> tuple[float, int] | None:
         """The share of the step at which a joint first reaches a stop, and that joint."""
+        beyond = (stages.positions > self._upper + _SLACK) | (stages.positions < self._lower - _SLACK)
+        if not np.count_nonzero(beyond):
+            return None
         from scipy.optimize import brentq
 
-        beyond = (stages.positions > self._upper + _SLACK) | (stages.positions < self._lower - _SLACK)
         hits = []
         for joint in np.flatnonzero(beyond.any(axis=0)):
             stage = beyond[:, joint].argmax()
@@ -42,7 +46,7 @@ class Stops:
             # A joint that has just left this stop may come back to it within the step.
             clear = [share for share in np.linspace(0, NODES[stage], 32) if cubic(share) < -_SLACK / 1000]
             hits.append((brentq(cubic, clear[-1], NODES[stage]) if clear else 0.0, int(joint)))
-        return min(hits, default=None)
+        return min(hits)
 
     def hit(self, joint: int, q: Array, v: Array, mass_matrix: Array, *, stick: bool) -> tuple[Array, Array]:
         """The state after `joint` has hit its nearer stop. The blow may free others, unless they `stick`."""
