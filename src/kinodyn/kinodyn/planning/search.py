@@ -39,13 +39,14 @@ def search(optimiser: Optimiser, rest: Motion | None = None) -> Answer:
         router = Router(optimiser.workshop, task, run, partial(check_posture_for_pose, task))
         routes = router.routes(None if rest is None else rest.positions[-1])
     refusal, answers = None, []
+    textbook_costs: list[float] = []
     for route, estimate in zip(routes[:_MOST_ROUTES], router.estimates, strict=False):
         if not route:
             return staying(optimiser)
         if optimiser.best is not None and not _is_rival(optimiser.best, task, estimate, router.estimates[0]):
             break
         try:
-            answer = _on_route(optimiser, route, rest)
+            answer = _on_route(optimiser, route, rest, textbook_costs)
         except PlanningError as error:
             if error.code == Refusal.CANCELLED:
                 raise
@@ -55,6 +56,10 @@ def search(optimiser: Optimiser, rest: Motion | None = None) -> Answer:
             return answer
         answers.append(answer)
     avoid(optimiser, answers, routes, None if task.duration is None else partial(_slowed_quickest, optimiser))
+    if optimiser.best is not None and task.method.scheme != "spline":
+        from kinodyn.planning.textbook import with_origin
+
+        return with_origin(optimiser.best, task, textbook_costs)
     if optimiser.best is not None:
         return optimiser.best
     if refusal is None and task.start_velocity.any():
@@ -69,13 +74,13 @@ def _is_rival(best: Answer, task: Task, estimate: float, least_estimate: float) 
     return estimate < task.duration / _SURELY_LONG_ENOUGH
 
 
-def _on_route(optimiser: Optimiser, route: Route, rest: Motion | None) -> Answer:
+def _on_route(optimiser: Optimiser, route: Route, rest: Motion | None, textbook_costs: list[float]) -> Answer:
     task = optimiser.task
     if task.method.scheme != "spline":
         from kinodyn.planning.textbook import plan_by_textbook
 
         # Where that finds nothing, the spline's own search may still find a motion, or the reason why there is none.
-        if (by_textbook := plan_by_textbook(optimiser, route)) is not None:
+        if (by_textbook := plan_by_textbook(optimiser, route, textbook_costs)) is not None:
             return by_textbook
     with optimiser.run.stage("guessing"):
         guesser = Guesser(task, route)

@@ -25,8 +25,11 @@ _GUESS_SAMPLES = 101
 _OPTIONS = {"max_iter": 400, "tol": 1e-8, "mu_strategy": "monotone", "expect_infeasible_problem": "yes"}
 
 
-def plan_by_textbook(optimiser: Optimiser, route: Route) -> Answer | None:
-    """The raw answer for `refine: false`, or a `PlanningError`. Otherwise the repaired one, or None."""
+def plan_by_textbook(optimiser: Optimiser, route: Route, costs: list[float]) -> Answer | None:
+    """The raw answer for `refine: false`, or a `PlanningError`. Otherwise the repaired one, or None.
+
+    The scheme's own cost for a repaired answer is added to `costs`.
+    """
     task, guess = optimiser.task, optimiser.guess(route)
     solutions: list[ocp.Solution] = []
     try:
@@ -48,12 +51,20 @@ def plan_by_textbook(optimiser: Optimiser, route: Route) -> Answer | None:
     for solution in solutions[:_MOST_REPAIRED]:
         answer = optimiser.find(route, smoothed(task, route, solution, guess))
         if answer.fault_kinds <= {"collision"}:
-            note = f"made smooth from the answer of {task.method.scheme}, whose own cost was {solution.cost:.7g}"
-            noted = replace(answer, notes=(*answer.notes, note)) if answer.converged else answer
-            if optimiser.best is answer:
-                optimiser.best = noted
-            return noted
+            costs.append(solution.cost)
+            return answer
     return None
+
+
+def with_origin(answer: Answer, task: Task, costs: list[float]) -> Answer:
+    """A repaired `answer` with a note on what the scheme gave it. `costs` are those from `plan_by_textbook`."""
+    scheme = task.method.scheme
+    note = f"{scheme} gave no motion, so this is from the spline's own search"
+    if costs:
+        note = f"made smooth from the answer of {scheme}, whose own cost was {min(costs):.7g}"
+    if not answer.converged:
+        note += "; the solver did not converge, so a better motion may exist"
+    return replace(answer, notes=(*answer.notes, note))
 
 
 def _solve_from_starts(optimiser: Optimiser, route: Route, guess: Spline, solutions: list[ocp.Solution]) -> str:
