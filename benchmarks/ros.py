@@ -3,12 +3,14 @@
 import argparse
 import re
 import tempfile
+import threading
 import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from kinodyn_msgs.srv import Reset
+from kinodyn_msgs.srv import ComputeFk, Reset
+from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
 
@@ -71,9 +73,7 @@ def cancel_while_planning(client, count):
         began = time.perf_counter()
         sent.cancel()
         assert outcome(sent.result).code == "cancelled"
-        client.plan(
-            {"target": {"joints": HOME.tolist()}}
-        )  # the solver must really have stopped for this to be answered
+        client.plan({"target": goal["target"]})  # answered only once the solver has really stopped
         delays.append(time.perf_counter() - began)
     print(f"cancel, to the next goal done:  {spread(delays)}   (aim: 300 ms)")
 
