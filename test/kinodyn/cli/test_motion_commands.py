@@ -57,6 +57,24 @@ def test_another_goal_replaces_the_motions_own():
     assert result.exit_code == 1 and "limit of 0.1 rad/s" in result.stdout
 
 
+def test_flags_give_a_payload_and_limits():
+    heavy = run("verify good.json --payload 8,0.1,0,0 --json")
+    assert {fault["kind"] for fault in json.loads(heavy.stdout)["faults"]} == {"effort"}
+    assert "limit of 0.05 rad/s" in run("verify good.json --max velocity=1,0.1 --scale velocity=0.5").stdout
+
+
+def test_retime_takes_a_table_a_goal_file_without_ends_and_flags():
+    Path("path.csv").write_text("joint1,joint2\n-1.5,0\n-1.2,0\n-1.2,1\n")
+    Path("load.yaml").write_text("payload: {mass: 0.1, com: [0.1, 0, 0]}\nlimits: {jerk: 50}")
+    result = run("retime path.csv --goal load.yaml --payload 0.2 --tolerance 1deg -o motion.json")
+    assert result.exit_code == 0 and "from the path" in result.stdout
+    goal = kinodyn.Motion.load("motion.json").goal
+    assert (goal.payload, goal.limits.jerk) == (kinodyn.Payload(0.2, [0.1, 0, 0]), 50)
+    assert run("verify motion.json").exit_code == 0
+    refused = run("retime path.csv --payload 8 --json")
+    assert (refused.exit_code, json.loads(refused.stdout)["error"]["code"]) == (1, "too_heavy")
+
+
 def test_plot_saves_beside_the_motion():
     assert run("plot good.json --replay tracking").stdout == "good.png\n"
     assert Path("good.png").read_bytes().startswith(b"\x89PNG")
@@ -73,6 +91,11 @@ def test_plot_saves_beside_the_motion():
         ("plan goal.yaml --plot plot.doc", "", "plot.doc: a plot is saved as"),
         ("plan good.json -o good.json", "", "would overwrite"),
         ("verify goal.yaml", "", "goal.yaml: not a motion file"),
+        ("retime fast.csv --max jrek=1", "", "--max jrek: unknown key 'jrek'; did you mean 'jerk'?"),
+        ("retime fast.csv --max velocity=9", "", "--max velocity: 9 rad/s is looser"),
+        ("retime fast.csv --payload 1,5", "", "--payload: expected KG or KG,X,Y,Z"),
+        ("retime fast.csv -o fast.csv", "", "would overwrite"),
+        ("batch goal.yaml --sweep duration=1:2", "", "FROM:TO:COUNT"),
         ("plot good.json --tip nowhere", "", "nowhere"),
     ],
 )

@@ -1,14 +1,19 @@
 import dataclasses
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from kinodyn import Goal, InputError, Payload, load_robot
+from kinodyn import Goal, InputError, KinodynWarning, Payload, load_robot
+from kinodyn.files import read_document
+from kinodyn.motion.degrees import degrees_hint
+from kinodyn.motion.schema import Section
 from support.motions import one_joint
 
 SAMPLE = Path(__file__).parent / "samples" / "goal_v1.yaml"
+CELL = SAMPLE.with_name("goal_v1_cell.yaml")
 BASIC = {"start": [0, 0], "target": {"joints": [1, 0]}}
 
 
@@ -30,9 +35,52 @@ def test_the_version_1_sample_means_what_it_says(robot):
     assert (task.method.intervals, task.method.time_limit) == (20, 10)
 
 
+def test_the_version_1_sample_of_a_cell_means_what_it_says():
+    robot = load_robot("ur5e")
+    task = Goal.load(CELL).resolve(robot)
+    fields = ["tool.retreat", "via[0]", "via[1]", "tool.approach", "target"]
+    assert [point.field for point in task.waypoints] == fields
+    assert [point.tolerance for point in task.waypoints] == [0, 0.05, 0, 0, 0]
+    lines = [point.line and (point.line.tolerance, point.line.angle) for point in task.waypoints]
+    assert lines == [(0.002, 0.02), None, (0.02, 0.1), (0.005, 0.01), (0.001, 0.01)]
+    assert task.waypoints[3].position == pytest.approx([0.1, 0.5, 0.4]) and task.waypoints[2].rotation is None
+    assert task.waypoints[4].rotation == pytest.approx(np.diag([1, -1, -1]))
+    assert (task.tip_speed, task.upright.angle, task.upright.direction.tolist()) == (0.5, np.radians(10), [0, 0, 1])
+    assert task.limits.effort_rate.tolist() == [800] * 6 and task.limits.jerk == pytest.approx(robot.limits.jerk / 2)
+    assert [obstacle.kind for obstacle in task.scene.obstacles] == ["box", "cylinder", "sphere"]
+    assert (task.scene.clearance, task.scene.allowed_collisions) == (0.01, (("payload", "table"),))
+    assert (task.method.scheme, task.method.degree, task.method.starts) == ("lgr", 5, 2)
+
+
+def test_the_samples_hold_every_key_and_the_manual_names_it():
+    def names(value):
+        children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        return {*(value if isinstance(value, dict) else ()), *(name for child in children for name in names(child))}
+
+    def declared(section):
+        return {*section._keys(), *(name for child in section.__subclasses__() for name in declared(child))}
+
+    manual = (Path(__file__).parents[3] / "docs/files.md").read_text()
+    assert declared(Section) <= names([read_document(SAMPLE), read_document(CELL)])
+    assert [name for name in declared(Section) if not re.search(rf"[`.]{name}[`.]", manual)] == []
+
+
+@pytest.mark.parametrize(
+    ("positions", "hinted"), [([90, -45], True), ([0, 10], True), ([3.3, 0], False), ([0, 400], False), ([1, 1], False)]
+)
+def test_only_angles_that_fit_as_degrees_get_that_hint(robot, positions, hinted):
+    assert ("look like degrees" in degrees_hint(robot, np.array(positions))) == hinted
+
+
+def test_a_continuous_joint_has_no_range_to_catch_degrees_and_warns():
+    with pytest.warns(KinodynWarning, match="target: .*look like degrees"):
+        Goal(start=[0], target={"joints": [90]}).resolve(one_joint("continuous"))
+
+
+@pytest.mark.parametrize("sample", [SAMPLE, CELL], ids=["joints", "cell"])
 @pytest.mark.parametrize("name", ["goal.yaml", "goal.json"])
-def test_a_goal_survives_saving_and_pickling(tmp_path, name):
-    goal = Goal.load(SAMPLE)
+def test_a_goal_survives_saving_and_pickling(tmp_path, name, sample):
+    goal = Goal.load(sample)
     goal.save(tmp_path / name)
     assert Goal.load(tmp_path / name) == goal == pickle.loads(pickle.dumps(goal))
     assert hash(Goal(**goal.to_dict())) == hash(goal)

@@ -59,6 +59,16 @@ def test_the_version_1_samples_open_and_verify():
     assert same_points(Motion.load(SAMPLES / "motion_v1.csv"), motion)
 
 
+def test_the_version_1_sample_of_a_cell_keeps_its_goal_and_whole_report():
+    motion = Motion.load(SAMPLES / "motion_v1_cell.json")
+    report = motion.report
+    assert motion.goal == Goal.load(SAMPLES / "goal_v1_cell.yaml")
+    assert (report.savings["tip_speed"][""], report.faults[0].kind, report.solver) == (0.125, "target", "ipopt")
+    assert "table" in (report.clearance.first, report.clearance.second)
+    assert "tip_speed: 0.125 (6.2%)" in report.summary()
+    assert motion.to_dict() == json.loads((SAMPLES / "motion_v1_cell.json").read_text())
+
+
 @pytest.mark.parametrize(
     ("damage", "field"),
     [

@@ -19,6 +19,7 @@ VERSION = 1
 JOURNAL, SUMMARY, MOTIONS = "results.jsonl", "summary.csv", "motions"
 
 _MAX_JOURNAL_BYTES = 2**30
+_LINE_START = json.dumps({"format": FORMAT})[:-1]
 _COLUMNS = ("name", "status", "duration", "cost", "nearest_limit", "seconds", "file", "reason")
 
 
@@ -99,7 +100,9 @@ class Folder:
             try:
                 entry = json.loads(line)
             except (ValueError, RecursionError):
-                continue  # cut short by a crash; that goal is planned again
+                if _LINE_START.startswith(line.strip("\0")[: len(_LINE_START)]):
+                    continue  # cut short by a crash; that goal is planned again
+                entry = None
             if not isinstance(entry, dict) or (entry.get("format"), entry.get("version")) != (FORMAT, VERSION):
                 raise InputError("not a journal that this release wrote; choose another folder", file=path)
             if isinstance(entry.get("name"), str) and "status" in entry:

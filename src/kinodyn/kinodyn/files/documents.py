@@ -70,6 +70,8 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _parse_yaml(text: str, json_fault: InputError | None) -> Any:
     if len(text) > MAX_YAML_CHARACTERS:
         raise json_fault or InputError(f"the YAML is larger than the limit of {MAX_YAML_CHARACTERS // 2**20} MiB")
+    if text.count(",") + text.count("\n") > MAX_YAML_VALUES:
+        raise json_fault or InputError(f"it holds more than the limit of {MAX_YAML_VALUES:,} values or lines")
     try:
         # Text pasted from a web page is indented with no-break spaces.
         loaded = yaml.load_all(text.replace("\xa0", " "), _Loader)
@@ -77,7 +79,8 @@ def _parse_yaml(text: str, json_fault: InputError | None) -> Any:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = error.problem or error.context or ""
-        if "'\\t'" in cause:
+        content = "".join(text.split("\n", mark.line + 1)[mark.line : mark.line + 1]) if mark else ""
+        if "'\\t'" in cause or content.lstrip(" ").startswith("\t"):
             cause = "it has a tab; use spaces"
         elif error.context and error.context_mark and mark and error.context_mark.line != mark.line:
             cause += f", {error.context} that starts on line {error.context_mark.line + 1}"
@@ -90,11 +93,19 @@ def _parse_yaml(text: str, json_fault: InputError | None) -> Any:
     return documents[0] if documents else None
 
 
-class _Loader(yaml.SafeLoader):
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {  # type: ignore[misc]
+# libyaml scans many times faster. Its own composer would overflow the C stack on deep nesting, so Python's is kept.
+_Scanning: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(*[yaml.composer.Composer] * (_Scanning is not yaml.SafeLoader), _Scanning):  # type: ignore[misc]
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {
         first: [entry for entry in entries if entry[0].removeprefix(_TAG) in ("bool", "null", "merge")]
         for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+
+    def __init__(self, text: str) -> None:
+        _Scanning.__init__(self, text)
+        yaml.composer.Composer.__init__(self)
 
     def construct_document(self, node: yaml.Node) -> Any:
         _count_values(node, 0, {})

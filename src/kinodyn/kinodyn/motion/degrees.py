@@ -16,4 +16,4 @@ def degrees_hint(robot: Robot, positions: Array) -> str:
     fits = (radians >= np.maximum(lower, -4 * np.pi) - 0.1) & (radians <= np.minimum(upper, 4 * np.pi) + 0.1)
     if not (absurd.any() and fits.all()):
         return ""
-    return f". These angles look like degrees, but are read as radians: write {angles[absurd][0]:g} deg"
+    return f". These angles look like degrees, but are read as radians: write them as in {angles[absurd][0]:g} deg"

@@ -45,7 +45,7 @@ def read(path: FilePath, robot: Robot | None = None) -> Motion | Trajectory:
             found = from_message(document)
     except InputError as error:
         raise error.in_file(path) from None
-    return found.for_robot(robot) if robot else found
+    return replace(found.for_robot(robot) if robot else found, file=path)
 
 
 def saved_format(path: FilePath) -> str:

@@ -24,6 +24,7 @@ class Trajectory:
     effort: Array | None = None
     omissions: tuple[str, ...] = ()
     """What of the file cannot be checked, each as "what: why"."""
+    file: object = None
 
     @property
     def is_timed(self) -> bool:
@@ -57,12 +58,17 @@ class Trajectory:
         The motion holds the state in which the curve leaves each point, and its own curve is not that one.
         """
         if self.times is None or not self.is_timed:
-            raise InputError("it has no times, so it is only a path; retime gives it a timing")
+            raise InputError("it has no times, so it is only a path; retime gives it a timing", file=self.file)
         zeros = np.zeros_like(self.positions)
         v = zeros if self.velocities is None else self.velocities
         a = zeros if self.velocities is None or self.accelerations is None else self.accelerations
-        points = Motion.from_samples(self.joint_names, self.times - self.times[0], self.positions, v, a, self.effort)
-        points = points.in_order(robot.joint_names)
+        try:
+            points = Motion.from_samples(
+                self.joint_names, self.times - self.times[0], self.positions, v, a, self.effort
+            )
+            points = points.in_order(robot.joint_names)
+        except InputError as error:
+            raise error.in_file(self.file) from None
         if self.velocities is not None and self.accelerations is not None:
             return points, points._curve
         q, v, h = points.positions, points.velocities, points._curve.steps[:, None]

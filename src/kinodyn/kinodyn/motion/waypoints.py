@@ -1,12 +1,14 @@
 """A goal's `via`, `target` and `tool`, applied to one robot. Poses are the tip's, in the root link's frame."""
 
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinodyn.arrays import Array, frozen
-from kinodyn.errors import InputError
+from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.model import Robot
+from kinodyn.motion.degrees import degrees_hint
 from kinodyn.motion.goal import Goal
 from kinodyn.motion.goal_places import LINE_ANGLE, LINE_TOLERANCE, Cone, Place, Straight, Stroke
 from kinodyn.motion.schema import JointValues
@@ -72,6 +74,9 @@ def waypoints_of(goal: Goal, robot: Robot, start: Array) -> tuple[Waypoint, ...]
         elif place.joints is not None:
             joints = posture_of(robot, place.joints, f"{name}.joints")
             if robot.continuous.any():
+                # Where a joint has a range, the refusal gives this hint.
+                if hint := degrees_hint(robot, np.where(robot.continuous, joints, np.radians(joints))):
+                    warnings.warn(f"{name}: a continuous joint is many turns from zero{hint}", KinodynWarning, 4)
                 unwrapped = last_posture + robot.short_way(joints - last_posture)
                 joints = frozen(np.where(robot.continuous, unwrapped, joints))
             last_posture = joints

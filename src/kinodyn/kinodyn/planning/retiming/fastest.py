@@ -89,7 +89,9 @@ def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
 
     def checked(timing: Timing, task: Task) -> tuple[Motion, Motion, Verification]:
         if timing.duration > MAX_DURATION + 1e-6:
-            reason = f"Within these limits the path takes {timing.duration:.3g} s, and a motion may last {MAX_DURATION:g} s."
+            reason = (
+                f"Within these limits the path takes {timing.duration:.3g} s, and a motion may last {MAX_DURATION:g} s."
+            )
             raise PlanningError(reason, needed=timing.duration, limit=MAX_DURATION)
         with run.stage("verifying"):
             motion, progress = timing.motions(task)

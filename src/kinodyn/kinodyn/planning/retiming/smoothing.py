@@ -11,7 +11,7 @@ from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.model import Limits
 from kinodyn.planning.retiming.banded import Basis, Model, minimise
-from kinodyn.planning.retiming.polyline import SAME, Polyline
+from kinodyn.planning.retiming.polyline import Polyline
 from kinodyn.planning.terms import Indices
 
 # Shares of the tolerance. What they leave is for the curve between its samples, and for the motion's quintics.

@@ -6,6 +6,7 @@ without a step in acceleration, s is a cubic in time instead: b grows as the dis
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
@@ -19,6 +20,7 @@ from kinodyn.planning.spline import TICK
 from kinodyn.planning.terms import Indices
 
 _GROWTH = 0.3  # an interval lasts at most this share of the time to the nearest stop
+_GROWTH_ON_A_RAMP = 0.08  # where jerk binds, which a quadratic b can only follow in small steps
 _GAUSS_NODES, _GAUSS_WEIGHTS = leggauss(16)
 _LEAST_INTERVALS = 150
 
@@ -137,7 +139,10 @@ class Timing:
         middles = (fine[:-1] + fine[1:]) / 2
         after = np.searchsorted(stop_times, middles).clip(1, len(stop_times) - 1)
         since, until = middles - stop_times[after - 1], stop_times[after] - middles
-        wanted = np.maximum(np.minimum(_GROWTH * np.minimum(since, until), longest), max(TICK, longest / 50))
+        near, ramp = np.minimum(since, until), self._ramps()[after - 1, (until < since).astype(np.intp)]
+        growth = np.where(ramp > 0, _GROWTH_ON_A_RAMP, _GROWTH)
+        wanted = np.maximum(np.minimum(growth * near, longest), max(TICK, longest / 50))
+        wanted = np.where(near < ramp, np.maximum(ramp, wanted), wanted)  # the cubic beside a stop is just such a ramp
         wanted = np.minimum(wanted, (since + until) / 8)
         count = np.concatenate([[0.0], np.cumsum(np.diff(fine) / wanted)])
         at_knots = np.interp(knot_times, fine, count)
@@ -147,6 +152,23 @@ class Timing:
         places = CubicHermiteSpline(times, self.grid.places, speeds)(new_times)
         places[np.concatenate([[0], np.cumsum(parts)])] = path.knots
         return Grid(path, np.unique(places))
+
+    def _ramps(self) -> Array:
+        """(sections, 2): how long the acceleration takes [s] to half its peak, from each stop and back from the next.
+
+        It is 0 where that happens at once.
+        """
+        times, _, accelerations = self.states
+        ramps = np.zeros((len(self.grid.stops) - 1, 2))
+        for section, (first, last) in enumerate(pairwise(self.grid.stops)):
+            for side, way in enumerate((1, -1)):
+                rising, elapsed = way * accelerations[first : last + 1][::way], times[first : last + 1][::way]
+                rising = rising[: np.argmax(np.diff(rising) <= 0) + 1]
+                if len(rising) > 2 and rising[1] < rising[-1] / 2:
+                    ramps[section, side] = np.interp(
+                        rising[-1] / 2, rising, np.abs(elapsed - elapsed[0])[: len(rising)]
+                    )
+        return ramps
 
     def on(self, grid: Grid) -> "Timing":
         """About the same timing on another grid."""
