@@ -17,6 +17,7 @@ from kinodyn.planning.workshop import Workshop
 from kinodyn.spatial import make_pose
 
 _ANSWERS = 24
+_RESTARTS_IN_CLUTTER = 1000  # where the nearest answers all collide
 _BEAM = 8
 _SAME_POSTURE = 5e-7  # [rad or m] at the target; within half of what `verify` allows
 _SAME_VIA = 4e-4
@@ -112,12 +113,12 @@ class Router:
         assert posture is not None
         return [posture]
 
-    def _postures(self, waypoint: Waypoint, seeds: Sequence[Any]) -> list[Array]:
+    def _postures(self, waypoint: Waypoint, seeds: Sequence[Any], restarts: int | None = None) -> list[Array]:
         ik, task = self._workshop.ik, self._task
         target, options = ik_target(waypoint), dict[str, Any](limits=task.limits)
         for tolerance in (1e-6, max(_LOOSE_IK, 0.9 * waypoint.tolerance)):
             options |= {"position_tolerance": tolerance, "orientation_tolerance": tolerance}
-            answers = ik.solve_all(target, seeds[0], count=_ANSWERS, **options)
+            answers = ik.solve_all(target, seeds[0], count=restarts or _ANSWERS, restarts=restarts, **options)
             answers += [found for seed in seeds[1:] if (found := ik.solve(target, seed, restarts=0, **options))]
             if answers:
                 break
@@ -130,7 +131,12 @@ class Router:
         postures = [answer.positions for answer in answers]
         if task.upright is not None and waypoint.rotation is None:
             postures = [self._righted(posture, waypoint) for posture in postures]
-        return _survivors(postures, lambda posture: self._check(posture, waypoint))
+        try:
+            return _survivors(postures, lambda posture: self._check(posture, waypoint))[:_ANSWERS]
+        except PlanningError as refusal:
+            if refusal.code != Refusal.IN_COLLISION or restarts:
+                raise
+        return self._postures(waypoint, seeds, _RESTARTS_IN_CLUTTER)
 
     def _righted(self, posture: Array, waypoint: Waypoint) -> Array:
         """A posture for the same position with the upright axis turned onto its direction, if there is one near."""
