@@ -19,9 +19,9 @@ class Guesser:
         self._task, self._route = task, route
         self._pacing: Pacing = pace(task, route)
         (rise, fall), pacing = self._pacing.ramps, self._pacing
-        self._lead, self._trail = _time_to_stop(task, task.start, task.start_velocity, task.start_acceleration), 0.0
+        self._lead, self._trail = time_to_stop(task, task.start, task.start_velocity, task.start_acceleration), 0.0
         if task.target_velocity is not None:
-            self._trail = _time_to_stop(task, route[-1].end, task.target_velocity, task.target_acceleration)
+            self._trail = time_to_stop(task, route[-1].end, task.target_velocity, task.target_acceleration)
         self._durations = np.diff(pacing.times[[0, *pacing.ends]])
         self._durations[0] += rise / 2 + self._lead
         self._durations[-1] += fall / 2 + self._trail
@@ -60,7 +60,7 @@ class Guesser:
 
 def stopping_guess(task: Task) -> Spline:
     """Every joint slowing down evenly from the task's start, to rest wherever that ends."""
-    duration = max(_time_to_stop(task, task.start, task.start_velocity, task.start_acceleration), TICK)
+    duration = max(time_to_stop(task, task.start, task.start_velocity, task.start_acceleration), TICK)
     ramp = _longest_ramp(task)
     lead = easing_steps(task, 2 * ramp + TICK)
     mesh = graded_mesh([_STOPPING_INTERVALS], np.array([duration + ramp]), (duration, duration), (ramp, ramp), lead)
@@ -89,7 +89,7 @@ def _longest_ramp(task: Task) -> float:
     return float(ramps[np.isfinite(ramps)].max(initial=0.0))
 
 
-def _time_to_stop(task: Task, posture: Array, velocity: Array, acceleration: Array | None) -> float:
+def time_to_stop(task: Task, posture: Array, velocity: Array, acceleration: Array | None) -> float:
     """[s], roughly."""
     accelerating = acceleration is not None and acceleration.any()
     if not (velocity.any() or accelerating):

@@ -11,7 +11,7 @@ from kinodyn.planning.terms import Term
 from kinodyn.planning.transcription import Units
 
 RATES = ("velocity", "acceleration", "jerk")
-_PATH_WEIGHT = 6e-3  # the share of the duration that is worth saving one joint a move as long as the longest
+_PATH_WEIGHT = 0.01  # the share of the duration that is worth sparing one joint a move as long as the longest
 _ROUNDING = 0.3  # of the mean pace, below which that length counts as a square
 _SMOOTHING = 1e-7
 _LEAST_RANGE = 2e-7  # [rad or m] an interior-point method needs an interior
@@ -67,7 +67,7 @@ def spline_block(term: Term, task: Task, route: Route, guess: Spline, units: Uni
     settled[0, 1] = task.start_acceleration is not None and (
         mesh.rigid[0] == mesh.steps[0] or not task.start_acceleration.any()
     )
-    settled[count - 1, 0] = ends_still and route[-1].held is None and route[-1].waypoint.tolerance == 0
+    settled[count - 1, 0] = ends_still and route[-1].is_fixed
     settled[count - 1, 1] = task.target_velocity is not None and _is_zero(task.target_acceleration)
     settled[count - 1, 2] = task.target_acceleration is not None
     lower[settled], upper[settled] = -np.inf, np.inf

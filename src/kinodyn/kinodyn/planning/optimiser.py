@@ -148,7 +148,7 @@ class Optimiser:
     def constraints(self, route: Route, mesh: Mesh, units: Units) -> list[Constraint]:
         terms, task = self.workshop.terms, self.task
         return [
-            TorqueLimits(terms, task, mesh, units.cost),
+            TorqueLimits(terms, task, route, mesh, units.cost),
             *tool_constraints(terms, task, route, mesh),
         ]
 

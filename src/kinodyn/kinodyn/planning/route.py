@@ -22,6 +22,11 @@ class Leg:
     def end(self) -> Array:
         return self.path[-1]
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the optimiser must end it at `end` exactly."""
+        return self.held is None and not (self.waypoint.tolerance and self.waypoint.joints is not None)
+
 
 Route = tuple[Leg, ...]
 

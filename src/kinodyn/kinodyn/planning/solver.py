@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,12 +11,8 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.planning.assembly import Assembly
+from kinodyn.planning.monitor import Monitor, Watcher
 from kinodyn.planning.program import Program
-
-Watcher = Callable[[float], None]
-"""Called with each iterate's cost. An exception stops the solver and is raised by `solve`."""
-
-_DIVERGED = 1e30  # the sum of the squares of the Lagrangian's derivatives
 
 
 @dataclass(frozen=True)
@@ -56,22 +52,14 @@ class Numbers:
     row_upper: Array
     parameters: Sequence[Array]
 
-    def kinds_of_bounds(self) -> bytes:
-        """Which variables and rows are fixed, and which are bounded below and above."""
-        lower, upper = np.append(self.lower, self.row_lower), np.append(self.upper, self.row_upper)
-        return np.packbits([lower == upper, np.isfinite(lower), np.isfinite(upper)]).tobytes()
-
 
 @dataclass(frozen=True)
 class Outcome:
     """Where a solver ended. Multipliers are positive at an upper bound and negative at a lower one."""
 
     converged: bool
-    iterations: int
     cost: float
     variables: Array
-    rows: Array
-    variable_multipliers: Array
     row_multipliers: Array
 
 
@@ -79,13 +67,13 @@ class Solver:
     """One solver for one program. Not for two threads at once.
 
     CasADi rebuilds fatrop, without its options, when a bound changes its kind, so give a solver only `Numbers`
-    with the same `kinds_of_bounds`.
+    whose bounds are equal, finite and infinite in the same places.
     """
 
     def __init__(self, program: Program, settings: Settings) -> None:
         self._variable_order, self._row_order = program.variable_order(), program.row_order()
         self._variable_rank, self._row_rank = np.argsort(self._variable_order), np.argsort(self._row_order)
-        self._monitor = _Monitor(program.variable_count, settings.iterations)
+        self._monitor = Monitor(program.variable_count, settings.iterations)
         self._function = _nlpsol(program, settings, self._monitor)
         # Buffers skip the conversion of every argument, which would cost as much as an iteration.
         self._buffer, self._run = self._function.buffer()
@@ -106,92 +94,44 @@ class Solver:
             self._inputs[name][:] = values[self._variable_order]
         for name, values in (("lbg", numbers.row_lower), ("ubg", numbers.row_upper)):
             self._inputs[name][:] = values[self._row_order]
-        np.concatenate([values.ravel() for values in numbers.parameters], out=self._inputs["p"])
+        np.concatenate([values.ravel() for values in numbers.parameters], out=self._inputs["p"][:-2])
         monitor = self._monitor
-        monitor.start(watcher, self._inputs["x0"])
-        self._run()
-        monitor.finish()
+        with monitor.watching(watcher, self._inputs["x0"], self._inputs["p"][-2:]):
+            self._run()
         ended = not monitor.stopped and bool(np.isfinite(self._outputs["x"]).all())
         if ended:
             monitor.iterate[:] = self._outputs["x"]
         return Outcome(
             converged=ended and bool(self._buffer.stats()["success"]),
-            iterations=monitor.calls,
             cost=float(self._outputs["f"][0]),
             variables=self.latest,
-            rows=self._outputs["g"][self._row_rank],
-            variable_multipliers=self._outputs["lam_x"][self._variable_rank],
             row_multipliers=self._outputs["lam_g"][self._row_rank],
         )
 
 
-class _Monitor(casadi.Callback):
-    """A function inside the Hessian that turns from 1 to 0 to stop the solver, since fatrop has no callback.
-
-    It is given x, the cost and the size of the derivatives. fatrop would try for ever to factorise a NaN.
-    """
-
-    def __init__(self, size: int, most_calls: int) -> None:
-        super().__init__()
-        self.iterate = np.zeros(size)
-        self.calls, self.stopped = 0, False
-        self._most_calls = most_calls
-        self._watcher: Watcher | None = None
-        self._error: BaseException | None = None
-        self.construct("monitor", {})
-
-    def start(self, watcher: Watcher, guess: Array) -> None:
-        self.iterate[:] = guess
-        self.calls, self.stopped, self._watcher, self._error = 0, False, watcher, None
-
-    def finish(self) -> None:
-        error, self._watcher, self._error = self._error, None, None
-        if error is not None:
-            raise error
-
-    def get_sparsity_in(self, _: int) -> casadi.Sparsity:
-        return casadi.Sparsity.dense(len(self.iterate) + 2)
-
-    def has_eval_buffer(self) -> bool:
-        return True
-
-    def eval_buffer(self, arguments: Sequence[memoryview], results: Sequence[memoryview]) -> int:
-        try:
-            given = np.frombuffer(arguments[0])
-            # A restoration phase counts its iterations apart, so the solver's own limit is not enough.
-            self.stopped = self.stopped or not given[-1] < _DIVERGED or self.calls > self._most_calls
-            if not self.stopped and self._watcher is not None:
-                self.calls += 1
-                self.iterate[:] = given[:-2]
-                self._watcher(float(given[-2]))
-        except BaseException as error:  # Ctrl-C too: it must not unwind through the solver's C++
-            self._error, self.stopped = error, True
-        np.frombuffer(results[0])[0] = not self.stopped
-        return 0
-
-
-def _nlpsol(program: Program, settings: Settings, monitor: _Monitor) -> casadi.Function:
-    parts, name = Assembly(program), settings.solver
-    point = [parts.x, parts.p]
+def _nlpsol(program: Program, settings: Settings, monitor: Monitor) -> casadi.Function:
+    parts, name, spoilers = Assembly(program), settings.solver, casadi.MX.sym("spoilers", 2)
+    x, p = point = [parts.x, casadi.vertcat(parts.p, spoilers)]
     dual = [*point, parts.weight, parts.multipliers]
-    slope, hessian = parts.slope_and_hessian
-    going_on = monitor(casadi.vertcat(parts.x, parts.cost, casadi.sumsqr(slope) + casadi.sumsqr(hessian)))
+    (rows, jacobian), (slope, hessian) = parts.rows_and_jacobian, parts.slope_and_hessian
+    going_on = monitor(casadi.vertcat(x, parts.cost, casadi.sumsqr(slope) + casadi.sumsqr(hessian)))
     options: dict[str, Any] = {name: settings.options()}
     if name == "fatrop":
-        states, controls, rows = program.stage_sizes()
-        options |= {"structure_detection": "manual", "N": len(states) - 1, "nx": states, "nu": controls, "ng": rows}
-        gradient_outputs = [parts.gradient]
-        hessian_outputs = [slope.attachAssert(going_on, "stopped"), casadi.triu2symm(hessian)]
-    else:
-        gradient_outputs, hessian_outputs = [parts.cost, parts.gradient], [hessian.attachAssert(going_on, "stopped")]
+        states, controls, others = program.stage_sizes()
+        options |= {"structure_detection": "manual", "N": len(states) - 1, "nx": states, "nu": controls, "ng": others}
+        jacobian = _or_zero(casadi.sumsqr(jacobian) < 1e300, jacobian)
+        gradient_outputs = [parts.gradient + spoilers[0]]
+        hessian_outputs = [_or_zero(going_on, slope), casadi.triu2symm(_or_zero(going_on, hessian))]
+    else:  # IPOPT ends at a Hessian that is not finite.
+        gradient_outputs, hessian_outputs = [parts.cost, parts.gradient], [hessian * (1 / going_on)]
     functions = {
         "nlp_f": (point, [parts.cost]),
-        "nlp_g": (point, [parts.rows]),
+        "nlp_g": (point, [parts.rows + spoilers[1]]),
         "nlp_grad_f": (point, gradient_outputs),
-        "nlp_jac_g": (point, list(parts.rows_and_jacobian)),
+        "nlp_jac_g": (point, [rows, jacobian]),
         "nlp_hess_l": (dual, hessian_outputs),
         # Only the cost and the rows are read from this one.
-        "nlp_grad": (dual, [parts.cost, parts.rows, casadi.MX.zeros(parts.x.shape), casadi.MX.zeros(parts.p.shape)]),
+        "nlp_grad": (dual, [parts.cost, parts.rows, casadi.MX.zeros(x.shape), casadi.MX.zeros(p.shape)]),
     }
     options |= {
         "cache": {role: casadi.Function(role, *signature) for role, signature in functions.items()},
@@ -200,4 +140,10 @@ def _nlpsol(program: Program, settings: Settings, monitor: _Monitor) -> casadi.F
         "calc_lam_p": False,
         "error_on_fail": False,
     }
-    return casadi.nlpsol(name, name, {"x": parts.x, "p": parts.p, "f": parts.cost, "g": parts.rows}, options)
+    return casadi.nlpsol(name, name, {"x": x, "p": p, "f": parts.cost, "g": parts.rows}, options)
+
+
+def _or_zero(condition: casadi.MX, matrix: casadi.MX) -> casadi.MX:
+    """`matrix`, or zeros in its pattern, even where it is NaN."""
+    values = casadi.sparsity_cast(matrix, casadi.Sparsity.dense(matrix.nnz()))
+    return casadi.sparsity_cast(casadi.if_else(condition, values, 0), matrix.sparsity())

@@ -23,7 +23,7 @@ def tool_constraints(terms: RobotTerms, task: Task, route: Route, mesh: Mesh) ->
     if any(leg.waypoint.line is not None for leg in route):
         constraints.append(_Lines(terms, route, mesh))
     if task.upright is not None or np.isfinite(task.tip_speed):
-        constraints.append(_Carrying(terms, task, mesh))
+        constraints.append(_Carrying(terms, task, route, mesh))
     return constraints
 
 
@@ -103,7 +103,7 @@ class _Lines:
 class _Carrying:
     """The tip's speed and the tilt of its upright axis, at checkpoints."""
 
-    def __init__(self, terms: RobotTerms, task: Task, mesh: Mesh) -> None:
+    def __init__(self, terms: RobotTerms, task: Task, route: Route, mesh: Mesh) -> None:
         self._term, intervals = terms[carrying_term], np.arange(len(mesh.steps))
         self._points = {
             kind: Checkpoints(intervals, intervals[-1:], 4, np.full(1, 0.995), np.inf)
@@ -114,7 +114,7 @@ class _Carrying:
         if task.upright is not None:
             vectors, tilt = np.append(task.upright.axis, task.upright.direction), 1 - np.cos(task.upright.angle)
         self._parameters = np.append(vectors, [task.tip_speed**-2, 1 / max(tilt, 1e-12)])
-        self._ends_fixed = task.target is not None or task.waypoints[-1].rotation is not None
+        self._ends_fixed = route[-1].is_fixed or route[-1].waypoint.rotation is not None
 
     def blocks(self, spline: Spline) -> list[Block]:
         speed, tilt = self._points.values()

@@ -9,6 +9,7 @@ from kinodyn.motion import Task, Verification
 from kinodyn.planning.block import Block
 from kinodyn.planning.checkpoints import Checkpoints
 from kinodyn.planning.robot_terms import RobotTerms, effort_term, torque_term
+from kinodyn.planning.route import Route
 from kinodyn.planning.spline import Mesh, Spline
 from kinodyn.symbolic.dynamics import payload_parameters
 
@@ -20,11 +21,12 @@ _COARSE = 0.06  # a peak this far above the limit calls for more checkpoints
 class TorqueLimits:
     """A `Constraint`. The rate is held as the mean from each checkpoint to the next on its interval."""
 
-    def __init__(self, terms: RobotTerms, task: Task, mesh: Mesh, cost_unit: float) -> None:
+    def __init__(self, terms: RobotTerms, task: Task, route: Route, mesh: Mesh, cost_unit: float) -> None:
         self._task, self._cost_unit = task, cost_unit
         self._term = terms[torque_term if task.duration is None else effort_term]
         self._load = payload_parameters(terms.chain, task.robot.payload)
-        self._ends_fixed = task.target_velocity is not None and task.target_acceleration is not None
+        rates_fixed = task.target_velocity is not None and task.target_acceleration is not None
+        self._ends_fixed = rates_fixed and route[-1].is_fixed
         closed = mesh.ends if task.duration is not None else () if self._ends_fixed else mesh.ends[-1:]
         intervals, ones = np.arange(len(mesh.steps)), np.ones(task.robot.dof)
         margins = ones * _MARGIN

@@ -1,0 +1,67 @@
+"""Watching a solver once an iteration, and stopping it.
+
+fatrop, as CasADi ships it, has no callback, and goes on after an error in one of the problem's functions. It does end
+at a step that is NaN or, while it restores feasibility, at constraints that are. A NaN in a matrix, though, it tries to
+factorise for ever. So a stop makes the Hessian zero, then the gradient NaN, and an iteration later the constraints.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import casadi
+import numpy as np
+
+from kinodyn.arrays import Array
+
+Watcher = Callable[[float], None]
+"""Called with each iterate's cost. An exception stops the solver, and is raised once that has ended."""
+
+_DIVERGED = 1e30  # the sum of the squares of the Lagrangian's derivatives
+
+
+class Monitor(casadi.Callback):
+    """A function inside the Hessian, of x, the cost and the size of the derivatives, that is 1 until the stop."""
+
+    def __init__(self, size: int, most_iterations: int) -> None:
+        super().__init__()
+        self.iterate = np.zeros(size)
+        self.stopped = False
+        self._most, self._left = most_iterations, 0
+        self._spoilers = np.zeros(2)
+        self._watcher: Watcher | None = None
+        self._error: BaseException | None = None
+        self.construct("monitor", {})
+
+    @contextmanager
+    def watching(self, watcher: Watcher, guess: Array, spoilers: Array) -> Iterator[None]:
+        """`spoilers` is a view of the two parameters that are added to the gradient and to the constraints."""
+        self.iterate[:], spoilers[:] = guess, 0.0
+        self.stopped, self._left, self._watcher, self._spoilers = False, self._most, watcher, spoilers
+        try:
+            yield
+        finally:
+            error, self._watcher, self._error = self._error, None, None
+        if error is not None:
+            raise error
+
+    def get_sparsity_in(self, _: int) -> casadi.Sparsity:
+        return casadi.Sparsity.dense(len(self.iterate) + 2)
+
+    def has_eval_buffer(self) -> bool:
+        return True
+
+    def eval_buffer(self, arguments: Sequence[memoryview], results: Sequence[memoryview]) -> int:
+        was_stopped = self.stopped
+        try:
+            given = np.frombuffer(arguments[0])
+            # A restoration phase counts its iterations apart, so the solver's own limit is not enough.
+            self.stopped = was_stopped or not given[-1] < _DIVERGED or self._left < 0
+            if not self.stopped and self._watcher is not None:
+                self._left -= 1
+                self.iterate[:] = given[:-2]
+                self._watcher(float(given[-2]))
+        except BaseException as error:  # Ctrl-C too: it must not unwind through the solver's C++
+            self._error, self.stopped = error, True
+        self._spoilers[: self.stopped + was_stopped] = np.nan
+        np.frombuffer(results[0])[0] = not self.stopped
+        return 0
