@@ -10,7 +10,7 @@ from kinodyn.motion import Task
 from kinodyn.planning.avoidance.free_space import FreeSpace
 from kinodyn.planning.avoidance.sampling import Connection
 from kinodyn.planning.avoidance.shortening import lengths, shortened
-from kinodyn.planning.guess import _time_to_stop as time_to_stop
+from kinodyn.planning.guess import time_to_stop
 from kinodyn.planning.route import Route, ends_of
 from kinodyn.planning.run import Run
 
