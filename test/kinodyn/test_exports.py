@@ -10,7 +10,7 @@ import kinodyn
 
 @pytest.mark.parametrize("name", kinodyn.__all__)
 def test_a_public_name_resolves_and_type_checkers_see_it(name):
-    assert getattr(kinodyn, name).__name__ == name
+    assert getattr(kinodyn, name).__name__.removeprefix("kinodyn.") == name
     imports = [node for node in ast.walk(ast.parse(Path(kinodyn.__file__).read_text())) if type(node) is ast.ImportFrom]
     assert name in {alias.name for node in imports for alias in node.names}
 

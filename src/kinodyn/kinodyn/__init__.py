@@ -44,12 +44,14 @@ __all__ = [
     "Report",
     "Robot",
     "load_robot",
+    "ocp",
     "replay",
     "retime",
     "verify",
 ]
 
 if TYPE_CHECKING:
+    from kinodyn import ocp
     from kinodyn.kinematics import IKAnswer, IKSolver
     from kinodyn.model import Limits, Payload, Robot, load_robot
     from kinodyn.motion import Fault, Goal, Motion, Report, verify
@@ -63,6 +65,8 @@ else:
     def __getattr__(name: str) -> object:
         if name == "__version__":
             return _import_module("importlib.metadata").version("kinodyn")
+        if name == "ocp":
+            return _import_module("kinodyn.ocp")
         if name not in _ROOMS:
             raise AttributeError(f"module 'kinodyn' has no attribute {name!r}")
         value = globals()[name] = getattr(_import_module(f"kinodyn.{_ROOMS[name]}"), name)
