@@ -14,5 +14,5 @@ problem.constrain([u[0] + u[1], u[2] + u[3]], upper=1, name="thrust")
 problem.minimize(integral=sum1(u))
 
 if __name__ == "__main__":
-    solution = problem.solve(tolerance=1e-5)
+    solution = problem.solve(intervals=40, tolerance=1e-3)
     print(solution.summary())

@@ -6,7 +6,7 @@ from typing import Any
 import casadi
 import numpy as np
 
-from kinodyn.arrays import Array, frozen
+from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import shown
 
@@ -25,7 +25,8 @@ def positive(value: object, field: str) -> float:
 
 def as_array(values: Any, field: str) -> Array:
     """`values` as floats, with NaN for None."""
-    if isinstance(values, casadi.SX | casadi.MX):
+    entries = values if isinstance(values, list | tuple) else [values]
+    if any(isinstance(entry, casadi.SX | casadi.MX) for entry in entries):
         raise InputError("must be numbers, not an expression; put expressions in problem.constrain", field=field)
     try:
         return np.array(values, dtype=float)
@@ -35,6 +36,8 @@ def as_array(values: Any, field: str) -> Array:
 
 def vector(values: Any, size: int, field: str, absent: float) -> Array:
     """One number for all, or `size` of them. None, also as an entry, stands for `absent`."""
+    if values is None or (isinstance(values, float | int) and values == values):
+        return np.full(size, absent if values is None else values, dtype=float)
     array = as_array(values, field)
     if array.size not in (1, size) or np.squeeze(array).ndim > 1:
         wanted = "one number" if size == 1 else f"one number or {size}"
@@ -42,7 +45,7 @@ def vector(values: Any, size: int, field: str, absent: float) -> Array:
     entries = values if isinstance(values, list | tuple) else [values]
     if np.isnan(array).sum() > sum(entry is None for entry in entries):
         raise InputError("is NaN", field=field)
-    return frozen(np.broadcast_to(np.where(np.isnan(array), absent, array).ravel(), size))
+    return np.full(size, np.where(np.isnan(array), absent, array).ravel())
 
 
 def bounds(lower: Any, upper: Any, size: int, name: str) -> tuple[Array, Array]:
@@ -64,7 +67,7 @@ def column(expression: Any, field: str) -> casadi.SX:
         cause = "is an MX expression; build it from the problem's symbols (a casadi.Function can be called on them)"
         raise InputError(cause, field=field)
     if isinstance(expression, list | tuple):
-        return casadi.vertcat(casadi.SX(0, 1), *(column(entry, field) for entry in expression))
+        return stacked([column(entry, field) for entry in expression])
     try:
         result = casadi.SX(expression)
     except (NotImplementedError, TypeError, RuntimeError):
@@ -72,3 +75,7 @@ def column(expression: Any, field: str) -> casadi.SX:
     if min(result.shape) > 1:
         raise InputError(f"must be a vector, not a {result.size1()} × {result.size2()} matrix", field=field)
     return casadi.densify(casadi.vec(result))
+
+
+def stacked(columns: list[casadi.SX]) -> casadi.SX:
+    return casadi.vcat(columns) if len(columns) > 1 else columns[0] if columns else casadi.SX(0, 1)

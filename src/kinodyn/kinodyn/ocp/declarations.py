@@ -9,7 +9,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
-from kinodyn.ocp.arguments import as_array, bounds, labels, positive, vector, whole_number
+from kinodyn.ocp.arguments import as_array, bounds, labels, positive, stacked, vector, whole_number
 
 MAX_SIZE = 10_000
 
@@ -51,8 +51,8 @@ class Stack:
 
     def __init__(self, variables: Sequence[Variable]) -> None:
         self.variables = variables
-        self.symbol = casadi.vertcat(casadi.SX(0, 1), *(each.symbol for each in variables))
-        self.initial_symbol = casadi.vertcat(casadi.SX(0, 1), *(each.initial_symbol for each in variables))
+        self.symbol = stacked([each.symbol for each in variables])
+        self.initial_symbol = stacked([each.initial_symbol for each in variables])
         self.labels = [label for each in variables for label in labels(each.name, each.size)]
         self.size = len(self.labels)
         ends = np.cumsum([each.size for each in variables])
@@ -86,8 +86,9 @@ def declare(
         raise InputError("must be positive and finite", field=f"{name}.scale")
     if guess is None:
         guess = np.nan_to_num([np.where(np.isnan(first), last, first), np.where(np.isnan(last), first, last)])
-    symbols = (casadi.vertcat(*(casadi.SX.sym(label + mark) for label in labels(name, size))) for mark in ("", "(0)"))
-    symbol, initial_symbol = symbols
+    symbol, initial_symbol = (
+        stacked([casadi.SX.sym(label + mark) for label in labels(name, size)]) for mark in ("", "(0)")
+    )
     return Variable(kind, name, symbol, initial_symbol, low, high, first, last, scales, as_guess(guess, name, size))
 
 
@@ -108,10 +109,14 @@ def declare_duration(duration: Any, guess: float | None) -> Variable:
     return declare("parameter", "duration", 1, lower, upper, guess, None)
 
 
+def is_comparison(entry: casadi.SX) -> bool:
+    return entry.op() in (casadi.OP_LE, casadi.OP_LT, casadi.OP_EQ)
+
+
 def comparison(expression: casadi.SX, name: str) -> tuple[casadi.SX, list[float], list[float]]:
     """Left minus right of each `<=` or `==`, and its bounds. (CasADi turns `a >= b` into `b <= a`.)"""
     entries = casadi.vertsplit(expression)
-    if any(entry.op() not in (casadi.OP_LE, casadi.OP_LT, casadi.OP_EQ) for entry in entries):
+    if not all(map(is_comparison, entries)):
         raise InputError("give lower, upper or equal, or a comparison such as u <= x", field=name)
     lower = [0.0 if entry.op() == casadi.OP_EQ else -np.inf for entry in entries]
     return casadi.vertcat(*(entry.dep(0) - entry.dep(1) for entry in entries)), lower, [0.0] * len(entries)

@@ -24,9 +24,9 @@ class Duals:
     @cached_property
     def costate_nodes(self) -> Array:
         """f at a point enters the Lagrangian as weight·λᵀf does in the continuous problem, which gives λ."""
-        grid = self._grid
-        on_slopes = grid.slope_matrix.T @ self._on_defects
-        return self._gathered(on_slopes, grid.point_controls) / grid.control_weights[:, None]
+        grid, matrix = self._grid, self._grid.slope_matrix
+        shares = matrix.values[:, None] * self._on_defects[matrix.rows]
+        return self._gathered(shares, grid.point_controls[matrix.columns]) / grid.control_weights[:, None]
 
     @cached_property
     def costates(self) -> Pieces:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from kinodyn.arrays import Array
 from kinodyn.ocp.model import Rows
 from kinodyn.ocp.nlp import Kernel
 from kinodyn.ocp.polynomials import Lagrange, gauss
-from kinodyn.ocp.trajectory import Trajectory
+
+if TYPE_CHECKING:
+    from kinodyn.ocp.trajectory import Trajectory
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ def _quadrature(count: int) -> tuple[Array, Array]:
     return s, Lagrange(s[:-1]).integrals(s)
 
 
-def estimate_error(trajectory: Trajectory) -> Estimate:
+def estimate_error(trajectory: "Trajectory") -> Estimate:
     """In each interval, x(t) is compared with x(start) + ∫ f dt, taken along the interpolants by a finer rule."""
     model, grid, sizes = trajectory.model, trajectory.grid, trajectory.state_sizes
     mesh, widths = grid.mesh, np.diff(grid.mesh.breaks)

@@ -81,6 +81,8 @@ def check_guess(transcription: Transcription, guess: Array) -> None:
     free, model = transcription.lower < transcription.upper, transcription.model
     costs = zip(transcription.costs, (["the cost's integrand"], ["the final cost"]), strict=True)
     for term, labels in [*transcription.terms, *costs]:
+        if term.kernel.is_zero:
+            continue
         points, jacobian = guess[term.unknowns], term.kernel.jacobian
         at_ends = term.unknowns is transcription.ends
         inputs = [label for stack in model.stacks for label in stack.labels]

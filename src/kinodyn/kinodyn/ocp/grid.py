@@ -8,11 +8,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from kinodyn.arrays import Array
 from kinodyn.ocp.mesh import Mesh
 from kinodyn.ocp.polynomials import Indices, Pieces
+from kinodyn.ocp.sparse import Entries
 
 if TYPE_CHECKING:
     from kinodyn.ocp.schemes.scheme import Rule, Scheme
@@ -57,13 +57,8 @@ class Grid:
         self.point_times = self.state_times[self.point_states]
         self.control_weights = np.bincount(self.point_controls, self.weights, controls)
         self.bounded = np.flatnonzero(self.state_controls >= 0)
-        self.state_matrix = self._matrix(
-            (defects, states), [(group.defects, group.states, group.rule._defects[0][None]) for group in self.groups]
-        )
-        self.slope_matrix = self._matrix(
-            (defects, points),
-            [(each.defects, each.points, each.widths[:, None, None] * each.rule._defects[1]) for each in self.groups],
-        )
+        self.state_matrix = Entries.joined([_blocks(each, each.states, 0, each.widths**0) for each in self.groups])
+        self.slope_matrix = Entries.joined([_blocks(each, each.points, 1, each.widths) for each in self.groups])
 
     def pieces(self, series_of: Callable[[Group], Array]) -> Pieces:
         """The polynomials whose Legendre series (intervals, terms, size) are given group by group."""
@@ -95,12 +90,14 @@ class Grid:
         nearest = group.controls[:, rule._gaps.argmin(axis=0)]
         np.maximum.at(self.state_controls, group.states[:, rule._bounded], nearest)
 
-    @staticmethod
-    def _matrix(shape: tuple[int, int], blocks: list[tuple[Indices, Indices, Array]]) -> sparse.coo_matrix:
-        spread = [np.broadcast_arrays(rows[:, :, None], columns[:, None], values) for rows, columns, values in blocks]
-        rows, columns, values = (np.concatenate([each.ravel() for each in part]) for part in zip(*spread, strict=True))
-        kept = values != 0
-        return sparse.coo_matrix((values[kept], (rows[kept], columns[kept])), shape)
+
+def _blocks(group: Group, columns: Indices, part: int, factors: Array) -> Entries:
+    """The rule's matrix for x (part 0) or for hf (part 1) in each of the group's intervals, times its factor."""
+    block = group.rule._defects[part]
+    down, across = np.nonzero(block)
+    return Entries(
+        group.defects[:, down].ravel(), columns[:, across].ravel(), np.outer(factors, block[down, across]).ravel()
+    )
 
 
 def _groups(scheme: Scheme, mesh: Mesh) -> list[Group]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
-from kinodyn.ocp.arguments import labels
+from kinodyn.ocp.arguments import labels, stacked
 from kinodyn.ocp.declarations import Constraint, Stack, Variable
 from kinodyn.ocp.nlp import Kernel
 
@@ -67,16 +67,18 @@ class Model:
         self.uses_end_controls = bool(fixed.any() or casadi.depends_on(at_ends, controls))
 
     def _along(self, expression: casadi.SX) -> Kernel:
-        expression = casadi.substitute(expression, self.time, self._fraction * self._duration)
-        return Kernel(self.point, self._fraction, self._with_fixed_duration(expression))
+        return Kernel(self.point, self._fraction, self._timed(expression, self._fraction))
 
     def _at_ends(self, expression: casadi.SX) -> Kernel:
-        expression = casadi.substitute(expression, self.time, self._duration)
-        return Kernel(self.ends, self._fraction, self._with_fixed_duration(expression))
+        return Kernel(self.ends, self._fraction, self._timed(expression, 1))
 
-    def _with_fixed_duration(self, expression: casadi.SX) -> casadi.SX:
+    def _timed(self, expression: casadi.SX, fraction: casadi.SX | int) -> casadi.SX:
+        """At that fraction of the duration. A fixed duration becomes a number, which shortens the derivatives."""
+        if expression.is_constant():
+            return expression
         lower, upper = self.parameters.lower[-1], self.parameters.upper[-1]
-        return casadi.substitute(expression, self._duration, upper) if lower == upper else expression
+        duration = casadi.SX(upper) if lower == upper else self._duration
+        return casadi.substitute([expression], [self.time, self._duration], [fraction * duration, duration])[0]
 
     def _rows(self, places: tuple[str, ...], kernel: Callable[[casadi.SX], Kernel], mixed: bool | None = None) -> Rows:
         chosen = [
@@ -87,7 +89,7 @@ class Model:
             if mixed is None or casadi.depends_on(constraint.expression[entry], self.controls.symbol) == mixed
         ]
         return Rows(
-            kernel(casadi.vertcat(casadi.SX(0, 1), *(each.expression[entry] for each, entry, _ in chosen))),
+            kernel(stacked([each.expression[entry] for each, entry, _ in chosen])),
             np.array([each.lower[entry] for each, entry, _ in chosen]),
             np.array([each.upper[entry] for each, entry, _ in chosen]),
             [each.name for each, _, _ in chosen],

@@ -11,10 +11,10 @@ from functools import cached_property
 import casadi
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from kinodyn.arrays import Array
 from kinodyn.ocp.polynomials import Indices
+from kinodyn.ocp.sparse import Entries, pattern
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Kernel:
     def __init__(self, inputs: casadi.SX, constants: casadi.SX, outputs: casadi.SX) -> None:
         self.inputs, self.constants, self.outputs = inputs, constants, casadi.densify(outputs)
         self.size = outputs.numel()
+        self.is_zero = outputs.is_zero()
 
     @cached_property
     def function(self) -> casadi.Function:
@@ -49,7 +50,7 @@ class Kernel:
 
     def values(self, inputs: Array, constants: Array) -> Array:
         """(N, size), for a row of each argument at each of N points."""
-        return evaluate(self.function, inputs, constants) if self.size else np.empty((len(inputs), 0))
+        return np.zeros((len(inputs), self.size)) if self.is_zero else evaluate(self.function, inputs, constants)
 
     def _entries(self, matrix: casadi.SX, *more: casadi.SX) -> Derivative:
         entries = casadi.sparsity_cast(matrix, casadi.Sparsity.dense(matrix.nnz(), 1))
@@ -63,7 +64,7 @@ def evaluate(function: casadi.Function, *arguments: Array) -> Array:
     result = np.empty((count, function.nnz_out(0)))
     if result.size:
         arrays = [np.ascontiguousarray(argument, dtype=float) for argument in arguments]
-        buffer, call = (function.map(count) if count > 1 else function).buffer()
+        buffer, call = _mapped(function, count).buffer()
         for index, array in enumerate(arrays):
             buffer.set_arg(index, array.data)
         buffer.set_res(0, result.data)
@@ -81,11 +82,11 @@ class Term:
     kernel: Kernel
     unknowns: Indices
     constants: Array
-    matrix: sparse.coo_matrix
+    matrix: Entries
 
 
 class Program:
-    """Minimise the sum of `costs`; the constraints are `linear`·z plus the sum of `constraints`.
+    """Minimise the sum of `costs`; the `height` constraints are `linear`·z plus the sum of `constraints`.
 
     The solver sees z divided by `scales`. Derivatives by unknowns that are not `free` are left out.
     """
@@ -94,92 +95,90 @@ class Program:
         self,
         costs: Sequence[Term],
         constraints: Sequence[Term],
-        linear: sparse.coo_matrix,
+        linear: Entries,
+        height: int,
         scales: Array,
         free: NDArray[np.bool_],
     ) -> None:
         self._scales, self._free = scales, free
-        rows, size = linear.shape
+        size = len(scales)
         z, nothing = casadi.MX.sym("z", size), casadi.MX.sym("p", 0)
-        cost_weight, multipliers = casadi.MX.sym("sigma"), casadi.MX.sym("lambda", rows)
-        unscaled = z * casadi.DM(scales)
-        cost, gradient, cost_curvature = self._sum(costs, sparse.coo_matrix((1, size)), unscaled, cost_weight)
-        values, jacobian, curvature = self._sum(constraints, linear, unscaled, multipliers)
-        hessian = _scatter((size, size), cost_curvature + curvature)
+        cost_weight, multipliers = casadi.MX.sym("sigma"), casadi.MX.sym("lambda", height)
+        unscaled = z * casadi.DM(scales.tolist())
+        cost, slopes, cost_curvature = self._sum(costs, casadi.MX(0), unscaled, cost_weight)
+        values, shares, curvature = self._sum(
+            constraints, linear.matrix(height, size) @ unscaled, unscaled, multipliers
+        )
+        shares.append(self._share(casadi.MX(1), np.zeros_like(linear.rows), linear))
+        gradient, values = casadi.densify(_scatter(1, size, slopes).T), casadi.densify(values)
+        hessian = _scatter(size, size, cost_curvature + curvature)
         self.problem = {"x": z, "f": cost, "g": values}
         self.derivatives = {
-            "grad_f": casadi.Function("grad_f", [z, nothing], [cost, casadi.densify(gradient.T)]),
-            "jac_g": casadi.Function("jac_g", [z, nothing], [values, jacobian]),
+            "grad_f": casadi.Function("grad_f", [z, nothing], [cost, gradient]),
+            "jac_g": casadi.Function("jac_g", [z, nothing], [values, _scatter(height, size, shares)]),
             "hess_lag": casadi.Function("hess_lag", [z, nothing, cost_weight, multipliers], [hessian]),
         }
 
     def _sum(
-        self, terms: Sequence[Term], linear: sparse.coo_matrix, z: casadi.MX, multipliers: casadi.MX
-    ) -> tuple[casadi.MX, casadi.MX, list["_Share"]]:
-        """The values, their Jacobian, and the shares of the Hessian of their sum weighted by `multipliers`."""
-        values = _constant(linear) @ z
-        first = [self._share(casadi.MX(1), np.zeros_like(linear.row), linear.row, linear.col, linear.data)]
-        second = []
+        self, terms: Sequence[Term], values: casadi.MX, z: casadi.MX, multipliers: casadi.MX
+    ) -> tuple[casadi.MX, list["_Share"], list["_Share"]]:
+        """`values` plus the terms; their shares of the Jacobian; and of the Hessian, weighted by `multipliers`."""
+        first, second = [], []
         for term in terms:
-            count, matrix = len(term.unknowns), _constant(term.matrix)
-            inputs = casadi.reshape(z[term.unknowns.ravel().tolist()], -1, count)
-            arguments = inputs, casadi.DM(term.constants.reshape(count, -1).T)
-            values += matrix @ casadi.vec(term.kernel.function.map(count)(*arguments))
-            if len((jacobian := term.kernel.jacobian).rows):
-                first.append(self._first(term, jacobian.function.map(count)(*arguments)))
-            if len((hessian := term.kernel.hessian).rows):
-                weights = casadi.reshape(casadi.MX(matrix.T) @ multipliers, -1, count)
-                second.append(self._second(term, hessian.function.map(count)(*arguments, casadi.densify(weights))))
-        return casadi.densify(values), _scatter(linear.shape, first), second
+            kernel, count = term.kernel, len(term.unknowns)
+            matrix = term.matrix.matrix(multipliers.numel(), count * kernel.size)
+            inputs = casadi.reshape(z.nz[term.unknowns.ravel().tolist()], -1, count)
+            arguments = [inputs, casadi.MX(casadi.DM(term.constants.reshape(count, -1).T))]
+            values += casadi.mtimes(matrix, casadi.vec(_mapped(kernel.function, count).call(arguments)[0]))
+            if len(kernel.jacobian.rows):
+                first.append(self._first(term, _mapped(kernel.jacobian.function, count).call(arguments)[0]))
+            if len(kernel.hessian.rows):
+                arguments.append(casadi.reshape(casadi.mtimes(matrix.T, multipliers), -1, count))
+                second.append(self._second(term, _mapped(kernel.hessian.function, count).call(arguments)[0]))
+        return values, first, second
 
-    def _first(self, term: Term, entries: casadi.MX) -> "_Share":
+    def _first(self, term: Term, numbers: casadi.MX) -> "_Share":
         """Each entry of the term's matrix meets all of the Jacobian's entries for its output."""
         jacobian, matrix = term.kernel.jacobian, term.matrix
-        points, outputs = np.divmod(matrix.col, term.kernel.size)
+        points, outputs = np.divmod(matrix.columns, term.kernel.size)
         counts = np.bincount(jacobian.rows, minlength=term.kernel.size)
-        which = np.repeat(np.arange(matrix.nnz), counts[outputs])
+        which = np.repeat(np.arange(len(outputs)), counts[outputs])
         shifts = np.cumsum(counts)[outputs] - np.cumsum(counts[outputs])
         entry = np.argsort(jacobian.rows, kind="stable")[np.arange(len(which)) + shifts[which]]
         columns = term.unknowns[points[which], jacobian.columns[entry]]
         sources = points[which] * len(jacobian.rows) + entry
-        return self._share(entries, sources, matrix.row[which], columns, matrix.data[which])
+        return self._share(numbers, sources, Entries(matrix.rows[which], columns, matrix.values[which]))
 
-    def _second(self, term: Term, entries: casadi.MX) -> "_Share":
+    def _second(self, term: Term, numbers: casadi.MX) -> "_Share":
         hessian = term.kernel.hessian
         rows, columns = np.sort([term.unknowns[:, part].ravel() for part in (hessian.rows, hessian.columns)], axis=0)
-        return self._share(entries, np.arange(len(rows)), rows, columns, (self._scales * self._free)[rows])
+        return self._share(numbers, np.arange(len(rows)), Entries(rows, columns, (self._scales * self._free)[rows]))
 
-    def _share(self, entries: casadi.MX, sources: Indices, rows: Indices, columns: Indices, factors: Array) -> "_Share":
-        kept = self._free[columns] & (factors != 0)
-        return _Share(entries, sources[kept], rows[kept], columns[kept], (factors * self._scales[columns])[kept])
+    def _share(self, numbers: casadi.MX, sources: Indices, factors: Entries) -> "_Share":
+        kept = self._free[factors.columns] & (factors.values != 0)
+        rows, columns = factors.rows[kept], factors.columns[kept]
+        return _Share(numbers, sources[kept], Entries(rows, columns, factors.values[kept] * self._scales[columns]))
 
 
 @dataclass(frozen=True)
 class _Share:
-    """`factors` times `entries[sources]`, to be added to a matrix at `rows` and `columns`."""
+    """`factors`, each times its one of `numbers[sources]`, to be added to a matrix."""
 
-    entries: casadi.MX
+    numbers: casadi.MX
     sources: Indices
-    rows: Indices
-    columns: Indices
-    factors: Array
+    factors: Entries
 
 
-def _scatter(shape: tuple[int, int], shares: list[_Share]) -> casadi.MX:
-    if not any(len(share.rows) for share in shares):
-        return casadi.MX(*shape)
-    places = np.concatenate([share.columns.astype(np.int64) * shape[0] + share.rows for share in shares])
-    places, slots = np.unique(places, return_inverse=True)
-    columns, rows = np.divmod(places, shape[0])
-    pattern = casadi.Sparsity(*shape, np.searchsorted(columns, np.arange(shape[1] + 1)).tolist(), rows.tolist())
-    offsets = np.cumsum([0] + [share.entries.numel() for share in shares])
+def _scatter(height: int, width: int, shares: list[_Share]) -> casadi.MX:
+    if not any(len(share.sources) for share in shares):
+        return casadi.MX(height, width)
+    factors = Entries.joined([share.factors for share in shares])
+    places, slots = pattern(factors.rows, factors.columns, height, width)
+    offsets = np.cumsum([0] + [share.numbers.numel() for share in shares])
     sources = np.concatenate([share.sources + offset for share, offset in zip(shares, offsets, strict=False)])
-    factors = np.concatenate([share.factors for share in shares])
-    matrix = _constant(sparse.coo_matrix((factors, (slots, sources)), (len(places), offsets[-1])))
-    return casadi.sparsity_cast(matrix @ casadi.veccat(*(share.entries for share in shares)), pattern)
+    matrix = Entries(slots, sources, factors.values).matrix(places.nnz(), int(offsets[-1]))
+    return casadi.sparsity_cast(casadi.mtimes(matrix, casadi.veccat(*(share.numbers for share in shares))), places)
 
 
-def _constant(matrix: sparse.coo_matrix) -> casadi.DM:
-    packed = matrix.tocsc()
-    pattern = casadi.Sparsity(*map(int, packed.shape), packed.indptr.tolist(), packed.indices.tolist())
-    return casadi.DM(pattern, packed.data.tolist())
+def _mapped(function: casadi.Function, count: int) -> casadi.Function:
+    return function.map(count) if count > 1 else function

@@ -9,8 +9,8 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
-from kinodyn.ocp.arguments import bounds, column, positive, whole_number
-from kinodyn.ocp.declarations import Constraint, Variable, comparison, declare, declare_duration
+from kinodyn.ocp.arguments import bounds, column, positive, stacked, whole_number
+from kinodyn.ocp.declarations import Constraint, Variable, comparison, declare, declare_duration, is_comparison
 from kinodyn.ocp.mesh import mesh_of
 from kinodyn.ocp.model import Model
 from kinodyn.ocp.progress import Listener, listener_for
@@ -39,6 +39,7 @@ class Problem:
     ) -> None:
         self._duration = declare_duration(duration, duration_guess)
         self.time, self.duration = casadi.SX.sym("t"), self._duration.symbol
+        self._symbols = {self.time.element_hash(): False, self.duration.element_hash(): False}  # is it of time 0?
         self._variables: dict[str, Variable] = {}
         self._dynamics: dict[str, casadi.SX] = {}
         self._costs = (casadi.SX(0), casadi.SX(0))
@@ -124,9 +125,12 @@ class Problem:
         name = name or self._name_for(expression, at)
         if equal is not None and (lower is not None or upper is not None):
             raise InputError("give either equal, or lower and upper", field=name)
+        bounded = not (lower is upper is equal is None)
+        if bounded and any(map(is_comparison, casadi.vertsplit(expression))):
+            raise InputError("a comparison takes no bounds: give one or the other", field=name)
         if equal is not None:
             lower = upper = equal
-        elif lower is None and upper is None:
+        elif not bounded:
             expression, lower, upper = comparison(expression, name)
         low, high = bounds(lower, upper, expression.numel(), name)
         if at == "path" and not casadi.depends_on(expression, casadi.vertcat(self.time, self._moving("symbol"))):
@@ -184,19 +188,20 @@ class Problem:
 
     def _add(self, variable: Variable) -> casadi.SX:
         self._variables[variable.name], self._model = variable, None
+        for symbols, is_initial in ((variable.symbol, False), (variable.initial_symbol, True)):
+            self._symbols |= {entry.element_hash(): is_initial for entry in symbols.nonzeros()}
         return casadi.SX(variable.symbol)  # a copy, since assigning to an entry changes an SX in place
 
     def _moving(self, field: str) -> casadi.SX:
-        symbols = (getattr(each, field) for each in self._variables.values() if each.kind != "parameter")
-        return casadi.vertcat(casadi.SX(0, 1), *symbols)
+        return stacked([getattr(each, field) for each in self._variables.values() if each.kind != "parameter"])
 
     def _expression(self, given: Any, field: str, ends: bool = False) -> casadi.SX:
-        expression, initial = column(given, field), self._moving("initial_symbol")
-        if not ends and casadi.depends_on(expression, initial):
-            raise InputError("problem.initial can only be used in the final cost and at the ends", field=field)
-        known = casadi.vertcat(self.time, self.duration, initial, *(each.symbol for each in self._variables.values()))
-        if foreign := casadi.Function("check", [known], [expression], {"allow_free": True}).get_free():
-            raise InputError(f"the symbol {foreign[0]} does not belong to this problem", field=field)
+        expression = column(given, field)
+        for symbol in casadi.symvar(expression):
+            if (is_initial := self._symbols.get(symbol.element_hash())) is None:
+                raise InputError(f"the symbol {symbol} does not belong to this problem", field=field)
+            if is_initial and not ends:
+                raise InputError("problem.initial can only be used in the final cost and at the ends", field=field)
         return expression
 
     def _name_for(self, expression: casadi.SX, at: str) -> str:

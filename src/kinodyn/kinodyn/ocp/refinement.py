@@ -18,10 +18,10 @@ _AIM = 0.5  # of the tolerance, so that a near miss does not cost another pass
 _SPILL = 1e-3
 
 
-def refined(trajectory: Trajectory, estimate: Estimate, tolerance: float) -> Mesh | None:
+def refined(trajectory: Trajectory, tolerance: float) -> Mesh | None:
     """A finer mesh that should come nearer to `tolerance`, or None if no interval can be refined further."""
     mesh, order = trajectory.grid.mesh, trajectory.scheme.order
-    within, handed_on = _excess(estimate, tolerance)
+    within, handed_on = _excess(trajectory.estimate, tolerance)
     if order is not None:
         pieces = np.ceil(np.maximum(within ** (1 / order), handed_on ** (1 / order))).clip(1, _MOST_PIECES)
         return _split(mesh, pieces.astype(np.intp), mesh.degrees)

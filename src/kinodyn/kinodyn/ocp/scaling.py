@@ -73,6 +73,8 @@ def _row_sizes(rows: Rows, points: Array, times: Array, sizes: Array) -> Array:
 
 
 def _cost_size(kernel: Kernel, points: Array, times: Array, sizes: Array) -> float:
+    if kernel.is_zero:
+        return 0.0
     return max(float((_slopes(kernel, points, times) @ sizes).mean()), _curvature(kernel, points, times, sizes).item())
 
 

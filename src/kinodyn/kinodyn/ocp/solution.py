@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.files import FilePath, shown, suggestion
 from kinodyn.ocp.curve import Curve
 from kinodyn.ocp.duals import Duals
-from kinodyn.ocp.estimate import Estimate, estimate_error
 from kinodyn.ocp.mesh import Mesh, locate
 from kinodyn.ocp.plot import draw, save
 from kinodyn.ocp.schemes.scheme import Interpolant
@@ -34,9 +32,13 @@ class MeshPass:
 
     mesh: Mesh
     cost: float
-    error: float
     iterations: int
     seconds: float
+    _trajectory: Trajectory = field(repr=False, compare=False)
+
+    @property
+    def error(self) -> float:
+        return self._trajectory.estimate.total
 
 
 class Solution:
@@ -61,12 +63,12 @@ class Solution:
     @property
     def error(self) -> float:
         """The estimated relative error in the dynamics, the integrals and the constraints between the nodes."""
-        return self._estimate.total
+        return self._trajectory.estimate.total
 
     @property
     def interval_errors(self) -> Array:
         """Each interval's own part in `error`."""
-        return frozen(self._estimate.within)
+        return frozen(self._trajectory.estimate.within)
 
     def state(self, name: str) -> Curve:
         part, nodes = self._part(0, name), self._grid.bounded
@@ -150,10 +152,6 @@ class Solution:
         if self.converged:
             return text
         return f"{text}; " + ("NOT SOLVED" if self.tolerance is None else f"tolerance {self.tolerance:g} NOT REACHED")
-
-    @cached_property
-    def _estimate(self) -> Estimate:
-        return estimate_error(self._trajectory)
 
     def _kind(self, name: str) -> int:
         return next(kind for kind, stack in enumerate(self._model.stacks) if name in stack.slices)

@@ -27,7 +27,8 @@ _OPTIONS = {
     "mumps_pivot_order": 6,  # QAMD, which copes with the dense column of a free duration
     "mumps_permuting_scaling": 0,
     "mumps_scaling": 0,
-    "mumps_mem_percent": 100,
+    "mumps_mem_percent": 20,  # IPOPT raises it when that is too little
+    "min_refinement_steps": 0,  # of a linear solve, which is still refined if its residual is large
 }
 _WARM = {"mu_init": 1e-5, "bound_mult_init_method": "mu-based"}
 
@@ -67,10 +68,13 @@ def run_solver(
     sizes, row_scales, cost_scale = transcription.sizes, transcription.row_scales, transcription.cost_scale
     program = transcription.program()
     pushes = dict.fromkeys(("bound_push", "bound_frac", "slack_bound_push", "slack_bound_frac"), _PUSH[warm])
+    # The defects' multipliers grow with the mesh, and IPOPT would throw away a first estimate above 1000.
+    by_mesh = {"constr_mult_init_max": max(1e3, 25.0 * len(transcription.grid.control_times))}
     settings = program.derivatives | {
-        "ipopt": _OPTIONS | pushes | (_WARM if warm else {}) | dict(options),
+        "ipopt": _OPTIONS | pushes | by_mesh | (_WARM if warm else {}) | dict(options),
         "print_time": False,
         "show_eval_warnings": False,
+        "inputs_check": False,  # it prints, and the bounds were checked when they were declared
         "calc_lam_p": False,
         "no_nlp_grad": True,
     }

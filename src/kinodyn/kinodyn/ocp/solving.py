@@ -25,6 +25,7 @@ from kinodyn.ocp.transcription import Transcription
 
 _SOLVER_TOLERANCE = 1e-9
 _WARM_ITERATIONS = 150
+_LARGEST = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Solving:
                 return self._short(solution, f"max_refinements is {self.max_refinements}")
             if _stalled(solution.history):
                 return self._short(solution, "refining has stopped helping (as on a singular arc, where lgr does best)")
-            if (finer := refined(solution._trajectory, solution._estimate, self.tolerance)) is None:
+            if (finer := refined(solution._trajectory, self.tolerance)) is None:
                 return self._short(solution, f"a finer mesh would pass {MAX_NODES:,} nodes or the limit of round-off")
             try:
                 solution = self._on_mesh(finer, solution, solution.history)
@@ -54,6 +55,9 @@ class Solving:
         return solution
 
     def _on_mesh(self, mesh: Mesh, guess: Any, history: tuple[MeshPass, ...]) -> Solution:
+        if self.model.point.numel() * ((mesh.degrees + 1) ** 2).sum() > _LARGEST:
+            cause = f"variables × intervals × (degree + 1)² is more than the limit of {_LARGEST:,}"
+            raise InputError(cause, field="intervals")
         began, start, scheme = time.perf_counter(), Start(self.model, guess), self.scheme._on(mesh)
         earlier = guess._trajectory.scales if isinstance(guess, Solution) and guess._model is self.model else None
         scales = estimate_scales(self.model, start.points(SAMPLES), earlier)
@@ -64,9 +68,8 @@ class Solving:
         if not iterate.success:
             raise solve_error(transcription, iterate, solution)
         solution.tolerance = self.tolerance
-        solution.history += (
-            MeshPass(mesh, iterate.cost, solution.error, iterate.iterations, time.perf_counter() - began),
-        )
+        seconds = time.perf_counter() - began
+        solution.history += (MeshPass(mesh, iterate.cost, iterate.iterations, seconds, solution._trajectory),)
         return solution
 
     def _attempts(self, transcription: Transcription, guess: Array, solved_before: bool, refinements: int) -> Iterate:

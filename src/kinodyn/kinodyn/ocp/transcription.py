@@ -6,21 +6,18 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from kinodyn.arrays import Array
-from kinodyn.errors import InputError
 from kinodyn.ocp.grid import Grid
 from kinodyn.ocp.model import Model, Rows
 from kinodyn.ocp.nlp import Kernel, Program, Term
 from kinodyn.ocp.polynomials import Indices
 from kinodyn.ocp.scaling import Scales
+from kinodyn.ocp.sparse import Entries
 
 if TYPE_CHECKING:
     from kinodyn.ocp.guess import Start
     from kinodyn.ocp.schemes.scheme import Scheme
-
-MAX_UNKNOWNS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -58,13 +55,14 @@ class Transcription:
         self.blocks: list[Block] = []
         self.block_of: dict[Rows, Block] = {}
         self.terms: list[tuple[Term, list[str]]] = []
-        self._linear: list[tuple[Indices, Indices, Array]] = []
+        self._linear: list[Entries] = []
         self._add_defects()
         self._add_end_controls()
         self._add_constraints()
+        top, scale = np.zeros(1, dtype=np.intp), np.array([self.cost_scale])
         self.costs = [
-            self._quadrature(model.running_cost, np.zeros(1, dtype=np.intp), np.array([self.cost_scale])),
-            Term(model.final_cost, self.ends, np.ones(1), sparse.coo_matrix([[1 / self.cost_scale]])),
+            self._quadrature(model.running_cost, top, scale),
+            Term(model.final_cost, self.ends, np.ones(1), _spread(top[None], top, 1 / scale[None])),
         ]
         self.row_lower, self.row_upper, self.row_scales = (
             np.concatenate([np.tile(getattr(block, field), len(block.rows)) for block in self.blocks])
@@ -72,14 +70,10 @@ class Transcription:
         )
 
     def program(self) -> Program:
-        count = len(self.row_scales)
-        terms = [term for term, _ in self.terms]
-        for term in terms:
-            term.matrix.resize(count, term.matrix.shape[1])
-        rows, columns, values = (np.concatenate(part) for part in zip(*self._linear, strict=True))
-        linear = sparse.coo_matrix((values / self.row_scales[rows], (rows, columns)), (count, self.size))
-        costs = [term for term in self.costs if not term.kernel.outputs.is_zero()]
-        return Program(costs, terms, linear, self.sizes, self.lower < self.upper)
+        linear = Entries.joined(self._linear)
+        linear = Entries(linear.rows, linear.columns, linear.values / self.row_scales[linear.rows])
+        costs, terms = [term for term in self.costs if not term.kernel.is_zero], [term for term, _ in self.terms]
+        return Program(costs, terms, linear, len(self.row_scales), self.sizes, self.lower < self.upper)
 
     def sample(self, start: Start) -> Array:
         """The unknowns of a guess."""
@@ -91,8 +85,6 @@ class Transcription:
 
     def _unknowns(self, nodes: int, size: int) -> Indices:
         first, self.size = self.size, self.size + nodes * size
-        if self.size > MAX_UNKNOWNS:
-            raise InputError(f"this mesh has more than the limit of {MAX_UNKNOWNS:,} unknowns", field="intervals")
         return np.arange(first, self.size).reshape(nodes, size)
 
     def _points(self, states: Indices, controls: Indices) -> Indices:
@@ -131,11 +123,15 @@ class Transcription:
         self.defects = block = self._add_block(grid.defect_times, labels, zeros, zeros, self.sizes[self.states[0]])
         linear, slopes = grid.state_matrix, grid.slope_matrix
         self._linear.append(
-            (block.rows[linear.row].ravel(), self.states[linear.col].ravel(), np.repeat(linear.data, states.size))
+            Entries(
+                block.rows[linear.rows].ravel(),
+                self.states[linear.columns].ravel(),
+                np.repeat(linear.values, states.size),
+            )
         )
-        used, columns = np.unique(slopes.col, return_inverse=True)
+        used, columns = np.unique(slopes.columns, return_inverse=True)
         kernel, extra = self.scheme._slopes(self.model, grid.steps[used])
-        matrix = _spread(block.rows[slopes.row], columns, slopes.data[:, None] / block.scales, len(used))
+        matrix = _spread(block.rows[slopes.rows], columns, slopes.values[:, None] / block.scales)
         constants = np.column_stack([grid.point_times[used], extra])
         self.terms.append((Term(kernel, self.points[used], constants, matrix), labels))
 
@@ -151,7 +147,7 @@ class Transcription:
             columns = np.vstack([self.controls[group.controls[-end]], self.end_controls[end]])
             values = np.append(group.rule._control.values(float(end)), -1.0)
             self._linear.append(
-                (np.tile(block.rows[end], len(values)), columns.ravel(), np.repeat(values, controls.size))
+                Entries(np.tile(block.rows[end], len(values)), columns.ravel(), np.repeat(values, controls.size))
             )
 
     def _add_constraints(self) -> None:
@@ -175,18 +171,18 @@ class Transcription:
 
     def _add_pointwise(self, rows: Rows, points: Indices, times: Array) -> None:
         block = self._add_rows(rows, times)
-        matrix = _spread(block.rows, np.arange(len(points)), np.tile(1 / block.scales, (len(points), 1)), len(points))
+        matrix = _spread(block.rows, np.arange(len(points)), np.tile(1 / block.scales, (len(points), 1)))
         self.terms.append((Term(rows.kernel, points, times, matrix), block.labels))
 
     def _quadrature(self, kernel: Kernel, rows: Indices, scales: Array) -> Term:
         used = np.flatnonzero(self.grid.weights)
         factors = self.grid.weights[used, None] / scales
-        matrix = _spread(np.tile(rows, (len(used), 1)), np.arange(len(used)), factors, len(used))
+        matrix = _spread(np.tile(rows, (len(used), 1)), np.arange(len(used)), factors)
         return Term(kernel, self.points[used], self.grid.point_times[used], matrix)
 
 
-def _spread(rows: Indices, points: Indices, factors: Array, count: int) -> sparse.coo_matrix:
-    """The matrix that adds `factors` (N, outputs) times the outputs at `points` (N,), of `count`, to `rows`."""
+def _spread(rows: Indices, points: Indices, factors: Array) -> Entries:
+    """The matrix that adds `factors` (N, outputs) times the outputs at `points` (N,) to `rows`."""
     outputs = rows.shape[1]
     columns = points[:, None] * outputs + np.arange(outputs)
-    return sparse.coo_matrix((factors.ravel(), (rows.ravel(), columns.ravel())), (rows.max() + 1, count * outputs))
+    return Entries(rows.ravel(), columns.ravel(), factors.ravel())

@@ -1,0 +1,169 @@
+"""kinodyn.ocp against YAPSS and Dymos at equal accuracy, and its growth with the mesh. All in CPU time, in one run.
+
+    ./run python benchmarks/ocp.py [--peer-python PYTHON] [--growth-only]
+
+YAPSS needs an older CasADi than kinodyn, so the peers run in a second process, in an environment that uv makes.
+From PyPI alone Dymos has SLSQP. It uses IPOPT if --peer-python names an environment with pyoptsparse (conda-forge).
+
+Each tool gets the same statement and guess, and the coarsest mesh of a ladder on which its cost is within ACCURACY of
+the published optimum. kinodyn and YAPSS each count with the quickest of LG, LGR and LGL; Dymos uses Radau.
+ A time runs from stating the problem to
+having the cost; imports and a first solve are left out for all. The exit status is 1 if a target is missed.
+"""
+
+import os
+
+os.environ |= dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")  # before NumPy loads
+
+import argparse
+import ctypes
+import json
+import multiprocessing
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+
+import casadi
+from ocp_problems import CASES, DEGREE, DURATION_RANGE, Case
+
+from kinodyn import ocp
+
+HERE = Path(__file__).resolve().parent
+PEERS = ("yapss==0.2.3", "dymos==1.15.1")
+VARIANTS = {"yapss": ("lgr", "lg", "lgl"), "dymos": ("radau",)}
+TARGETS = {"yapss": 1, "dymos": 5}
+ACCURACY = 1e-4
+LADDER = (2, 4, 8, 16, 32, 64)
+PATIENCE = 15.0  # [s] for one tool on one case
+GROWTH = (("brachistochrone", "lgr"), ("cart-pole", "hermite_simpson"), ("Van der Pol", "trapezoidal"))
+GROWTH_MESHES = (500, 5000)
+
+Solve = Callable[[int], tuple[float, float]]
+"""intervals -> (cost, CPU seconds)"""
+
+
+def ours(case: Case, scheme: str, intervals: int) -> tuple[float, float]:
+    began = time.process_time()
+    problem = ocp.Problem(DURATION_RANGE if case.least_time else case.duration, case.duration)
+    x = [problem.state(f"x{i}", **vars(each) | {"guess": each.line}) for i, each in enumerate(case.states)]
+    u = [problem.control(f"u{i}", **vars(each) | {"guess": each.line}) for i, each in enumerate(case.controls)]
+    rates = case.rates(casadi, *x, *u)
+    problem.dynamics(**{f"x{i}": rates[i] for i in range(len(x))})
+    problem.minimize(**({"final": problem.duration} if case.least_time else {"integral": rates[-1]}))
+    return problem.solve(scheme, intervals, DEGREE).cost, time.process_time() - began
+
+
+def quickest(case: Case, solve: Solve) -> tuple[float, int] | None:
+    """The least of up to five times [s] on the coarsest mesh that is accurate enough, and that mesh."""
+    spent = 0.0
+    for intervals in LADDER:
+        cost, seconds = solve(intervals)
+        if abs(cost / case.optimum - 1) <= ACCURACY:
+            return min([seconds, *(solve(intervals)[1] for _ in range(min(4, int(2 / seconds))))]), intervals
+        if (spent := spent + seconds) > PATIENCE / 3:  # the next mesh takes several times as long
+            break
+    return None
+
+
+def against_peers(command: list[str]) -> bool:
+    with (
+        tempfile.TemporaryDirectory() as folder,  # OpenMDAO writes files where it runs
+        subprocess.Popen(
+            [*command, str(HERE / "ocp_peers.py")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            cwd=folder,
+            env={key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "LD_LIBRARY_PATH")},
+        ) as process,
+    ):
+
+        def ask(*request: object) -> tuple[float, float]:
+            print(json.dumps(request), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        if not (tools := json.loads(process.stdout.readline() or "{}")):
+            sys.exit("neither YAPSS nor Dymos could be started")
+        ours(CASES["brachistochrone"], "lgr", 2)
+        for tool in tools:
+            ask(tool, VARIANTS[tool][0], "brachistochrone", 2)
+        print(f"To {ACCURACY:g} of the optimum, set-up included: ms (intervals of degree {DEGREE})")
+        print(f"{'':18}{'kinodyn':>16}" + "".join(f"{name:>30}" for name in tools.values()))
+        ratios: dict[str, list[float]] = {tool: [] for tool in tools}
+        for name, case in CASES.items():
+            results = [quickest(case, partial(ours, case, scheme)) for scheme in VARIANTS["yapss"]]
+            if (mine := min(filter(None, results), default=None)) is None:
+                sys.exit(f"kinodyn missed the accuracy on {name}")
+            row = f"{name:18}{1e3 * mine[0]:11.1f} ({mine[1]:2})"
+            for tool in tools:
+                results = [quickest(case, partial(ask, tool, variant, name)) for variant in VARIANTS[tool]]
+                if theirs := min(filter(None, results), default=None):
+                    ratios[tool].append(theirs[0] / mine[0])
+                    row += f"{1e3 * theirs[0]:17.1f} ({theirs[1]:2}) {ratios[tool][-1]:6.1f}×"
+                else:
+                    row += f"{'not reached, left out':>30}"
+            print(row, flush=True)
+    met = []
+    for tool, found in ratios.items():
+        mean = geometric_mean(found) if found else 0.0
+        met.append(mean > TARGETS[tool] and len(found) >= 4)
+        verdict = f"(target {TARGETS[tool]}){'' if met[-1] else '   MISSED'}"
+        print(f"{mean:.1f} times as fast as {tools[tool]}, in the geometric mean of {len(found)} problems {verdict}")
+    return all(met)
+
+
+def peak_memory() -> float:
+    """[MB] resident, since the peak was last reset."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def footprint(name: str, scheme: str, intervals: int) -> tuple[float, float]:
+    """CPU seconds, and the megabytes that a solve adds at its peak to a process that has solved before."""
+    ours(CASES[name], scheme, 4)
+    ctypes.CDLL(None).malloc_trim(0)  # or the solve would fill what the imports have freed, unseen
+    Path("/proc/self/clear_refs").write_text("5")
+    before = peak_memory()
+    seconds = ours(CASES[name], scheme, intervals)[1]
+    added = peak_memory() - before
+    return min(seconds, *(ours(CASES[name], scheme, intervals)[1] for _ in range(2))), added
+
+
+def growth() -> bool:
+    print("From {} intervals to {} (targets: 15 times the time, 12 times the memory)".format(*GROWTH_MESHES))
+    met = []
+    for name, scheme in GROWTH:
+        with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+            small, large = (pool.apply(footprint, (name, scheme, intervals)) for intervals in GROWTH_MESHES)
+        slower, larger = large[0] / small[0], large[1] / small[1]
+        met.append(slower <= 15 and larger <= 12)
+        figures = (
+            f"{small[0]:6.2f} to {large[0]:5.2f} s {slower:5.1f}×  {small[1]:6.1f} to {large[1]:5.1f} MB {larger:5.1f}×"
+        )
+        print(f"{name + ', ' + scheme:28}{figures}{'' if met[-1] else '   MISSED'}", flush=True)
+    return all(met)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--peer-python", help="a Python that has the peers, in place of the one that uv makes")
+    parser.add_argument("--growth-only", action="store_true")
+    arguments = parser.parse_args()
+    if arguments.growth_only:
+        return 0 if growth() else 1
+    if arguments.peer_python:
+        command = [str(Path(shutil.which(arguments.peer_python) or arguments.peer_python).absolute())]
+    elif uv := shutil.which("uv") or shutil.which(HERE.parent / ".run/uv/bin/uv"):
+        command = [uv, "run", "--quiet", "--isolated", "--no-project", *(f"--with={peer}" for peer in PEERS), "python"]
+    else:
+        parser.error(f"install uv, or pass --peer-python with {' and '.join(PEERS)} installed")
+    return 0 if all([against_peers(command), growth()]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
