@@ -1,10 +1,13 @@
 """The system's Chromium, headless, on a page that a test serves."""
 
 import contextlib
+import io
 import re
 import shutil
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -37,3 +40,13 @@ def press(page, button):
 
 def tip_position(page):
     return [float(cell) for cell in page.locator("#tip tr").first.locator("td").all_inner_texts()[1:]]
+
+
+def scene(page):
+    """The picture between the panels, below any notice."""
+    shot = page.screenshot(clip={"x": 330, "y": 200, "width": 320, "height": 420})
+    return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB"), dtype=int)
+
+
+def changes_from(page, before):
+    return any((np.abs(scene(page) - before).max(axis=2) > 40).mean() > 0.003 for _ in range(20))

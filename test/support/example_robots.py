@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kinodyn.collision import Scene
 from kinodyn.errors import InputError
 from kinodyn.model import load_robot
 from kinodyn.model.inertia import sample_postures
@@ -41,9 +42,11 @@ def load_a_chain(path):
 
 
 def small_move(robot):
-    """A goal that moves each joint by 0.1, or by a tenth of its range, from a posture that is easy to hold."""
+    """A goal that moves each joint by 0.1, or by a tenth of its range, from a free posture that is easy to hold."""
     step = 0.1 * np.minimum(1, robot.limits.upper - robot.limits.lower)
     starts = np.minimum(sample_postures(robot.limits, 200), robot.limits.upper - step)
     shares = np.abs([robot.gravity_torque(starts), robot.gravity_torque(starts + step)]) / robot.limits.effort
-    start = starts[shares.max(axis=(0, 2)).argmin()]
+    easiest = starts[np.argsort(shares.max(axis=(0, 2)), kind="stable")]
+    free = (q for q in easiest if not (Scene().collision(robot, q) or Scene().collision(robot, q + step)))
+    start = next(free, easiest[0])
     return {"start": start.tolist(), "target": {"joints": np.minimum(start + step, robot.limits.upper).tolist()}}

@@ -1,5 +1,6 @@
 """Robots from Denavit-Hartenberg tables, and the bundled textbook arms."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -103,3 +104,16 @@ def test_a_bad_table_names_the_file_and_the_field(tmp_path, text, message):
     (tmp_path / "arm.yaml").write_text(text)
     with pytest.raises(InputError, match=f"arm.yaml: .*{message}"):
         load_robot(tmp_path / "arm.yaml")
+
+
+def test_a_table_warns_of_missing_limits_only_once_it_has_masses():
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("always")
+        load_robot({"convention": "standard", "joints": [{"a": 1}, {"a": 1}]})
+        assert not said
+        row = {"a": 1, "mass": 1, "inertia": [0.1, 0.1, 0.1], "velocity": 2}
+        robot = load_robot({"convention": "standard", "joints": [row, row]})
+    assert [str(each.message) for each in said] == [
+        "DH table: every joint: no effort limit; give its row the key effort"
+    ]
+    assert robot.limit_sources["velocity"] == ("DH table", "DH table")

@@ -38,7 +38,7 @@ def test_the_gif_shows_the_payload_where_the_arm_takes_it_beside_the_obstacle_an
     motion = answering(robot, goal, 0.5)
     save_plot(robot, motion, tmp_path / "lift.gif", replay=replay(robot, motion), camera=["-90 deg", 0])
     first, *_, last = frames_of(tmp_path / "lift.gif")
-    start, end = (np.median(pixels_of(PAYLOAD, frame), axis=0) for frame in (first, last))
+    start, end = (np.percentile(pixels_of(PAYLOAD, frame), [2, 98], axis=0).mean(axis=0) for frame in (first, last))
     per_metre = (start[1] - end[1]) / 2  # the tip goes from (2, 0) to (0, 2)
     assert per_metre > 80 and start[0] - end[0] == pytest.approx(2 * per_metre, abs=6)
     wall_columns = pixels_of(OBSTACLE, first, 40)[:, 1]

@@ -1,6 +1,5 @@
 """The viewer as a person uses it, in headless Chromium."""
 
-import io
 import re
 import subprocess
 import sys
@@ -10,12 +9,11 @@ from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from kinodyn import Goal, InputError, Motion, Payload, load_robot, verify
 from kinodyn.viz import Viewer
-from support.browser import needs_chromium, opened, press, tip_position
+from support.browser import changes_from, needs_chromium, opened, press, scene, tip_position
 from support.motions import stops
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*KINODYN_CC is none")
@@ -56,16 +54,6 @@ def pose(page, robot, q):
         field(page, joint).blur()
     for value in robot.fk(q)[[0, 2], 3]:
         expect(page.locator("#tip")).to_contain_text(f"{value:.4f}")
-
-
-def scene(page):
-    """The picture between the panels, below any notice."""
-    shot = page.screenshot(clip={"x": 330, "y": 200, "width": 320, "height": 420})
-    return np.asarray(Image.open(io.BytesIO(shot)).convert("RGB"), dtype=int)
-
-
-def changes_from(page, before):
-    return any((np.abs(scene(page) - before).max(axis=2) > 40).mean() > 0.003 for _ in range(20))
 
 
 @needs_chromium
@@ -118,6 +106,26 @@ def test_a_collision_and_a_refusal_are_explained_and_names_stay_text(page, robot
     expect(page.locator("#torque")).to_contain_text(ODD)
     expect(page.locator("#tip")).to_contain_text(ODD)
     expect(page.locator("#injected")).to_have_count(0)
+
+
+@needs_chromium
+def test_a_plan_from_a_new_start_can_be_cancelled(viewer, page, robot, monkeypatch):
+    goals, plan = [], viewer._page._request._plan
+
+    def slow_plan(goal, cancel):
+        goals.append(goal)
+        cancel.wait(120)
+        return plan(goal, cancel=cancel)
+
+    monkeypatch.setattr(viewer._page._request, "_plan", slow_plan)
+    page.get_by_label("Payload [kg]").fill("0")
+    pose(page, robot, [-1.5, 0.25])
+    press(page, "Start here")
+    pose(page, robot, [-1.2, 0.5])
+    press(page, "Plan")
+    press(page, "Cancel")
+    expect(page.locator("#status")).to_contain_text("cancelled", ignore_case=True)
+    assert (goals[0].start, goals[0].target.joints) == ((-1.5, 0.25), (-1.2, 0.5))
 
 
 @needs_chromium

@@ -5,6 +5,7 @@ far end of its link, so the joint moves a `hub<i>` to which it is fixed.
 """
 
 import math
+from dataclasses import replace
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
@@ -25,7 +26,7 @@ _UNLIMITED_FOR_ROS = {"lower": -1000.0, "upper": 1000.0, "velocity": 0.0, "effor
 def describe_table(document: object) -> tuple[str, Tree]:
     """The URDF that ROS's tools read, and the tree in which a limit that the table leaves out is truly absent."""
     table = read_table(document)
-    return _urdf(table, _UNLIMITED_FOR_ROS), parse_urdf(_urdf(table, _UNLIMITED))
+    return _urdf(table, _UNLIMITED_FOR_ROS), replace(parse_urdf(_urdf(table, _UNLIMITED)), from_table=True)
 
 
 def _urdf(table: Table, unlimited: dict[str, float]) -> str:

@@ -31,12 +31,13 @@ def inertia_doubts(tree: Tree, joint_names: Sequence[str]) -> list[Doubt]:
     """Doubts about the links that move. The others have no part in the dynamics."""
     all_bodies = bodies(tree, joint_names)
     if not any(link.mass for body in all_bodies for link in body):
-        return [Doubt("every moving link", "it has no mass, so only kinematics works", "give each an <inertial>")]
+        finding = "it has no mass, so only kinematics works"
+        return [Doubt("every moving link", finding, f"give each {_masses(tree)}", serious=not tree.from_table)]
     doubts = []
     for joint, body in zip(joint_names, all_bodies, strict=True):
         if not any(link.mass for link in body):
             finding = f"{joint!r} moves it, but it has no mass, so torques may come out too low"
-            doubts.append(Doubt(f"link {body[0].name!r}", finding, "give it an <inertial>"))
+            doubts.append(Doubt(f"link {body[0].name!r}", finding, f"give it {_masses(tree)}"))
         doubts += [Doubt(f"link {link.name!r}", fault, _REMEDY) for link in body if (fault := _impossible(link))]
     return doubts
 
@@ -51,6 +52,10 @@ def _impossible(link: Link) -> str | None:
     if least + middle < most - slack:
         return f"its principal moments break the triangle inequality ({least:.4g} + {middle:.4g} < {most:.4g} kg·m²)"
     return None
+
+
+def _masses(tree: Tree) -> str:
+    return "a mass, com and inertia in the table" if tree.from_table else "an <inertial>"
 
 
 def sample_postures(limits: Limits, count: int) -> Array:
@@ -70,7 +75,7 @@ def dynamics_fault(tree: Tree, model: Any, limits: Limits, *, forward: bool) -> 
     all_bodies = bodies(tree, joint_names)
     links = [link for body in all_bodies for link in body]
     if not any(link.mass for link in links):
-        return _refusal(links[0], "neither it nor any other moving link has mass", "give each an <inertial>")
+        return _refusal(links[0], "neither it nor any other moving link has mass", f"give each {_masses(tree)}")
     if negative := next((link for link in links if link.mass < 0), None):
         return _refusal(negative, _impossible(negative), _REMEDY)
     worst = min(links, key=lambda link: np.linalg.eigvalsh(link.inertia)[0])

@@ -27,6 +27,7 @@ class LimitTable:
     def __init__(self, tree: Tree, chain: Sequence[Joint]) -> None:
         self._tree = tree
         self._chain = chain
+        self._own = "DH table" if tree.from_table else "URDF"
         self._entries: dict[tuple[str, str], tuple[float, str]] = {}
         self._doubts: list[Doubt] = []
         for joint in chain:
@@ -36,7 +37,7 @@ class LimitTable:
         return Limits(**{kind: np.array([self._value(joint, kind) for joint in self._chain]) for kind in _KINDS})
 
     def sources(self) -> dict[str, tuple[str | None, ...]]:
-        """For each kind of limit and each joint: "URDF", "URDF soft limit", a file's `source`, or None."""
+        """For each kind of limit and each joint: "URDF", "URDF soft limit", "DH table", a file's `source`, or None."""
         return {
             kind: tuple(self._entries.get((joint.name, kind), (0, None))[1] for joint in self._chain) for kind in _KINDS
         }
@@ -46,7 +47,7 @@ class LimitTable:
         for joint in self._chain:
             subject = f"joint {joint.name!r}"
             for kind in ("velocity", "effort"):
-                if math.isinf(self._value(joint, kind)):
+                if math.isinf(self._value(joint, kind)) and not self._tree.from_table:
                     given = getattr(joint, kind)
                     finding = f'{kind}="{given:g}" is read as' if given <= 0 else "the URDF gives"
                     remedy = f"set it in <limit>, or as max_{kind} in a limits file"
@@ -57,12 +58,13 @@ class LimitTable:
             elif joint.type == "revolute" and 4 * math.tau < max(-lower, self._value(joint, "upper")) <= 720:
                 finding = f"its range ({lower:g} to {self._value(joint, 'upper'):g} rad) looks like degrees"
                 doubts.append(Doubt(subject, finding, "write angles in radians", serious=False))
+        if self._tree.from_table:
+            doubts += self._table_doubts()
         for kind, risk in (
             ("acceleration", "only torque bounds it"),
             ("jerk", "acceleration may change in an instant"),
         ):
-            if names := [joint.name for joint in self._chain if math.isinf(self._value(joint, kind))]:
-                subject = "every joint" if len(names) == len(self._chain) else ", ".join(names)
+            if subject := self._lacking(kind):
                 remedy = f"before moving a real arm, set max_{kind} in a limits file, or limits.{kind} in the goal"
                 doubts.append(Doubt(subject, f"no {kind} limit, so {risk}", remedy, serious=False))
         return doubts
@@ -83,6 +85,20 @@ class LimitTable:
                     self._doubts.append(Doubt(f"joint {shown(name)}", finding, suggestion(name, on_chain)))
         except InputError as error:
             raise error.in_file(path) from None
+
+    def _lacking(self, kind: str) -> str:
+        """Words for the joints without this limit; empty if all have it."""
+        names = [joint.name for joint in self._chain if math.isinf(self._value(joint, kind))]
+        return "every joint" if len(names) == len(self._chain) else ", ".join(names)
+
+    def _table_doubts(self) -> list[Doubt]:
+        # A table without masses is for kinematics, which needs neither limit.
+        serious = any(link.mass for link in self._tree.links.values())
+        return [
+            Doubt(subject, f"no {kind} limit", f"give its row the key {kind}", serious)
+            for kind in ("velocity", "effort")
+            if (subject := self._lacking(kind))
+        ]
 
     def _value(self, joint: Joint, kind: str) -> float:
         return self._entries.get((joint.name, kind), (-math.inf if kind == "lower" else math.inf,))[0]
@@ -106,7 +122,7 @@ class LimitTable:
             raise InputError(f"the limits are crossed: {cause}", field=field)
 
     def _read_urdf(self, joint: Joint) -> None:
-        self._narrow(joint, joint.lower, joint.upper, "URDF")
+        self._narrow(joint, joint.lower, joint.upper, self._own)
         if joint.soft_lower == joint.soft_upper == 0 and joint.lower < joint.upper:
             finding = "both soft limits are 0, which is read as none"  # what CAD exporters write for an empty form
             self._doubts.append(Doubt(f"joint {joint.name!r}", finding, "correct or remove <safety_controller>"))
@@ -114,7 +130,7 @@ class LimitTable:
             self._narrow(joint, joint.soft_lower, joint.soft_upper, "URDF soft limit")
         self._refuse_crossed(joint, f"joint {joint.name!r}")
         for kind in RATES:
-            self._set(joint, kind, _urdf_rate(joint, kind), "URDF")
+            self._set(joint, kind, _urdf_rate(joint, kind), self._own)
 
     def _read_entry(self, joint: Joint, entry: object, source: str) -> None:
         field = f"joint_limits.{joint.name}"
@@ -141,7 +157,7 @@ class LimitTable:
             if entry.get(key):
                 self._doubts.append(Doubt(subject, f"{key} in {source} does not count", f"add {flag}: true"))
         elif not enabled or (key not in entry and math.isfinite(in_urdf)):
-            self._set(joint, kind, in_urdf, "URDF")
+            self._set(joint, kind, in_urdf, self._own)
         elif kind == "deceleration":
             # One limit serves both ways, so the gentler of the two holds.
             if (braking := _rate(entry, kind, field)) < self._value(joint, "acceleration"):
@@ -149,7 +165,7 @@ class LimitTable:
         else:
             self._set(joint, kind, value := _rate(entry, kind, field), source)
             if value > in_urdf * 1.01:  # files round the same figure differently
-                finding = f"{source} raises its {kind} limit from the URDF's {in_urdf:g} to {value:g}"
+                finding = f"{source} raises its {kind} limit from the {self._own}'s {in_urdf:g} to {value:g}"
                 self._doubts.append(Doubt(subject, finding, "make sure that the robot allows it"))
 
 

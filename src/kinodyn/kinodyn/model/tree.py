@@ -86,6 +86,8 @@ class Tree:
     root: str
     links: Mapping[str, Link]
     joints: Mapping[str, Joint]
+    from_table: bool = False
+    """Whether the user wrote a Denavit-Hartenberg table, and no URDF."""
 
     def link(self, name: object, field: str | None = None) -> Link:
         """The link called `name`, or an `InputError` about `field`."""

@@ -17,7 +17,7 @@ from kinodyn.viz.wireframe import Wireframe
 _FRAME_TIME = 0.05  # [s]
 _SHORTEST, _LONGEST = 2.5, 8.0  # [s]: a motion outside these is slowed down or sped up
 _PAUSES = (400, 900)  # [ms] on the first and on the last frame
-_COLOURS = 64
+_COLOURS = 48
 _NAMED_JOINTS = 9
 
 
@@ -95,10 +95,12 @@ def _gif(frames: list[Image.Image]) -> bytes:
 
 def _paletted(sample: Image.Image) -> Callable[[Image.Image], Image.Image]:
     """Maps frames to one palette. Pillow's own mapping is approximate, and would tint the background."""
-    commonest = [colour for _, colour in sorted(sample.getcolors(2**24) or [], reverse=True)[: _COLOURS // 4]]
-    spread = sample.quantize(_COLOURS - len(commonest), Image.Quantize.MAXCOVERAGE).getpalette() or []
-    palette = np.concatenate([commonest, np.reshape(spread, (-1, 3))]).astype(np.uint8)
-    nearest = KDTree(palette)
+    counts, colours = map(np.array, zip(*sample.getcolors(2**24) or [], strict=True))
+    chosen, misses = [], np.full(len(colours), 255.0**2)
+    for _ in range(_COLOURS):  # each time the colour that is served worst, for how common it is
+        chosen.append(colours[np.argmax(misses * np.sqrt(counts))])
+        misses = np.minimum(misses, np.square(colours - chosen[-1]).sum(axis=1))
+    palette, nearest = np.array(chosen, dtype=np.uint8), KDTree(chosen)
 
     def convert(frame: Image.Image) -> Image.Image:
         packed = np.asarray(frame.convert("RGBX")).view("<u4")[..., 0]

@@ -9,6 +9,8 @@ from kinodyn.errors import InputError
 from kinodyn.kinematics import singularity_distance
 from kinodyn.model import Robot
 
+_ASIDE = 0.3  # [rad]: seen quite square on, a wall across the way would be a line
+
 
 def joint_poses(robot: Robot, q: Array) -> Array:
     """(..., n + 1, 4, 4) for postures (..., n): each joint's frame, then the tip's."""
@@ -52,7 +54,8 @@ def best_view(points: Array) -> tuple[float, float]:
     # From the side on which the arm works, so that the base does not hide the tool; else from −y, with x to the right.
     ahead = np.dot((x, y), points.mean(axis=0)[:2]) if not flat else 0.0
     side = np.sign(ahead) if abs(ahead) > 1e-6 else -np.sign(y) or np.sign(x)
-    return float(np.arctan2(side * y, side * x)), np.radians(12 if flat else 22)
+    azimuth = float(np.arctan2(side * y, side * x))
+    return (azimuth, np.radians(12)) if flat else (azimuth - _ASIDE, np.radians(22))
 
 
 def view_axes(azimuth: float, elevation: float) -> Array:

@@ -1,6 +1,7 @@
 """What the charts of a replay and of an identification share: a row of panels for each joint, and saving them."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,7 +50,9 @@ def panels(title: str, rows: Sequence[str], headings: Sequence[str], below: floa
     for heading, column in zip(headings, grid.T, strict=True):
         column[0].set_title(heading, fontsize=11, y=1)
         column[-1].set_xlabel("time [s]", fontsize=9)
-    figure.suptitle(title, y=1 - 0.1 / height, fontsize=11, parse_math=False, wrap=True)
+    # Matplotlib's own wrapping would read a name with dollar signs as a formula.
+    wrapped = "\n".join(textwrap.fill(line, 150) for line in title.splitlines())
+    figure.suptitle(wrapped, y=1 - 0.1 / height, fontsize=11, parse_math=False)
     return figure, grid
 
 

@@ -1,6 +1,5 @@
 """Pictures of a motion as files."""
 
-import io
 import warnings
 
 import numpy as np
@@ -12,6 +11,7 @@ from kinodyn.model import Robot
 from kinodyn.motion import Goal, Motion
 from kinodyn.simulation import Replay
 from kinodyn.viz.motion_plot import plot_motion, saved_format
+from kinodyn.viz.panels import save_chart
 from kinodyn.viz.subject import Subject
 
 
@@ -29,18 +29,14 @@ def save_plot(
     `camera` is a GIF's azimuth about the root's z axis and its elevation [rad]; by default those that show the most.
     """
     kind, angles = saved_format(path), camera_angles(camera, path)
-    with warnings.catch_warnings():
-        # A name in a script that the font lacks shows as boxes, which needs no warning for each letter.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        if kind == "gif":
-            from kinodyn.viz.animation import animate
+    if kind != "gif":
+        save_chart(plot_motion(robot, motion, replay=replay, goal=goal), path)
+        return
+    from kinodyn.viz.animation import animate
 
-            content = animate(Subject(robot, motion, goal, replay), angles)
-        else:
-            picture = io.BytesIO()
-            plot_motion(robot, motion, replay=replay, goal=goal).savefig(picture, format=kind, dpi=110)
-            content = picture.getvalue()
-    write_atomically(path, content)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        write_atomically(path, animate(Subject(robot, motion, goal, replay), angles))
 
 
 def camera_angles(camera: ArrayLike | None, path: FilePath) -> tuple[float, float] | None:

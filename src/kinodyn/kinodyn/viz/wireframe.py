@@ -61,7 +61,6 @@ class Wireframe:
 
         swept = np.concatenate([joints.reshape(-1, 3), *self._swept_corners()])
         self._frame(axes, swept, scenery)
-        self._draw_floor(axes, swept)
         backdrop: list[_Layer] = []
         self._obstacles: list[_Layer] = []
         for solid in scenery.obstacles:
@@ -71,6 +70,8 @@ class Wireframe:
             )
             (backdrop if behind else self._obstacles).extend(self._layers(solid, _OBSTACLE, np.eye(4)))
         axes.add_collection(_stacked(backdrop), autolim=False)
+        if not backdrop:
+            self._draw_floor(axes, swept)
         self._axes = axes
 
         self._times, self._trail_times = times, subject.times

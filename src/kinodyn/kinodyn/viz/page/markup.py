@@ -77,7 +77,9 @@ class ShareChart:
 
     def at(self, time: float) -> str:
         cursor = f'<path d="M{_WIDTH * time / self._duration:.1f} 0V{_HEIGHT}" stroke="{INK}"/>'
-        box = f'viewBox="{-_LEFT} 0 {_WIDTH + _LEFT + 1} {_HEIGHT}" font-size="10" stroke-width="1.3"'
+        box = (
+            f'viewBox="{-_LEFT} 0 {_WIDTH + _LEFT + 1} {_HEIGHT}" font-size="10" stroke-width="1.3" overflow="visible"'
+        )
         heading = f'<div style="color:{LIMIT}">{SHARES[self._kind]}, as a share of its limit</div>'
         return _block(f"{self._kind}-chart", f"{heading}<svg {box}>{self._curves}{cursor}</svg>")
 

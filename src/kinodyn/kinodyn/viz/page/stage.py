@@ -24,7 +24,7 @@ class Stage:
         step = grid_step(2 * self.size)
         width = 2 * step * np.ceil(1.3 * np.abs(reach[:, :2]).max() / step + 1)
         lines: dict[str, Any] = {"cell_color": (215, 219, 224), "section_color": (170, 176, 184)}
-        self._scene.add_grid("/floor", width, width, cell_size=step, section_size=5 * step, **lines)
+        self._floor = self._scene.add_grid("/floor", width, width, cell_size=step, section_size=5 * step, **lines)
         self._obstacles: list[Drawn] = []
         self._marks: list[Any] = []
         self._path: Any = None
@@ -38,7 +38,7 @@ class Stage:
         azimuth, elevation = best_view(self._reach if flat else points)
         camera = self._server.initial_camera
         camera.fov, camera.look_at = _FIELD_OF_VIEW, middle
-        camera.position = middle + 3.9 * radius * view_axes(azimuth + 0.35, max(elevation, 0.35))[2]
+        camera.position = middle + 3.5 * radius * view_axes(azimuth - 0.3 * flat, max(elevation, 0.35))[2]
 
     def set_obstacles(self, solids: list[Solid]) -> None:
         for drawn in self._obstacles:
@@ -48,6 +48,9 @@ class Stage:
             for index, solid in enumerate(merged(solids))
         ]
         self.set_wireframe(self._wireframe)
+        # Above a table's top, the floor's lines would cut holes in it.
+        lowest = min([0.0, *(float(solid.vertices[:, 2].min()) for solid in solids)])
+        self._floor.position = (0.0, 0.0, lowest - 1e-3 * self.size)
 
     def set_waypoints(self, places: Array) -> None:
         for mark in self._marks:
