@@ -5,10 +5,10 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.motion import Task
 from kinodyn.planning.block import Block
+from kinodyn.planning.layout import Units
 from kinodyn.planning.route import Route, ends_of
 from kinodyn.planning.spline import Mesh, Spline
 from kinodyn.planning.terms import Term
-from kinodyn.planning.transcription import Units
 
 RATES = ("velocity", "acceleration", "jerk")
 _PATH_WEIGHT = 0.01  # the share of the duration that is worth sparing one joint a move as long as the longest

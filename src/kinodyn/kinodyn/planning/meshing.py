@@ -17,6 +17,7 @@ from kinodyn.planning.spline import TICK, Mesh
 _FOR_TIME = (12, 8, 6)
 _FOR_EFFORT = (28, 16, 10)
 _FOR_A_LINE = 16
+_MANY_LEGS = 20  # so many via points describe a path, whose legs are short and plain
 _FINEST = 0.25  # of the time that the speed takes to rise
 
 _GRID = (1 - np.cos(np.pi * (1 - np.cos(np.linspace(0, np.pi, 101))) / 2)) / 2
@@ -26,6 +27,8 @@ def interval_counts(task: Task, route: Route) -> list[int]:
     """For each leg. They depend on the kind of goal alone, so that goals of a kind share a solver."""
     last = len(route) - 1
     only, outer, inner = _FOR_TIME if task.duration is None else _FOR_EFFORT
+    if last > _MANY_LEGS:
+        inner = round(inner * 2 / 3)
     counts = [outer, *[inner] * (last - 1), outer] if last else [only]
     # A small arm has few ways round a coarse mesh, and its intervals cost little.
     counts = [count * min(max(round(6 / task.robot.dof), 1), 3) for count in counts]

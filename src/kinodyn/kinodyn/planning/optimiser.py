@@ -12,6 +12,7 @@ from kinodyn.motion.curve import MAX_DURATION
 from kinodyn.planning.block import Constraint
 from kinodyn.planning.guess import Guesser, wandering
 from kinodyn.planning.kinematic_limits import RATES, knot_bounds, rates_worth, spline_block
+from kinodyn.planning.layout import Problem, Units
 from kinodyn.planning.postures import exact_postures
 from kinodyn.planning.robot_terms import interval_term
 from kinodyn.planning.route import Route
@@ -21,7 +22,7 @@ from kinodyn.planning.solver import Settings
 from kinodyn.planning.spline import Mesh, Spline
 from kinodyn.planning.tool_limits import tool_constraints
 from kinodyn.planning.torque_limits import TorqueLimits
-from kinodyn.planning.transcription import Problem, Solution, Units
+from kinodyn.planning.transcription import Solution
 from kinodyn.planning.workshop import Workshop
 
 QUICK = Settings(feasibility=1e-2)
@@ -153,16 +154,18 @@ class Optimiser:
         ]
 
     def units(self, guess: Spline) -> Units:
-        """Units in which the variables are about 1 and each leg costs some tens, which takes fewest iterations."""
+        """Units in which the variables are about 1 and each interval costs about 3, which takes fewest iterations."""
         task, mesh = self.task, guess.mesh
         legs = len(mesh.ends)
         firsts = guess.positions[[0, *mesh.ends[:-1]]]
         length, period = float(np.abs(guess.positions[1:] - firsts[mesh.legs]).max()), mesh.duration / legs
+        # The solver's tolerance is on each variable's slope, which shrinks with the intervals.
+        count = len(mesh.steps) / legs
         if task.duration is None:
-            return Units(task.start, max(length, 1e-9), period, period / 40)
+            return Units(task.start, max(length, 1e-9), period, period / (3.3 * max(count, 12)))
         torque = task.robot.inverse_dynamics(guess.positions, guess.velocities, guess.accelerations)
         power = max(float(((torque @ task.effort_weights) * torque).sum(axis=1).mean()), 1e-20)
-        return Units(task.start, 1.0, period, power * period / 100)
+        return Units(task.start, 1.0, period, power * period / (3.6 * max(count, 28)))
 
     def solve(
         self, route: Route, guess: Spline, constraints: Sequence[Constraint], units: Units, settings: Settings
