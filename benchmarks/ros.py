@@ -1,6 +1,7 @@
 """What the nodes add to the library, on real DDS over loopback: ./run python benchmarks/ros.py"""
 
 import argparse
+import os
 import re
 import tempfile
 import threading
@@ -96,6 +97,20 @@ def cancel_while_moving(client, count):
     print(f"cancel, to the arm slowing:     {spread(delays)}   (aim: 300 ms)")
 
 
+def real_time(client, nodes):
+    def processor_time():
+        fields = Path(f"/proc/{nodes.processes['torque_replay_simulator'].pid}/stat").read_text().split()
+        return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+    client.call(Reset, "torque_replay_simulator/reset")
+    goal = {"start": HOME, "target": {"joints": HOME + 0.5}, "duration": 5}
+    client.plan(goal)
+    began, spent = time.perf_counter(), processor_time()
+    client.plan(goal, execute=True)
+    took, spent = time.perf_counter() - began, processor_time() - spent
+    print(f"a motion of 5 s at 1 kHz:       done after {took:.2f} s, the simulator using {spent / took:.0%} of a core")
+
+
 def endurance(client, nodes, count):
     def megabytes():
         status = Path(f"/proc/{nodes.processes['trajectory_optimizer'].pid}/status").read_text()
@@ -154,6 +169,7 @@ def main():
             overhead(client, planner, 60)
             endurance(client, nodes, arguments.goals)
             cancel_while_moving(client, 5)
+            real_time(client, nodes)
             cancel_while_planning(client, 5)
         tf_rate(Path(folder))
 

@@ -19,7 +19,7 @@ ROSDEP_KEYS = {"tf2_ros": "tf2_ros_py", "PIL": "python3-pil"} | {
 }
 EXTRAS = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]["optional-dependencies"]
 REQUIREMENTS = [*(CHECKOUT / "tools" / "jazzy-requirements.txt").read_text().splitlines(), *chain(*EXTRAS.values())]
-FROM_PIP = {re.match(r"\w*", line)[0] for line in REQUIREMENTS} | {"distributed"}
+FROM_PIP = {re.match(r"\w*", line)[0] for line in REQUIREMENTS} | {"dask"}  # which comes with distributed
 
 
 def dependencies(package):

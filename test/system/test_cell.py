@@ -255,6 +255,14 @@ def qos_of(topic):
     return QoSProfile(depth=topic["Depth"], **policies)
 
 
+def test_the_manuals_client_example_runs(client, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    client.plan({"target": {"joints": HOME}})  # the optimiser is up, which the example does not wait long for
+    exec(re.search(r"```python\n(.*?)```", (CHECKOUT / "docs" / "ros.md").read_text(), re.S)[1], {})
+    assert capsys.readouterr().out.startswith("Verified")
+    np.testing.assert_allclose(tip(client), ROBOT.fk(kinodyn.Motion.load("motion.json").positions[-1]), atol=1e-3)
+
+
 def test_a_goal_file_is_sent_by_a_command(client, tmp_path):
     def send(text, *options):
         (tmp_path / "goal.yaml").write_text(text)

@@ -3,10 +3,13 @@
 import contextlib
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
 import time
+import urllib.request
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -36,12 +39,12 @@ def eventually(condition, timeout=120):
 
 
 @pytest.fixture
-def demo(tmp_path, compiling):
+def demo(request, tmp_path, compiling):
     """The demo, on a cold kernel cache."""
     environment = os.environ | {"KINODYN_TEST_MARK": str(tmp_path), "KINODYN_CACHE": str(tmp_path / "cache")}
     environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "OFF"  # the demo must choose its own
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
-    command = [sys.executable, "-m", "kinodyn_bringup.demo", "--share", CHECKOUT]
+    command = [sys.executable, "-m", "kinodyn_bringup.demo", "--share", CHECKOUT, *getattr(request, "param", [])]
     with subprocess.Popen(command, cwd=tmp_path, env=environment, **options) as process:
         yield process
         for pid in processes_with(tmp_path):
@@ -77,6 +80,22 @@ def test_ctrl_c_leaves_nothing_running_not_even_a_compiler(demo, tmp_path):
     assert eventually(lambda: processes_with(tmp_path) == {}, timeout=2)
 
 
+@pytest.mark.skipif(not find_spec("viser"), reason="needs the extra viewer")
+@pytest.mark.parametrize("demo", [["--view"]], indirect=True)
+def test_the_demo_stays_with_its_viewer_for_the_command_that_it_prints(demo):
+    lines = []
+    while not (lines and "./run send" in lines[-1]):
+        lines.append(demo.stdout.readline())
+        assert lines[-1], lines
+    url = re.search(r"The viewer is at (http://127.0.0.1:\d+)", "".join(lines))[1]
+    assert urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url).status == 200
+    script = "".join(lines[-2:]).replace("./run send", f"{shlex.quote(sys.executable)} -m kinodyn_ros.send_goal")
+    sent = subprocess.run(script, shell=True, cwd=CHECKOUT, capture_output=True, text=True)
+    assert sent.returncode == 0 and "Ran a verified motion" in sent.stdout, sent.stderr
+    os.killpg(demo.pid, signal.SIGINT)
+    assert "Every node has stopped" in demo.communicate()[0] and demo.returncode == 0
+
+
 def test_two_runs_get_two_domains_and_the_environment_comes_back(monkeypatch):
     monkeypatch.setenv("ROS_STATIC_PEERS", "localhost")
     before = dict(os.environ)
@@ -89,12 +108,12 @@ def test_two_runs_get_two_domains_and_the_environment_comes_back(monkeypatch):
 
 @pytest.mark.parametrize(
     ("parameters", "words"),
-    [({"robot": "no such.urdf"}, "no such.urdf"), ({"publish_rate": 0}, "publish_rate")],
+    [({"robot": "no such.urdf"}, "no such.urdf"), ({"robot": "ur5e", "publish_rate": 0}, "publish_rate")],
 )
 def test_a_wrong_parameter_stops_the_node_with_a_sentence(tmp_path, parameters, words):
     with private_domain(), Nodes(tmp_path) as nodes:
         nodes.start(["torque_replay_simulator"], parameters=parameters)
-        assert nodes.processes["torque_replay_simulator"].wait() == 2
+        assert nodes.processes["torque_replay_simulator"].wait(120) == 2
         with pytest.raises(ChildProcessError, match=words) as caught:
             nodes.check()
     assert "Traceback" not in str(caught.value)

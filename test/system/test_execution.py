@@ -13,8 +13,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
 import kinodyn
+from kinodyn_ros.client import motion_of
 from kinodyn_ros.waiting import Waiter
-from support.cell import CANCELED, HOME, refused, running
+from support.cell import CANCELED, HOME, PATIENT, refused, running
 
 NAMES = kinodyn.load_robot("ur5e").joint_names
 TARGET = HOME + 0.05
@@ -110,6 +111,18 @@ def test_the_controller_gets_a_trajectory_from_the_arm_to_rest_without_effort(ar
     first, *_, last = result.trajectory.points
     assert np.array_equal(first.positions, HOME) and np.allclose(last.positions, TARGET)
     assert not any(last.velocities) and not any(point.effort for point in result.trajectory.points)
+
+
+def test_an_arm_that_holds_itself_up_is_not_sent_gravity_again(tmp_path):
+    parameters = PATIENT | {"controller": "arm", "effort_feedforward": "without_gravity_and_friction"}
+    with running(["trajectory_optimizer"], tmp_path, parameters) as cell:
+        arm = ScriptedArm(cell.client)
+        arm.silent = False
+        arm.serve()
+        motion = motion_of(cell.client.plan(MOVE | {"payload": {"mass": 3}}, execute=True))
+    sent = np.array([point.effort for point in arm.received[0].points])
+    assert np.abs(sent[[0, -1]]).max() < 1e-9 and np.abs(sent).max() > 1  # at rest, the arm's own torque is all of it
+    assert np.abs(motion.effort[0]).max() > 10
 
 
 def test_nothing_is_sent_to_an_arm_that_is_moving(arm):

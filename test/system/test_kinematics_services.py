@@ -4,14 +4,16 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import (
     Point,
+    Pose,
     Quaternion,
     Twist,
     TwistStamped,
     Vector3,
 )
 from kinodyn_msgs import srv
-from kinodyn_msgs.msg import PoseTarget
+from kinodyn_msgs.msg import Obstacle, PoseTarget
 
+from kinodyn_ros.geometry import pose_message
 from support.cell import (
     HOME,
     ON_TABLE,
@@ -56,6 +58,12 @@ def test_a_path_is_followed_or_the_failing_sample_is_named(client):
     fields = {"steps": 50, "seed": HOME.tolist()}
     line = client.call(srv.SolveIkPath, "solve_ik_path", poses=[on_table(start), on_table(end)], **fields)
     np.testing.assert_allclose(ROBOT.fk([p.positions for p in line.points]), np.linspace(start, end, 51), atol=2e-6)
+
+    below = Obstacle(name="part", box=[0.1, 0.1, 0.1], pose=Pose(position=pose_message(end).position))
+    blocked = {"poses": [on_table(start), on_table(end)], "avoid_collisions": True, "obstacles": [below]}
+    cut = refused(client.call, srv.SolveIkPath, "solve_ik_path", **blocked, **fields)
+    assert cut.outcome.code == "in_collision" and "part" in cut.outcome.message
+    assert 20 <= cut.failed_sample[0] == len(cut.points) <= 26  # the flange meets its top half way down
 
     cut = refused(client.call, srv.SolveIkPath, "solve_ik_path", poses=[on_table(start), on_table(away)], **fields)
     assert 0 < cut.failed_sample[0] == len(cut.points) < 50

@@ -35,7 +35,10 @@ def domain():
 @contextlib.contextmanager
 def launched(log, name, *arguments):
     command = ["ros2", "launch", "kinodyn_bringup", f"{name}.launch.py", "rviz:=false", *arguments]
-    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output, process_group=0) as process:
+    # All but hardware must choose loopback for themselves, or the test would never reach them.
+    environment = os.environ | ({} if name == "hardware" else {"ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"})
+    options = {"env": environment, "process_group": 0, "stderr": subprocess.STDOUT}
+    with log.open("w") as output, subprocess.Popen(command, stdout=output, **options) as process:
         try:
             yield process
         finally:

@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kinodyn.errors import KinodynError
-from kinodyn_bringup.isolation import private_domain
+from kinodyn_bringup.isolation import LOCAL_ONLY, private_domain
 from kinodyn_bringup.nodes import NODES, parameter_files
 from kinodyn_bringup.processes import Nodes
 
 ROBOT = "ur5e"
+_EXAMPLE = "examples/goals/ur5e_fastest.yaml"
 _VIEWER = "viewer_link"
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -64,9 +65,9 @@ def _viewer_line(nodes: Nodes) -> str:
 
 
 def _stay(nodes: Nodes, domain: int) -> None:
-    command = f"ROS_DOMAIN_ID={domain} ./run send examples/goals/ur5e_fastest.yaml --from-arm --execute"
-    advice = f"\nThe nodes run until Ctrl-C. In another terminal, try\n  {command}\n{_viewer_line(nodes)}"
-    print(advice.rstrip(), flush=True)
+    settings = " ".join(f"{name}={value}" for name, value in (LOCAL_ONLY | {"ROS_DOMAIN_ID": domain}).items())
+    print(f"\nThe nodes run until Ctrl-C. In another terminal, try\n  export {settings}")
+    print(f"  ./run send {_EXAMPLE} --from-arm --execute\n{_viewer_line(nodes)}".rstrip(), flush=True)
     while True:
         nodes.check()
         time.sleep(0.5)

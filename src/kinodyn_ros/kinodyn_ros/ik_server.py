@@ -72,12 +72,22 @@ class IkServer(RobotNode):
 
     def _solve_path(self, request: SolveIkPath.Request) -> SolveIkPath.Response:
         chosen = self._ik_options(request, max_joint_step=request.max_joint_step or None)
-        path = self._solver.solve_path(self._samples(request), self._seed(request), **chosen)
+        samples, seed, scene = self._samples(request), self._seed(request), chosen.pop("scene", None)
+        if scene:
+            first = {name: value for name, value in chosen.items() if name != "max_joint_step"}
+            seed = self._solver.solve(samples[0], seed, scene=scene, **first).positions
+        path = self._solver.solve_path(samples, seed, **chosen)
+        outcome, failed = _outcome(path, f"The tip follows all {len(path.positions)} samples."), path.failed_sample
+        for i, positions in enumerate(path.positions if scene else ()):
+            if contact := scene.collision(self.robot, positions):
+                outcome = Failure(Outcome.IN_COLLISION, f"At sample {i}, {contact}.", link=contact.first).outcome
+                failed = i
+                break
         return SolveIkPath.Response(
-            outcome=_outcome(path, f"The tip follows all {len(path.positions)} samples."),
+            outcome=outcome,
             joint_names=self.robot.joint_names,
-            points=_points(path.positions),
-            failed_sample=[] if path.failed_sample is None else [int(path.failed_sample)],
+            points=_points(path.positions[:failed]),
+            failed_sample=[] if failed is None else [int(failed)],
         )
 
     def _samples(self, request: SolveIkPath.Request) -> Array:
