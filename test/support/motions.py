@@ -39,7 +39,7 @@ def sped_up(motion, factor):
 
 def scipy_curve(motion):
     return BPoly.from_derivatives(
-        motion.times, np.stack([motion.positions, motion.velocities, motion.accelerations], 1)
+        motion.times.copy(), np.stack([motion.positions, motion.velocities, motion.accelerations], 1)
     )
 
 

@@ -33,7 +33,7 @@ def answer(line):
 def test_excite_replay_identify_and_use_the_payload():
     Path("cell.yaml").write_text("start: [-1.5, 0]\nduration: 4\nlimits: {scale: {effort: 0.6}}\n")
     result = run("excite --goal cell.yaml --payload -o excitation.json")
-    assert "Verified" in result.stdout and "of 4 s" in result.stdout and "no obstacles" in result.stderr
+    assert "Verified" in result.stdout and "of 4.0000 s" in result.stdout and "no obstacles" in result.stderr
     run("replay excitation.json --true-payload 0.4,0.05,0,0 -o log.csv")
     assert "Payload: 0.40" in run("identify log.csv --payload -o load.yaml").stdout
     assert kinodyn.load_robot("two_link", dynamics="load.yaml").payload.mass == pytest.approx(0.4, rel=0.01)

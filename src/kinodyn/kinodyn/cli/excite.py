@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kinodyn.cli.motion_options import PlotFile, check_plot_file, refuse_overwriting
-from kinodyn.cli.outcome import AsJson, blaming, print_json
+from kinodyn.cli.motion_options import PlotFile, check_outputs, deliver
+from kinodyn.cli.outcome import AsJson, blaming
 from kinodyn.cli.postures import read_posture
 from kinodyn.cli.robot_options import RobotOptions, with_robot_options
 from kinodyn.errors import InputError
@@ -39,33 +39,18 @@ def excite(
 ) -> None:
     """Make a verified motion to log for identify. It swings the arm widely."""
     from kinodyn import identification
-    from kinodyn.motion.motion_file import saved_format
 
     if (goal_file is None) == (start is None):
         raise InputError("give either --goal or --start, to say where the arm stands")
-    if output is not None:
-        saved_format(output)
-        refuse_overwriting(output, goal_file, *robot_options.files)
-    check_plot_file(plot_file)
+    check_outputs(output, plot_file, goal_file, *robot_options.files)
     robot = robot_options.load()
     place = read_posture(robot, start or "", "--start") if goal_file is None else _load_goal(goal_file, robot)
     motion = identification.excite(robot, place, duration=duration, payload=payload, share=share, seed=seed)
     if not (motion.goal and motion.goal.obstacles):
         print("warning: no obstacles were given, so the arm may swing through its own table", file=sys.stderr)
-    if output is not None:
-        motion.save(output)
-        print(f"saved {output}", file=sys.stderr)
-    if plot_file is not None:
-        from kinodyn.viz import save_plot
-
-        save_plot(robot, motion, plot_file)
-        print(f"saved {plot_file}", file=sys.stderr)
-    if as_json:
-        print_json(motion.to_dict())
-    else:
-        condition = identification.condition_number(robot, motion, payload=payload)
-        print(f"An excitation of {motion.duration:g} s for {robot.name}, with a condition number of {condition:.3g}.")
-        print(motion.report.summary())
+    deliver(robot, motion, output, plot_file, as_json)
+    if not as_json:
+        print(f"Condition number: {identification.condition_number(robot, motion, payload=payload):.3g}")
 
 
 def _load_goal(path: str, robot: "Robot") -> "Goal":

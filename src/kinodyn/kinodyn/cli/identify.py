@@ -1,13 +1,13 @@
 """`kinodyn identify`"""
 
-import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kinodyn.cli.motion_options import PlotFile, refuse_overwriting
-from kinodyn.cli.outcome import AsJson, blaming, print_json
+from kinodyn.cli.motion_options import PlotFile
+from kinodyn.cli.outcome import AsJson, blaming
 from kinodyn.cli.postures import words
+from kinodyn.cli.results import check_result_files, hand_over
 from kinodyn.cli.robot_options import RobotOptions, with_robot_options
 
 if TYPE_CHECKING:
@@ -37,12 +37,9 @@ def identify(
 ) -> None:
     """Fit masses, rotor inertia and friction, or a payload, to a real arm's log."""
     from kinodyn import identification
-    from kinodyn.viz.panels import chart_format, save_chart
+    from kinodyn.viz.fit_plot import plot_identification
 
-    if plot_file is not None:
-        chart_format(plot_file)
-    if output is not None:
-        refuse_overwriting(output, log_file, *robot_options.files)
+    check_result_files(output, plot_file, log_file, *robot_options.files)
     robot = robot_options.load()
     scale = _scale(robot, effort_scale)
     log = identification.Log.load(log_file, robot.joint_names, topic=topic)
@@ -50,18 +47,7 @@ def identify(
         result = identification.identify(
             robot, log, payload=payload, effort_scale=scale, cutoff=cutoff, holdout=holdout
         )
-    if output is not None:
-        result.save(output)
-        print(f"saved {output}", file=sys.stderr)
-    if plot_file is not None:
-        from kinodyn.viz.fit_plot import plot_identification
-
-        save_chart(plot_identification(result), plot_file)
-        print(f"saved {plot_file}", file=sys.stderr)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result.summary(parameters=parameters))
+    hand_over(result, result.summary(parameters=parameters), plot_identification, output, plot_file, as_json)
 
 
 def _scale(robot: "Robot", text: str | None) -> Any:

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kinodyn.cli.motion_options import GoalFile, Mode, PlotFile, load_goal, refuse_overwriting
-from kinodyn.cli.outcome import AsJson, blaming, fail, print_json
+from kinodyn.cli.motion_options import GoalFile, Mode, PlotFile, load_goal
+from kinodyn.cli.outcome import AsJson, blaming, fail
 from kinodyn.cli.postures import read_posture, words
+from kinodyn.cli.results import check_result_files, hand_over
 from kinodyn.cli.robot_options import RobotOptions, with_robot_options
 from kinodyn.errors import InputError
 
@@ -56,12 +57,9 @@ def replay(
     """Run a motion's torques on a simulated arm, and audit its energy."""
     from kinodyn import simulation
     from kinodyn.motion import Motion
-    from kinodyn.viz.panels import chart_format, save_chart
+    from kinodyn.viz.replay_plot import plot_replay
 
-    if plot_file is not None:
-        chart_format(plot_file)
-    if output is not None:
-        refuse_overwriting(output, file, goal_file, *robot_options.files)
+    check_result_files(output, plot_file, file, goal_file, *robot_options.files)
     robot = robot_options.load()
     goal, payload = load_goal(goal_file, robot), _payload(true_payload)
     given = {"torque": torques, "force": forces, "moment": moments}
@@ -80,18 +78,7 @@ def replay(
     for push in pushes:
         if push.start >= result.times[-1] and not result.diverged:
             print(f"warning: the replay ends before the disturbance at {push.start:g} s begins", file=sys.stderr)
-    if output is not None:
-        result.save(output)
-        print(f"saved {output}", file=sys.stderr)
-    if plot_file is not None:
-        from kinodyn.viz.replay_plot import plot_replay
-
-        save_chart(plot_replay(result), plot_file)
-        print(f"saved {plot_file}", file=sys.stderr)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result.summary())
+    hand_over(result, result.summary(), plot_replay, output, plot_file, as_json)
     if not result.passed:
         fail(f"{file}: {'; '.join(result.causes)}")
 

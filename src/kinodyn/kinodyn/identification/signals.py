@@ -96,7 +96,7 @@ def prepare(robot: Robot, log: Log, scale: Array, cutoff: float | None) -> Sampl
     if left_out := len(log.times) - len(grid.rows):
         notes.append(f"{left_out:,} samples lack a value or are out of step, and are left out")
     if grid.gaps:
-        notes.append(f"the log has {grid.gaps:,} gaps; the stretches between them are filtered one by one")
+        notes.append(f"the log is filtered in {grid.gaps + 1:,} stretches, since it has gaps")
     torques = [band.smooth(grid.resampled(column[grid.rows]))[band.kept] for column in log.efforts.T]
     q, v, a, grip = (np.column_stack([joint.states[kind] for joint in joints]) for kind in range(4))
     return Samples(grid.times[band.kept], q, v, a, grip, np.column_stack(torques) * scale, band.cutoff, tuple(notes))
