@@ -27,6 +27,8 @@ def attempt(path: Path) -> tuple[str, str]:
         return "refused", ": ".join(filter(None, (error.field, error.cause)))
     except kinodyn.PlanningError as error:
         return "refused" if error.impossible else "FAILED", str(error)
+    except Exception as error:
+        return "FAILED", f"a crash: {error!r}"
     return "planned", f"{robot.dof} joints to {robot.tip}, a motion of {motion.duration:.3f} s"
 
 

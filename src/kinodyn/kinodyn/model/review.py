@@ -16,7 +16,7 @@ def review(robot: Robot) -> list[Doubt]:
     doubts = [*robot.doubts, *_sizes(robot), *_shapes(robot, "collision"), *_shapes(robot, "visual")]
     if not (robot.armature.any() or robot.damping.any() or robot.friction.any()):
         finding = "it has no friction or rotor inertia, so a geared arm needs more torque than is computed"
-        remedy = "add <dynamics> to its joints, or keep a reserve with limits.scale.effort in the goal"
+        remedy = "measure them with `kinodyn identify`, or keep a reserve with limits.scale.effort in the goal"
         doubts.append(Doubt("the model", finding, remedy, serious=False))
     return sorted(doubts, key=lambda doubt: not doubt.serious)
 
