@@ -60,6 +60,8 @@ class Gauge:
         """Whether, of two solids whose surfaces are apart, a part of one lies inside a closed mesh of the other."""
         if not (a.has_mesh or b.has_mesh) or self.between(sample, a, a.hull, b, b.hull) > 0:
             return False
+        if a.pieces_enclose and b.pieces_enclose and self._nearest(sample, a, a.pieces, b, b.pieces, 1e-9) > 0:
+            return False
         a_in_b = np.linalg.solve(self.poses[sample, b.frame], self.poses[sample, a.frame])
         return b.encloses(placed(a.landmarks, a_in_b)) or a.encloses(placed(b.landmarks, np.linalg.inv(a_in_b)))
 

@@ -94,6 +94,11 @@ class Solid:
         """Whether the hull is its only piece."""
         return self.pieces[0] is self.hull
 
+    @property
+    def pieces_enclose(self) -> bool:
+        """Whether its pieces hold its inside too, which a mesh's triangles do not."""
+        return not (self._obstacle and self.has_mesh) or self.is_hull
+
     @cached_property
     def landmarks(self) -> Array:
         """A point (k, 3) of each connected part, in the solid's frame."""

@@ -21,6 +21,7 @@ from kinodyn.collision.pairs import Indices, Pairs, SelfPairs
 
 _HORIZON = 0.3  # [m] beyond the required distance; further off, only the samples count
 _TRUE_SHAPES = 1e-3  # [m] this near to the required distance, meshes count and not their hulls
+_HULLS_WILL_DO = 0.005  # [m] with this much to spare, more samples of the hulls cost less than the pieces
 _MOST_FIRST_STRETCHES = 64
 _LEAST_MOVEMENT = 1e-7  # [m] a stretch this short that is not clear grazes
 _MOST_MEASUREMENTS = 1_000_000
@@ -34,12 +35,14 @@ class _Care(NamedTuple):
     tolerance: float
     pinpoint: float
     """[m] The movement between the samples around the nearest one."""
+    blur: float
+    """[m] By how much hulls may come nearer than the nearest so far, before their pieces are measured."""
     first_stretch: float
     """[m] The movement between the first samples."""
 
 
 # Some links stay near each other for good, and showing that to the millimetre would cost as much as planning.
-_FOR_OBSTACLES, _FOR_THE_ARM = _Care(0.2, 2e-3, 1e-3, 0.15), _Care(0.4, 1e-2, 5e-3, 0.25)
+_FOR_OBSTACLES, _FOR_THE_ARM = _Care(0.2, 2e-3, 1e-3, 0.0, 0.15), _Care(0.4, 1e-2, 5e-3, 5e-3, 0.25)
 
 
 @dataclass(frozen=True)
@@ -181,11 +184,13 @@ class _Sweep:
             if bound - close >= self.wanted and self.least < math.inf:
                 continue
             # What is nearer than the nearest so far is measured in full, unless only the proof is asked for.
-            enough = self.wanted + close if self.pinpoint == math.inf else max(self.wanted + close, self.least)
+            enough = self.wanted + min(close, _HULLS_WILL_DO)
+            if self.pinpoint < math.inf:
+                enough = max(enough, self.least - self.care.blur)
             a, b = solids(index)
             distance[row] = found = gauge.at_least(k, a, b, enough, required + _TRUE_SHAPES)
             self.measurements += 1
-            if found < self.least:
+            if found < self.least and (found < enough or (a.is_hull and b.is_hull) or self.pinpoint == math.inf):
                 self.least, self.nearest = found, (index, float(times[k]), float(middles[k]))
                 tolerance = max(self.care.tolerance, self.care.share * found)
                 self.wanted = min(self.horizon, max(required, found - tolerance))

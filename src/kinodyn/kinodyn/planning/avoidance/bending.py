@@ -7,12 +7,22 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.planning.avoidance.keeping_clear import KeepingClear
 from kinodyn.planning.avoidance.term import clearance_term
+from kinodyn.planning.guess import Guesser
 from kinodyn.planning.optimiser import Answer, Optimiser
 from kinodyn.planning.route import Route
 from kinodyn.planning.solver import Settings
 from kinodyn.planning.spline import Spline
 
-T = dict(rounds=12, refine=1.55, deep=0.03, good=1.03, gain=0.01, stiffer=2.5, softer=0.4, S=Settings(iterations=50, feasibility=1e-4), log=False)
+DEEP = 0.03
+"""[m] In an overlap deeper than this, the nearest way out may be on the wrong side of the obstacle."""
+
+_INTERVALS = (22, 36, 60)  # for a leg; few sizes, so that goals share their solvers
+_ROUNDS, _FAILURES = 12, 3
+_SETTINGS = Settings(feasibility=1e-4, iterations=50)
+_GOOD_ENOUGH = 1.03  # times the cost with nothing in the way
+_WORTH_A_ROUND = 0.015  # of the cost
+_STIFFER, _SOFTER = 2.5, 0.4  # the tether, after a collision and after a success
+_CRAWLING = 1.25  # times the duration that a solve started from
 
 
 class Bender:
@@ -21,59 +31,81 @@ class Bender:
     def __init__(self, optimiser: Optimiser, levers: Array, ideal: float) -> None:
         self._optimiser, self._levers, self._ideal = optimiser, levers, ideal
 
-    def model(self, spline: Spline) -> KeepingClear:
-        optimiser = self._optimiser
-        with optimiser.run.stage("measuring"):
-            optimiser.run.check()
-            return KeepingClear(optimiser.workshop.terms[clearance_term], optimiser.task, spline, self._levers)
+    def around(self, spline: Spline) -> KeepingClear:
+        """The model for a start from `spline`, on the mesh that bending usually has."""
+        return self._model(self._refined(spline, _INTERVALS[0]))
 
-    def refined(self, spline: Spline, times: int = 1) -> Spline:
-        """The same curve with its longest intervals split, unless the goal says how many there are."""
-        mesh, parts = spline.mesh, np.ones(len(spline.mesh.steps), dtype=np.intp)
-        for leg in range(len(mesh.ends) if self._optimiser.task.method.intervals is None else 0):
-            own = np.flatnonzero(mesh.legs == leg)
-            for _ in range(round(min(len(own), 14) * (times * T["refine"] - 1))):
-                parts[own[(mesh.steps[own] / parts[own]).argmax()]] += 1
-        return spline.split(parts)
+    def along(self, route: Route, fineness: int) -> KeepingClear:
+        """The model for a start along `route`, on the coarsest mesh from `fineness` on that follows its paths."""
+        with self._optimiser.run.stage("guessing"):
+            guesser = Guesser(self._optimiser.task, route)
+            coarse = guesser.spline()
+        for count in _INTERVALS[fineness:]:
+            model = self._model(guesser._on(self._refined(coarse, count).mesh))
+            if model.depth < DEEP:
+                break
+        return model
 
     def bend(self, route: Route, model: KeepingClear) -> Answer | None:
         """The best verified answer that is found from the spline of `model`."""
-        optimiser, stiffness, best = self._optimiser, 1.0, None
+        optimiser, best = self._optimiser, None
+        stiffness, collisions, failures, hard = 1.0, 0, 0, model.depth < DEEP
         units = optimiser.units(model.spline)
         limits = optimiser.constraints(route, model.spline.mesh, units)
-        if T["log"]: print("   guess", round(model.spline.mesh.duration / self._ideal, 3), round(model.depth, 4))
-        failures = 0
-        for _ in range(T["rounds"]):
-            model.stiffness = stiffness
-            before = optimiser.run.iterations
-            answer = optimiser.solve(route, model.spline, [*limits, model], units, T["S"])
-            if T["log"]: print("   ", round(stiffness, 2), model.hard, answer.converged, optimiser.run.iterations - before, round(answer.cost / self._ideal, 3), answer.fault_kinds, answer.verification.report.clearance, np.abs(answer.spline.positions - model.spline.positions).max().round(2))
+        for _ in range(_ROUNDS):
+            # The costs of keeping near and clear are shares of the motion's own, which may have fallen far.
+            model.weight = min(optimiser.units(model.spline).cost / units.cost, 1.0)
+            model.stiffness, model.hard = stiffness, hard
+            answer = optimiser.solve(route, model.spline, [*limits, model], units, _SETTINGS)
+            # Rows that contradict each other can be met, in a way, by crawling.
+            crawls = hard and answer.motion.duration > _CRAWLING * model.spline.mesh.duration and not answer.verified
+            if crawls or not (answer.verified or answer.converged):
+                failures += 1
+                if not hard or failures > _FAILURES:
+                    break
+                hard = False
+                continue
             if not answer.verified:
-                if not answer.converged:
-                    failures += 1
-                    if not model.hard or failures > 2:
-                        break
-                    model.hard = False
-                    continue
                 for limit in limits:
                     limit.repair(answer.spline, answer.verification)
                 answer = optimiser.slowed(answer, np.inf)
-            if best is not None and answer.cost > (1 - T["gain"]) * best.cost and stiffness < 1:
-                return answer if answer.verified and answer.cost < best.cost else best
+            stalled = best is not None and stiffness < 1 and answer.cost > (1 - _WORTH_A_ROUND) * best.cost
+            if answer.verified and (best is None or answer.cost < best.cost):
+                best = answer
+            if best is not None and (stalled or best.cost < _GOOD_ENOUGH * self._ideal):
+                break
             if answer.verified:
-                best = answer if best is None or answer.cost < best.cost else best
-                if best.cost < T["good"] * self._ideal:
-                    break
-                stiffness = min(stiffness, 1.0) * T["softer"]
+                stiffness, collisions = min(stiffness, 1.0) * _SOFTER, 0
             elif "collision" in answer.fault_kinds:
-                stiffness *= T["stiffer"]
-            deepest = max(T["deep"], model.depth)
-            nearer = self.model(answer.spline)
-            if nearer.depth > deepest:
-                nearer = self.model(_between(model.spline, answer.spline))
-            if nearer.depth <= deepest:
-                model = nearer
+                stiffness, collisions = stiffness * _STIFFER, collisions + 1
+            model = self._next_model(model, answer.spline, collisions)
+            hard = model.depth < DEEP
         return best
+
+    def _next_model(self, model: KeepingClear, spline: Spline, collisions: int) -> KeepingClear:
+        """Around `spline`, or part of the way there if it lies so deep in something that the way out is in doubt."""
+        for _ in range(3):
+            nearer = self._model(spline, looks=2 + min(max(collisions - 1, 0), 3))
+            if nearer.depth <= max(DEEP, model.depth):
+                return nearer
+            spline = _between(model.spline, spline)
+        return model
+
+    def _model(self, spline: Spline, looks: int = 2) -> KeepingClear:
+        optimiser = self._optimiser
+        with optimiser.run.stage("measuring"):
+            optimiser.run.check()
+            return KeepingClear(optimiser.workshop.terms[clearance_term], optimiser.task, spline, self._levers, looks)
+
+    def _refined(self, spline: Spline, count: int) -> Spline:
+        """The same curve with its longest intervals split until each leg has `count`, unless the goal says how many."""
+        mesh, parts = spline.mesh, np.ones(len(spline.mesh.steps), dtype=np.intp)
+        legs = len(mesh.ends)
+        for leg in range(legs if self._optimiser.task.method.intervals is None else 0):
+            own = np.flatnonzero(mesh.legs == leg)
+            for _ in range((count if legs < 3 else count // 2) - len(own)):
+                parts[own[(mesh.steps[own] / parts[own]).argmax()]] += 1
+        return spline.split(parts)
 
 
 def _between(a: Spline, b: Spline) -> Spline:

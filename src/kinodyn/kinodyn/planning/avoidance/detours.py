@@ -8,7 +8,7 @@ import numpy as np
 
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.motion import verify_task
-from kinodyn.planning.avoidance.bending import Bender
+from kinodyn.planning.avoidance.bending import DEEP, Bender
 from kinodyn.planning.avoidance.free_space import levers_of
 from kinodyn.planning.avoidance.paths import PathFinder
 from kinodyn.planning.optimiser import Answer, Optimiser
@@ -17,7 +17,7 @@ from kinodyn.planning.run import OutOfTime
 from kinodyn.planning.slowing import can_slow
 from kinodyn.planning.spline import Mesh, Spline
 
-T = dict(shallow=0.03, fair=1.1)
+_FAIR = 1.1  # times the cost with nothing in the way; a bent answer within it needs no sampled path
 _WORTH_A_DETOUR = 0.95  # of the best verified cost, which a colliding answer must come under
 _TURN = 2_000  # tests of postures for one route, before the next has its turn
 _MOST_TESTS = 100_000  # without a time limit; some seconds
@@ -47,9 +47,9 @@ class _Detours:
 
     def search(self) -> None:
         optimiser, bender, free = self._optimiser, self._bender, self._free
-        if self._only_grazes() and (model := bender.model(bender.refined(free.spline))).depth < T["shallow"]:
+        if self._only_grazes() and (model := bender.around(free.spline)).depth < DEEP:
             bender.bend(free.route, model)
-            if self._is_within(T["fair"]):
+            if self._is_within(_FAIR):
                 return
         if all(leg.waypoint.line for leg in free.route):
             return
@@ -58,8 +58,8 @@ class _Detours:
                 return
             finder, route = found
             try:
-                guess = bender.refined(optimiser.guess(finder.evenly_spaced(route)), 1 + (attempt > 0))
-                answer = bender.bend(route, bender.model(guess))
+                model = bender.along(finder.evenly_spaced(route), min(attempt, 1))
+                answer = bender.bend(route, model)
             except OutOfTime:
                 if optimiser.best is None:
                     self._retime(finder, route)
@@ -67,18 +67,19 @@ class _Detours:
             if answer is None and optimiser.best is None and self._hurry is not None:
                 hurry, self._hurry = self._hurry, None
                 if (slower := hurry(route)) is not None:
-                    bender.bend(route, bender.model(slower))
-            if optimiser.best is not None:
+                    bender.bend(route, bender.around(slower))
+            # A motion that is slower than its own guess is stuck, and another path may do better.
+            if optimiser.best is not None and optimiser.best.motion.duration < 1.05 * model.spline.mesh.duration:
                 return
             # What the samples jumped may be what the optimiser failed on.
             finder.space.proving = finder.space.proving or not self._is_proven(finder, route)
-        if (found := found if self._is_proven(finder, route) else self._next_path()) is not None:
+        if optimiser.best is None and (found := found if self._is_proven(finder, route) else self._next_path()):
             self._retime(*found)
 
     def _only_grazes(self) -> bool:
         faults = [fault for fault in self._free.verification.report.faults if fault.kind == "collision"]
         depth = max((fault.limit or 0.0) - (fault.value or 0.0) for fault in faults)
-        return self._free.converged and depth < T["shallow"]
+        return self._free.converged and depth < DEEP
 
     def _is_within(self, factor: float) -> bool:
         return self._optimiser.best is not None and self._optimiser.best.cost < factor * self._free.cost

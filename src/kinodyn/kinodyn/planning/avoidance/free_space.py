@@ -10,7 +10,8 @@ from kinodyn.collision.postures import PostureTest
 from kinodyn.collision.sweep import Path, interpolate, sweep
 from kinodyn.motion import Task
 
-T = dict(pad=0.005, step=0.08)
+_STEP = 0.08  # [m] the most that a link may move between two tested postures; it really moves about half of that
+_PAD = 0.005  # [m] kept beyond the required distance, or half of what the ends have
 _TILT_SLACK = 0.1  # [rad] that a guess may lean beyond the goal's angle; the optimiser rights it
 
 
@@ -27,13 +28,13 @@ class FreeSpace:
     def __init__(self, task: Task, ends: Array) -> None:
         self.proving = False
         self.levers = levers_of(task, ends)
-        self._task, self._groups, self._per_step = task, task.world.groups, self.levers / T["step"]
+        self._task, self._groups, self._per_step = task, task.world.groups, self.levers / _STEP
         limits, lowest, highest = task.limits, ends.min(axis=0), ends.max(axis=0)
         # More than half a turn beyond the ends only repeats postures.
         beyond = np.where(task.robot.prismatic & np.isfinite(limits.upper - limits.lower), np.inf, np.pi)
         self.lower = np.minimum(np.maximum(limits.lower, lowest - beyond), lowest)
         self.upper = np.maximum(np.minimum(limits.upper, highest + beyond), highest)
-        rooms = [pairs.least_room(ends, 2 * T["pad"]) for pairs in self._groups]
+        rooms = [pairs.least_room(ends, 2 * _PAD) for pairs in self._groups]
         self._test = PostureTest(task.world, np.maximum(-self.lower, self.upper), [room / 2 for room in rooms])
         self.blocked: Callable[[Array], bool] = self._test.collides
         if task.upright is not None:

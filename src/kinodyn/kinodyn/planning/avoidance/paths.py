@@ -14,7 +14,9 @@ from kinodyn.planning.guess import time_to_stop
 from kinodyn.planning.route import Route, ends_of
 from kinodyn.planning.run import Run
 
-T = dict(points=24, detour=1.35, rivals=3, rivaltests=3000)
+_POSTURES_A_LEG = 24
+_DETOUR = 1.35  # times the straight line's length, from which on other paths are tried
+_RIVALS, _TESTS_FOR_RIVALS = 3, 3000
 
 
 class PathFinder:
@@ -32,7 +34,7 @@ class PathFinder:
         limits = task.limits
         speeds = np.minimum(limits.velocity, 2 * np.sqrt(limits.acceleration))
         self._speeds = np.minimum(speeds, speeds[np.isfinite(speeds)].max(initial=1.0) * 2)
-        self._random = np.random.default_rng(T.get("seed", 0))
+        self._random = np.random.default_rng(0)
         self._paths: list[Array] = []
         self._connection: Connection | None = None
 
@@ -60,7 +62,7 @@ class PathFinder:
         legs = []
         for leg in route:
             along = lengths(leg.path, self._speeds)
-            path = interpolate(np.linspace(0, along[-1], T["points"]), along, leg.path)
+            path = interpolate(np.linspace(0, along[-1], _POSTURES_A_LEG), along, leg.path)
             legs.append(leg if leg.waypoint.line else replace(leg, path=path))
         return tuple(legs)
 
@@ -72,9 +74,9 @@ class PathFinder:
         self._connection = None
         path = shortened(space, path, self._speeds, random, check)
         # A long way round may be the wrong way round, and another search costs less than a solve.
-        direct, last = self._length(path[[0, -1]]), space.tests + T["rivaltests"]
-        for _ in range(T["rivals"]):
-            if self._length(path) < T["detour"] * direct:
+        direct, last = self._length(path[[0, -1]]), space.tests + _TESTS_FOR_RIVALS
+        for _ in range(_RIVALS):
+            if self._length(path) < _DETOUR * direct:
                 break
             if (rival := Connection(space, start, end, random).search(last - space.tests, check)) is not None:
                 path = min(path, shortened(space, rival, self._speeds, random, check), key=self._length)

@@ -1,4 +1,4 @@
-"""Making a sampled path short and round."""
+"""Making a sampled path short."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,8 @@ from kinodyn.arrays import Array
 from kinodyn.collision.sweep import interpolate
 from kinodyn.planning.avoidance.free_space import FreeSpace
 
-T = dict(tries=60, points=24, partial=0.7)
+_TRIES = 40
+_PARTIAL = 0.7  # the share of the shortcuts that straighten only some joints
 
 
 def lengths(path: Array, speeds: Array) -> Array:
@@ -22,7 +23,7 @@ def shortened(
 ) -> Array:
     """`path` (K, n) with shortcuts. Most straighten only some joints, since it is often one that must go round."""
     path = _pruned(space, path)
-    for _ in range(T["tries"] if len(path) > 2 else 0):
+    for _ in range(_TRIES if len(path) > 2 else 0):
         check()
         along = lengths(path, speeds)
         low, high = np.clip(np.sort(random.uniform(-0.15, 1.15, 2)), 0, 1) * along[-1]
@@ -31,7 +32,7 @@ def shortened(
             continue
         ends = interpolate(np.array([low, high]), along, path)
         old = np.vstack([ends[0], path[inside], ends[1]])
-        if random.random() < T["partial"]:
+        if random.random() < _PARTIAL:
             straight = interpolate(np.r_[low, along[inside], high], np.array([low, high]), ends)
             chosen = random.random(path.shape[1]) < 0.3
             chosen[(np.abs(straight - old).max(axis=0) / speeds * random.random(len(chosen))).argmax()] = True
