@@ -193,3 +193,22 @@ def test_degrees_are_noticed_on_joints_without_a_range():
     log = make_log(robot)
     with pytest.raises(InputError, match="in degrees"):
         identify(robot, replace(log, positions=np.degrees(log.positions)))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::kinodyn.KinodynWarning")
+@pytest.mark.parametrize("seed", range(30))
+def test_a_damaged_log_gives_a_physical_arm_or_an_input_error(seed):
+    rng = np.random.default_rng(seed)
+    log = make_log(geared(TWO_LINK), TIMES[: rng.choice([60, 150, 600])].copy())
+    for _ in range(rng.integers(1, 4)):
+        values = (log.times[:, None], log.positions, log.efforts, log.velocities)[rng.integers(4)]
+        first = rng.integers(len(values))
+        part = values[first : first + rng.choice([1, 10, 1000]) : rng.choice([1, 2, 7]), rng.integers(values.shape[1])]
+        part[:] = rng.choice([np.nan, np.inf, 0, -1, 1e-300, 1e9, 1e300, rng.normal()])
+    options = {"payload": rng.random() < 0.3, "holdout": rng.choice([0, 0.001, 0.3, 0.9])}
+    try:
+        result = identify(TWO_LINK, log, effort_scale=[None, 1][rng.integers(2)], **options)
+    except InputError:
+        return
+    assert_physical(result.robot)
+    assert result.error < 0.5 and "nan" not in result.summary(parameters=True)

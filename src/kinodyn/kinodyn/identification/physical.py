@@ -93,7 +93,7 @@ def _centre(z: Array, hessian: Array, optimum: Array, weight: float, priors: Seq
         gradient, curvature, scaled = hessian @ (z - optimum), hessian.copy(), []
         for prior, block in zip(priors, blocks, strict=True):
             values, vectors = np.linalg.eigh(prior.base + prior.slopes.T @ z[block])
-            root = vectors / np.sqrt(values)
+            root = vectors / np.sqrt(np.maximum(values, 1e-15 * values[-1]))  # round-off can put one below zero
             scaled.append(slopes := root.T @ prior.slopes @ root)
             gradient[block] -= weight * np.einsum("kii->k", slopes)
             curvature[block, block] += weight * np.einsum("kij,lij->kl", slopes, slopes)

@@ -115,5 +115,5 @@ def compare_gravity(robot: Robot, samples: "Samples", *, insist: bool, loaded: b
         )
     else:
         cause = f"The efforts may be in amperes: give the effort scale in N·m/A, for this joint about {1 / ratio:.3g}"
-    others = "Positions in degrees, or mixed-up joints, would also do this. If the model is at fault, give an effort scale of 1"
-    raise InputError(f"{finding}. {cause}. {others}")
+    others = "Positions in degrees, or mixed-up joints, would also do this"
+    raise InputError(f"{finding}. {cause}. {others}. If the model is at fault, give an effort scale of 1")

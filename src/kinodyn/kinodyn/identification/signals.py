@@ -122,7 +122,7 @@ def _derive(grid: Grid, band: _Band, log: Log, joint: int, positions: Array, mov
     v, noise = band.slope(q), _noise(grid, positions) * np.array(band.noise_gains)
     a, noise_in_a = band.slope(v), noise[2]
     if noise_in_a > _CALM * _rms(a[band.kept]) and log.velocities is not None:
-        logged = grid.resampled(np.nan_to_num(log.velocities[grid.rows, joint], posinf=0, neginf=0))
+        logged = grid.resampled(np.nan_to_num(log.velocities[grid.rows, joint]).clip(-1e6, 1e6))
         smoothed, less = band.smooth(logged), _noise(grid, logged) * band.noise_gains[1]
         if less < noise_in_a and _rms((smoothed - v)[band.kept]) < 0.03 * _rms(v[band.kept]) + 1.5 * noise[1]:
             v, a, noise_in_a = smoothed, band.slope(smoothed), less
