@@ -50,6 +50,7 @@ def tour(robot_name: str, nodes: Nodes, output: Path) -> None:
         trail: list[Array | None] = []
         client.node.create_subscription(TFMessage, "/tf", lambda _: trail.append(_tip(frames, robot.tip)), 100)
         goal = OptimizeTrajectory.Goal(target=Waypoint(joints=posture.positions), payload=[PAYLOAD])
+        first = client.plan(goal).report.planning_time
         result = client.plan(goal, execute=True)
         client.wait_until(lambda: reports, "the replay report")
         ended = client.node.get_clock().now().to_msg()
@@ -62,7 +63,8 @@ def tour(robot_name: str, nodes: Nodes, output: Path) -> None:
     saturated = max(reports[-1].saturated_time)
     say(f"\n{result.report.summary}\n")
     say(f"Duration:        {result.report.duration:.3f} s")
-    say(f"Planning time:   {1e3 * result.report.planning_time:.0f} ms")
+    planning = f"{1e3 * result.report.planning_time:.0f} ms"
+    say(f"Planning time:   {planning} (the node's first plan, which sets its solver up, took {1e3 * first:.0f} ms)")
     say(f"Tracking error:  {max(reports[-1].tracking_error):.1e} rad at most; motors saturated for {saturated:.3f} s")
     say(f"The tip on /tf:  travelled {travelled:.3f} m, and stopped {1e3 * miss:.3f} mm from the target")
     if not miss < _ARRIVED:
