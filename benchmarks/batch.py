@@ -1,6 +1,6 @@
 """`kinodyn batch` with two workers against one, in wall time. It needs two idle cores.
 
-    ./run python benchmarks/batch.py [--goals 3000]
+    ./run python benchmarks/batch.py [--goals 4000]
 
 The goals are random moves of the UR5e with 3 kg. The whole command is timed, and also the stretch from the first tenth
 of the results to the last, which leaves out starting the processes. The exit status is 1 if the target is missed.
@@ -48,7 +48,7 @@ def timed(file: Path, workers: int) -> tuple[float, float]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--goals", type=int, default=3000)
+    parser.add_argument("--goals", type=int, default=4000)
     count = parser.parse_args().goals
     kinodyn.Planner(kinodyn.load_robot("ur5e")).warm_up()  # so that no compiler runs beside the workers
     ends = HOME + np.random.default_rng(0).uniform(-1, 1, (count, 2, 6)) * [2, 0.5, 0.6, 0.6, 0.8, 2]

@@ -146,6 +146,8 @@ def test_a_start_outside_the_limits_is_not_bad_input(robot):
         ({"limits": {"scale": {"effort": 1.5}}}, "limits.scale.effort", "at most 1"),
         ({"method": {"intervals": 10.5}}, "method.intervals", "whole number"),
         ({"method": {"refine": 0}}, "method.refine", "true or false"),
+        ({"limits": {"effort": 1e-300}}, "limits.effort", "at least 1e-12"),
+        ({"payload": {"mass": 1e300}}, "payload.mass", "within ±1e+12"),
         ({"target": {}}, "target", "needs joints or a pose"),
         ({"target": {"joints": [0, 0], "pose": {"position": [1, 0, 1]}}}, "target", "not both"),
         ({"target": {"pose": {"position": [1, 0]}}}, "target.pose.position", "expected 3 values"),

@@ -92,6 +92,7 @@ def test_a_grippers_joints_are_left_out_aloud(saved):
     [
         "time,joint1,joint2\n0,-1.5,0\n2,-1,0.5",
         "My path\n\nJOINT2;T;Joint1\n0;0;-1,5\n;;\n0,5;2;-1",
+        "Time From Start,Joint1,Joint2\n0,-1.5,0\n# a remark\n2,-1,0.5",
         "# t,q0,q1\n0,-1.5,0\n2,-1,0.5",
         "time [ms]\tq1\tq2\n0\t-1.5\t0\n2000\t-1\t0.5",
         f"time,joint1/position,joint2 (deg)\n0,-1.5,0\n2,-1,{np.degrees(0.5)}",
@@ -123,6 +124,8 @@ def test_a_table_in_degrees_gets_that_hint(robot, saved):
         ("t,joint1,joint2,velocity:joint1\n0,1,2,3\n1,1,2,3", ".csv", "velocity:joint2: this column is missing"),
         ("t,joint1,joint2 [turns]\n0,1,2\n1,1,2", ".csv", "unknown unit"),
         ("t,joint1,joint2\n0,1,2\n1,1,x", ".csv", "line 3, joint2"),
+        ("joint1,joint2\n0,1\n#VALUE!,1\n1,2", ".csv", "line 3, joint1"),
+        ("joint1,joint2\n0,1\n#N/A,1\n1,2", ".csv", "line 3, joint1"),
         ("t,joint1,joint2\n0,1,2\n2,1,2\n1,1,2", ".csv", "point 2"),
         (ECHO.read_text().replace("---", "- '...'"), ".yaml", "--full-length"),
         (ECHO.read_text() * 2, ".yaml", "2 documents"),

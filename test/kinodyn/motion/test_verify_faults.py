@@ -28,9 +28,10 @@ def nudged(motion, column, point, by):
 def test_a_sound_motion_says_what_was_and_was_not_checked(robot, motion):
     report = verify(robot, motion)
     assert report.verified
-    assert set(report.checked) == {"start", "target", "duration", "position", "velocity", "effort", "effort_column"}
-    assert [entry.split(":")[0] for entry in report.not_checked] == ["acceleration", "jerk", "self_collision"]
-    assert "self_collision" in report.summary()
+    limits = {"position", "velocity", "effort", "self_collision"}
+    assert set(report.checked) == {"start", "target", "duration", "effort_column", *limits}
+    assert [entry.split(":")[0] for entry in report.not_checked] == ["acceleration", "jerk"]
+    assert "jerk: no limit is set" in report.summary()
 
 
 @pytest.mark.parametrize(

@@ -99,7 +99,7 @@ def test_a_curve_too_wild_to_resolve_does_not_verify():
 def test_the_planner_gets_each_signed_peak_near_the_limit():
     robot = one_joint(effort=10 / 3**0.5 / 1.05)
     goal = Goal(start=[0], target={"joints": [1]})
-    peaks = verify_task(goal.resolve(robot), answering(robot, goal, 1)).torque_peaks
+    peaks = verify_task(goal.resolve(robot), answering(robot, goal, 1)).peaks["effort"]
     assert peaks.time == pytest.approx([0.5 - 3**0.5 / 6, 0.5 + 3**0.5 / 6], abs=1e-5)
     assert (peaks.joint.tolist(), peaks.share) == ([0, 0], pytest.approx([1.05, -1.05]))
 

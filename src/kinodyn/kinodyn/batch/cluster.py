@@ -18,10 +18,18 @@ from kinodyn.batch.results import Result
 from kinodyn.batch.worker import Answers, plan_jobs, release
 from kinodyn.errors import InputError, KinodynError, KinodynWarning
 
-_CHUNK_SECONDS = 0.3
-_LARGEST_CHUNK = 32
+_CHUNK_SECONDS = 1.0
+_LARGEST_CHUNK = 100
 _CONNECT_SECONDS = 10
 _COUNT_SECONDS = 3.0  # between two counts of the workers, which may come and go
+_LOCAL_SETTINGS = {
+    "distributed.scheduler.allowed-failures": 0,  # the batch tries again itself, with more care than Dask can
+    # Dask's watching of itself would take time from the planners.
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.gil.enabled": False,
+}
 
 
 def usable_cores() -> int:
@@ -46,9 +54,7 @@ def connected(scheduler: str | None, workers: int) -> Iterator[Any]:
     with ExitStack() as stack:
         address: Any = scheduler
         if scheduler is None:
-            # The batch tries again itself, with more care than Dask can. The profiler would only slow the workers.
-            settings = {"distributed.scheduler.allowed-failures": 0, "distributed.worker.profile.enabled": False}
-            stack.enter_context(dask.config.set(settings))
+            stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
             local = LocalCluster(
                 n_workers=workers,
                 threads_per_worker=1,

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ VERSION = 1
 MAX_GOALS = 100_000
 MAX_NAME = 200  # characters
 
+_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _KEYS = ("version", "defaults", "goals", "sweep")
 
 
@@ -34,6 +36,8 @@ class Job:
 
 def jobs_of(document: Any, folder: Path, more_sweeps: Mapping[str, Any]) -> list[Job]:
     """Every goal of a batch, of a list of goals or of a single goal, at every combination of the sweeps' values."""
+    if document is None:
+        raise InputError("the file is empty")
     if schema.is_list(document):
         document = {"goals": document}
     elif "goals" not in schema.a_map(document, ""):
@@ -84,7 +88,7 @@ def _name(entry: Any, index: int) -> str:
     name = Path(entry).stem if isinstance(entry, str) else entry.get("name") if isinstance(entry, Mapping) else None
     if name is None or name == "":
         return f"goal{index + 1}"
-    if not isinstance(name, str | int | float) or len(str(name)) > MAX_NAME or not str(name).isprintable():
+    if not isinstance(name, str | int | float) or len(str(name)) > MAX_NAME or _NOT_TEXT.search(str(name)):
         cause = f"expected one line of at most {MAX_NAME} characters; got {shown(name)}"
         raise InputError(cause, field=f"goals[{index}].name")
     return str(name)

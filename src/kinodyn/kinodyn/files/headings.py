@@ -12,7 +12,7 @@ _KIND = r"(?P<kind>position|velocity|acceleration|effort|torque)"
 _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
-        rf"(?P<kind>)(?P<joint>)[#%_ ]*(?:time|time_?stamp|time_from_start){_UNIT}",
+        rf"(?P<kind>)(?P<joint>)[#%_ ]*(?:time|time[_ ]?stamp|time[_ ]from[_ ]start){_UNIT}",
         rf"{_KIND}:(?P<joint>.+?)(?:\s*[\[(](?P<unit>(?:rad|deg|°|mm?)(?:/s(?:\^?2|²)?)?|N.?m|N)[\])])?",
         rf"(?P<joint>.+)/\s*{_KIND}{_UNIT}",
     )

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ from kinodyn.files.values import number, shown
 _MAX_TITLE_ROWS = 1000
 _MAX_LINE = 2**20  # characters
 _BLOCK = 2**20  # characters
+_COMMENT = re.compile(r"#(?!N/[AVD]\b|[A-ZÄÖÜ¡¿/0]+[!?]|NV$|#{2,}$)")  # not a spreadsheet's error, such as #VALUE!
 _BLANKS = ("", "nan", "-nan", ".nan", "na", "n/a", "#n/a", "null", "none")
 
 
@@ -87,7 +89,7 @@ class Table:
         rows = []
         for line, row in enumerate(text.split("\n"), first_line):
             cells = _cells(row, self._delimiter, line)
-            if not any(cells) or cells == self.headings or cells[0].startswith("#"):
+            if not any(cells) or cells == self.headings or _COMMENT.match(cells[0]):
                 continue
             if any(cells[len(self.headings) :]) or (len(cells) <= max(columns) and not blanks):
                 raise InputError(f"expected {len(self.headings)} values; got {len(cells)}", field=f"line {line}")
@@ -103,7 +105,8 @@ class Table:
         except ValueError:
             value = math.nan
         if not math.isfinite(value):
-            value = number(cell.replace(",", ".") or None, f"line {line}, {self.headings[column]}")
+            typed = cell if "." in cell or cell.count(",") > 1 else cell.replace(",", ".")
+            value = number(typed or None, f"line {line}, {self.headings[column]}")
         for mark in ".,":
             if mark in cell and mark not in self._marks:
                 self._marks[mark] = f"{shown(cell)} on line {line}"

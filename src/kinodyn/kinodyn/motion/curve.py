@@ -1,6 +1,6 @@
 """The curve that `joint_trajectory_controller` follows: a quintic between every two points."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from math import comb, perm
 
 import numpy as np
@@ -26,6 +26,16 @@ _DERIVATIVES = np.stack([np.diag([float(perm(k, order)) for k in range(order, 6)
 _COEFFICIENTS = (_DERIVATIVES @ _POWERS).reshape(24, 5)
 
 POWERS_TO_BERNSTEIN = np.array([[comb(row, k) / comb(5, k) for k in range(6)] for row in range(6)])
+
+
+@cache
+def bernstein_of_parts(parts: int) -> Array:
+    """Maps a quintic's powers to the Bernstein coefficients on each of its equal `parts`: (6 × parts, 6)."""
+    shifts = [
+        [[comb(p, k) * (part / parts) ** max(p - k, 0) / parts**k for p in range(6)] for k in range(6)]
+        for part in range(parts)
+    ]
+    return (POWERS_TO_BERNSTEIN @ np.array(shifts)).transpose(1, 0, 2).reshape(-1, 6)
 
 
 class Curve:

@@ -4,30 +4,18 @@ A polynomial lies below its largest Bernstein coefficient, and passes through it
 whose bound beats the best value seen are subdivided until none is left. Nothing rests on sampling.
 """
 
-from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.motion.curve import POWERS_TO_BERNSTEIN, Curve
+from kinodyn.motion.curve import POWERS_TO_BERNSTEIN, Curve, bernstein_of_parts
 
 _PARTS = 32  # a round of subdivision closes the gap between bound and value by this, squared
 _TOLERANCE = 1e-13  # relative to a polynomial's coefficients
 _BLOCK = 1024  # intervals at a time, to bound the memory
 
-
-def _subdivision() -> Array:
-    """Maps 6 Bernstein coefficients to those of each part: (6 × parts, 6)."""
-    shifts = [
-        [[comb(p, k) * (part / _PARTS) ** max(p - k, 0) / _PARTS**k for p in range(6)] for k in range(6)]
-        for part in range(_PARTS)
-    ]
-    parts = POWERS_TO_BERNSTEIN @ np.array(shifts) @ np.linalg.inv(POWERS_TO_BERNSTEIN)
-    return parts.transpose(1, 0, 2).reshape(-1, 6)
-
-
-_SUBDIVISION = _subdivision()
+_SUBDIVISION = bernstein_of_parts(_PARTS) @ np.linalg.inv(POWERS_TO_BERNSTEIN)  # from Bernstein coefficients
 
 
 class Extrema(NamedTuple):

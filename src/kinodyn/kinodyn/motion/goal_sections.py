@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from kinodyn.errors import InputError
 from kinodyn.files import number
 from kinodyn.model import Payload
@@ -27,13 +29,16 @@ def payload(value: Any, name: str) -> Payload:
     schema.refuse_unknown(schema.a_map(value, name), ("mass", "com", "inertia", "shape"), f"{name}.")
     if value.get("mass") is None:
         raise InputError("is required", field=f"{name}.mass")
-    return Payload(**value)
+    load = Payload(**value)
+    for part in ("mass", "com", "inertia"):
+        schema.moderate(np.abs(getattr(load, part)).max(), f"{name}.{part}")
+    return load
 
 
 def _share(value: Any, name: str) -> float:
     if not 0 < (share := number(value, name)) <= 1:
         raise InputError(f"must be above 0 and at most 1, not {share:g}: a goal can only tighten limits", field=name)
-    return share
+    return schema.positive(share, name)
 
 
 def _range(value: Any, name: str) -> Range:

@@ -35,11 +35,11 @@ def to_csv(motion: Motion) -> str:
 
 def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Trajectory:
     """With a robot's `joint_names`, positions may also be headed by those alone, or by q1, q2 and so on."""
-    known = {name.lower(): name for name in joint_names} | {name: name for name in joint_names}
+    known = {_folded(name): name for name in joint_names} | {name: name for name in joint_names}
 
     def is_position(cell: str) -> bool:
         heading = Heading.of(cell)
-        bare = not heading.kind and bool(known) and heading.joint.lower()
+        bare = not heading.kind and bool(known) and _folded(heading.joint)
         return heading.kind == "position" or bool(bare and (bare in known or _NUMBERED.fullmatch(bare)))
 
     example = ",".join(joint_names) or "position:<joint>"
@@ -69,11 +69,15 @@ def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Trajectory:
     return Trajectory(names, times, found["position"], *map(found.get, _QUANTITIES[1:]))  # type: ignore[arg-type]
 
 
+def _folded(name: str) -> str:
+    return name.lower().replace(" ", "_")
+
+
 def _understood(headings: list[Heading], joint_names: list[str], known: dict[str, str]) -> list[Heading]:
     """With bare headings given their kind, and joints spelt as the robot spells them."""
     numbered = {}
     for place, heading in enumerate(headings):
-        name = known.get(heading.joint) or known.get(heading.joint.lower())
+        name = known.get(heading.joint) or known.get(_folded(heading.joint))
         if name is not None and heading.kind != "time":
             headings[place] = heading._replace(kind=heading.kind or "position", joint=name)
         elif not heading.kind and heading.joint.lower() == "t":

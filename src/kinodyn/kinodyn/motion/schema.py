@@ -158,6 +158,8 @@ def moderate(value: Any, name: str) -> float:
 def positive(value: Any, name: str) -> float:
     if (result := moderate(value, name)) <= 0:
         raise InputError(f"must be above zero, not {result:g}", field=name)
+    if result < 1 / LARGEST:
+        raise InputError(f"must be at least {1 / LARGEST:g}, not {result:g}", field=name)
     return result
 
 

@@ -27,7 +27,7 @@ from kinodyn.motion.degrees import degrees_hint
 from kinodyn.motion.goal import Goal
 from kinodyn.motion.goal_keys import completed
 from kinodyn.motion.motion import COLUMNS, Motion, order_of
-from kinodyn.motion.peaks import NO_PEAKS, Peaks
+from kinodyn.motion.peaks import Peaks
 from kinodyn.motion.report import Fault, Report
 from kinodyn.motion.task import Task
 from kinodyn.motion.trajectory import Trajectory
@@ -56,10 +56,6 @@ class Verification:
     """The local peaks near or above a limit, for those of effort, effort_rate, tip_speed, upright and line checked."""
     via_times: tuple[float, ...] = ()
     """When each via point is passed [s]; empty if one is missed."""
-
-    @property
-    def torque_peaks(self) -> Peaks:
-        return self.peaks.get("effort", NO_PEAKS)
 
 
 def verify(robot: Robot, motion: Motion | FilePath, goal: Goal | Mapping[str, Any] | None = None) -> Report:
