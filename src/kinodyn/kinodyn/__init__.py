@@ -19,6 +19,7 @@ _ROOMS = {
     "Replay": "simulation",
     "Report": "motion",
     "Robot": "model",
+    "Scene": "collision",
     "load_robot": "model",
     "replay": "simulation",
     "retime": "planning.retiming",
@@ -43,6 +44,7 @@ __all__ = [
     "Replay",
     "Report",
     "Robot",
+    "Scene",
     "load_robot",
     "ocp",
     "replay",
@@ -52,6 +54,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from kinodyn import ocp
+    from kinodyn.collision import Scene
     from kinodyn.kinematics import IKAnswer, IKSolver
     from kinodyn.model import Limits, Payload, Robot, load_robot
     from kinodyn.motion import Fault, Goal, Motion, Report, verify
