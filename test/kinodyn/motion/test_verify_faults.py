@@ -68,6 +68,8 @@ def test_joints_are_matched_by_name(robot, motion):
 def test_the_payload_counts(robot, motion):
     assert kinds(verify(robot, motion, replace(GOAL, payload={"mass": 5}))) == {"effort", "effort_column"}
     assert kinds(verify(robot.with_payload(Payload(5)), replace(motion, goal=None, effort=None))) == {"effort"}
+    what_if = verify(robot, motion, {"payload": {"mass": 0.1}})
+    assert what_if.verified and "effort_column" not in what_if.checked and "effort_column" in what_if.summary()
     with pytest.warns(KinodynWarning, match="replaces the 5 kg"):
         verify(robot.with_payload(Payload(5)), motion)
 

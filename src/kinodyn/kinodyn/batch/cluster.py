@@ -9,6 +9,7 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
@@ -22,6 +23,9 @@ _CHUNK_SECONDS = 1.0
 _LARGEST_CHUNK = 100
 _CONNECT_SECONDS = 10
 _COUNT_SECONDS = 3.0  # between two counts of the workers, which may come and go
+_SCHEDULER_LOST = "the scheduler no longer answers, or has cancelled the work. What is done is kept for a rerun"
+# A terminal sends Ctrl-C to the workers too. The caller takes it, and closes them.
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 _LOCAL_SETTINGS = {
     "distributed.scheduler.allowed-failures": 0,  # the batch tries again itself, with more care than Dask can
     # Dask's watching of itself would take time from the planners.
@@ -52,6 +56,14 @@ def connected(scheduler: str | None, workers: int) -> Iterator[Any]:
     from distributed import Client, LocalCluster
 
     with ExitStack() as stack:
+        # Dask would log tracebacks for what the batch explains in a sentence.
+        log, level = (
+            logging.getLogger("distributed"),
+            logging.INFO if os.environ.get("KINODYN_DEBUG") else logging.CRITICAL,
+        )
+        for handler in log.handlers:
+            stack.callback(handler.setLevel, handler.level)
+            handler.setLevel(level)
         address: Any = scheduler
         if scheduler is None:
             stack.enter_context(dask.config.set(_LOCAL_SETTINGS))
@@ -63,7 +75,8 @@ def connected(scheduler: str | None, workers: int) -> Iterator[Any]:
                 dashboard_address="127.0.0.1:0",
                 scheduler_kwargs={"dashboard": False},
                 memory_limit=None,
-                silence_logs=logging.INFO if os.environ.get("KINODYN_DEBUG") else logging.CRITICAL,
+                silence_logs=level,
+                preload=[_IGNORE_CTRL_C],
             )
             address = stack.enter_context(local)
         try:
@@ -120,6 +133,8 @@ def _run(
         except KilledWorker:
             lost += chunk
             continue
+        except CancelledError:
+            raise KinodynError(_SCHEDULER_LOST) from None
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             raise KinodynError(f"the cluster cannot plan ({cause}). What is done is kept for a rerun") from None
@@ -134,7 +149,7 @@ def _threads(client: Any) -> int:
     try:
         return sum(client.nthreads().values())
     except Exception:
-        raise KinodynError("the scheduler no longer answers. What is done is kept for a rerun") from None
+        raise KinodynError(_SCHEDULER_LOST) from None
 
 
 def _warn_once(message: str, said: set[str]) -> None:

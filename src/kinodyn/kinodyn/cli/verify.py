@@ -1,6 +1,5 @@
 """`kinodyn verify`"""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -31,12 +30,8 @@ def verify(
     points = motion_file.read(file, robot)
     own = points.goal.to_dict() if isinstance(points, Motion) and points.goal else {}
     keys = goal_keys(robot, own, goal_file, payload, maxima, scales)
-    # The question is then about the motors. That the listed effort is for another load would drown the answer.
-    drop_effort = payload is not None and points.effort is not None
     with blaming(file):
-        report = verify_points(robot, replace(points, effort=None) if drop_effort else points, keys)
-    if drop_effort:
-        report = replace(report, not_checked=(*report.not_checked, "effort_column: --payload may change the load"))
+        report = verify_points(robot, points, keys, other_load=payload is not None)
     if as_json:
         print_json(report.to_dict())
     else:

@@ -6,7 +6,7 @@ It uses the robot's Pinocchio model and nothing of the optimiser's, so that one 
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -73,7 +73,16 @@ def verify(robot: Robot, motion: Motion | FilePath, goal: Goal | Mapping[str, An
     return verify_points(robot, motion, goal)
 
 
-def verify_points(robot: Robot, points: Motion | Trajectory, goal: Goal | Mapping[str, Any] | None) -> Report:
+def verify_points(
+    robot: Robot, points: Motion | Trajectory, goal: Goal | Mapping[str, Any] | None, *, other_load: bool = False
+) -> Report:
+    """With `other_load`, or a payload in a goal without a start, the question is whether the motors could do it.
+
+    That the listed effort is for another load would only drown the answer, so it is then not checked.
+    """
+    other_load |= isinstance(goal, Mapping) and goal.get("payload") is not None and goal.get("start") is None
+    if skips_effort := other_load and points.effort is not None:
+        points = replace(points, effort=None)
     if (fault := _wrong_joints(robot, points.joint_names)) is not None:
         return Report(faults=(fault,))
     motion, curve = (
@@ -92,6 +101,8 @@ def verify_points(robot: Robot, points: Motion | Trajectory, goal: Goal | Mappin
     findings.checked = [name for name in findings.checked if name not in unasked]
     if ends := sorted(unasked - {"via"}):
         findings.not_checked.insert(0, f"{' and '.join(ends)}: not in the goal")
+    if skips_effort:
+        findings.not_checked.append("effort_column: the payload is given apart from the motion")
     if isinstance(points, Trajectory):
         check_interpolation(subject, findings, points)
     if any(fault.kind == "position" for fault in findings.faults) and (hint := degrees_hint(robot, motion.positions)):
