@@ -45,9 +45,13 @@ def test_derivatives_equal_finite_differences(maker):
     )
     if term.has_cost:
         np.testing.assert_allclose(term.gradient.function(z, p).full().ravel(), slopes[0], **close)
-    slope, curvature = term.hessian.function(z, p, weights[0], weights[1:])
-    np.testing.assert_allclose(slope.full().ravel(), weights @ slopes, **close)
-    expected = central(lambda z: term.hessian.function(z, p, weights[0], weights[1:])[0].full().ravel(), z)
+
+    def slope(z):
+        of_cost = term.gradient.function(z, p).full().ravel() if term.has_cost else 0
+        of_rows = dense(term.jacobian_entries, term.jacobian.function(z, p)[1], slopes[1:].shape)
+        return weights[0] * of_cost + weights[1:] @ of_rows
+
+    expected, curvature = central(slope, z), term.hessian.function(z, p, weights[0], weights[1:])
     np.testing.assert_allclose(dense(term.hessian_entries, curvature, expected.shape), np.triu(expected), **close)
 
 

@@ -61,20 +61,17 @@ class Assembly:
         return self._summed_rows([(use, rows) for use, (rows, _) in calls]), jacobian
 
     @cached_property
-    def slope_and_hessian(self) -> tuple[casadi.MX, casadi.MX]:
-        """The Lagrangian's gradient and the upper triangle of its Hessian."""
+    def hessian(self) -> casadi.MX:
+        """The upper triangle of the Lagrangian's Hessian."""
         padded = casadi.vertcat(self.multipliers, 0)
-        slopes = [(self._linear_columns, self.multipliers[self._linear_rows.tolist()] * self._linear_values)]
         entries = []
         for use, inputs in zip(self._uses, self._inputs, strict=True):
             multipliers = _gathered(padded, self._row_rank[use.rows] % padded.numel())
-            slope, values = _mapped(use.term.hessian, use)(*inputs, self.weight, multipliers)
+            values = _mapped(use.term.hessian, use)(*inputs, self.weight, multipliers)
             variables = self._variable_rank[use.variables]
-            slopes.append((variables, slope))
             first, second = (variables[:, entry] for entry in use.term.hessian_entries)
             entries.append((np.minimum(first, second), np.maximum(first, second), values))
-        size = self.x.numel()
-        return _scattered(size, slopes), _sparse((size, size), entries)
+        return _sparse((self.x.numel(), self.x.numel()), entries)
 
     def _call(self, role: Callable[[Term], Kernel | None], costed: bool = False) -> list[tuple[Use, list[casadi.MX]]]:
         return [

@@ -16,11 +16,11 @@ from kinodyn.arrays import Array
 Watcher = Callable[[float], None]
 """Called with each iterate's cost. An exception stops the solver, and is raised once that has ended."""
 
-_DIVERGED = 1e30  # the sum of the squares of the Lagrangian's derivatives
+_DIVERGED = 1e30  # the sum of the squares of the Hessian's entries
 
 
 class Monitor(casadi.Callback):
-    """A function inside the Hessian, of x, the cost and the size of the derivatives, that is 1 until the stop."""
+    """A function inside the Hessian, of x, the cost and the size of the Hessian, that is 1 until the stop."""
 
     def __init__(self, size: int, most_iterations: int) -> None:
         super().__init__()

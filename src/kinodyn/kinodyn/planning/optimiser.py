@@ -124,10 +124,15 @@ class Optimiser:
                 yield wandering(self.task, fine, random), None
 
     def improve(
-        self, route: Route, guess: Spline, extra: Extra | None = None, settings: Settings | None = None
+        self,
+        route: Route,
+        guess: Spline,
+        extra: Extra | None = None,
+        settings: Settings | None = None,
+        units: Units | None = None,
     ) -> Answer:
         """Solve from `guess`, then repair and solve again until the motion verifies or nothing more can be done."""
-        task, units = self.task, self.units(guess)
+        task, units = self.task, units or self.units(guess)
         constraints = self.constraints(route, guess.mesh, units) + list(extra(guess.mesh) if extra else ())
         settings = settings or (PRECISE if _is_narrow(task, extra) else QUICK)
         self._guess = guess
@@ -171,6 +176,14 @@ class Optimiser:
         self, route: Route, guess: Spline, constraints: Sequence[Constraint], units: Units, settings: Settings
     ) -> Answer:
         """One solve, and its check."""
+        solution, worth = self.transcribe(route, guess, constraints, units, settings)
+        spline = solution.spline if solution.spline.mesh.duration < MAX_DURATION else guess
+        return self.check(route, spline, solution, worth)
+
+    def transcribe(
+        self, route: Route, guess: Spline, constraints: Sequence[Constraint], units: Units, settings: Settings
+    ) -> tuple[Solution, dict[str, Array]]:
+        """One solve, and what each limit is worth."""
         task, workshop = self.task, self.workshop
         blocks = [constraint.blocks(guess) for constraint in constraints]
         own = spline_block(workshop.terms[interval_term], task, route, guess, units)
@@ -182,8 +195,7 @@ class Optimiser:
         worth = rates_worth(next(multipliers), task.robot.dof)
         for constraint, some in zip(constraints, blocks, strict=True):
             worth |= constraint.worth([next(multipliers) for _ in some])
-        spline = solution.spline if solution.spline.mesh.duration < MAX_DURATION else guess
-        return self.check(route, spline, solution, worth)
+        return solution, worth
 
     def check(
         self,

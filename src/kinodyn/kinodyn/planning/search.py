@@ -16,6 +16,7 @@ from kinodyn.planning.postures import Router
 from kinodyn.planning.refusals import check_task, is_swing, not_found, too_short
 from kinodyn.planning.resuming import warm_guess
 from kinodyn.planning.route import Leg, Route
+from kinodyn.planning.sketching import sketched
 from kinodyn.planning.spline import TICK, Mesh, Spline
 
 _MOST_ROUTES = 3
@@ -105,7 +106,7 @@ def _in_given_time(optimiser: Optimiser, route: Route, guess: Spline, estimate: 
     task = optimiser.task
     assert task.duration is not None
     if task.duration > _SURELY_LONG_ENOUGH * estimate or not task.method.refine:
-        answer = optimiser.improve(route, guess)
+        answer = optimiser.improve(route, sketched(optimiser, route, guess) or guess, units=optimiser.units(guess))
         if answer.ends_the_search or not task.method.refine:
             return optimiser.refined(answer)
     elif is_swing(task, route):

@@ -113,15 +113,16 @@ def _nlpsol(program: Program, settings: Settings, monitor: Monitor) -> casadi.Fu
     parts, name, spoilers = Assembly(program), settings.solver, casadi.MX.sym("spoilers", 2)
     x, p = point = [parts.x, casadi.vertcat(parts.p, spoilers)]
     dual = [*point, parts.weight, parts.multipliers]
-    (rows, jacobian), (slope, hessian) = parts.rows_and_jacobian, parts.slope_and_hessian
-    going_on = monitor(casadi.vertcat(x, parts.cost, casadi.sumsqr(slope) + casadi.sumsqr(hessian)))
+    (rows, jacobian), hessian = parts.rows_and_jacobian, parts.hessian
+    going_on = monitor(casadi.vertcat(x, parts.cost, casadi.sumsqr(hessian)))
     options: dict[str, Any] = {name: settings.options()}
     if name == "fatrop":
         states, controls, others = program.stage_sizes()
         options |= {"structure_detection": "manual", "N": len(states) - 1, "nx": states, "nu": controls, "ng": others}
         jacobian = _or_zero(casadi.sumsqr(jacobian) < 1e300, jacobian)
         gradient_outputs = [parts.gradient + spoilers[0]]
-        hessian_outputs = [_or_zero(going_on, slope), casadi.triu2symm(_or_zero(going_on, hessian))]
+        # fatrop takes a gradient beside the whole Hessian, but works out its own.
+        hessian_outputs = [casadi.MX.zeros(x.shape), _mirrored(_or_zero(going_on, hessian))]
     else:  # IPOPT ends at a Hessian that is not finite.
         gradient_outputs, hessian_outputs = [parts.cost, parts.gradient], [hessian * (1 / going_on)]
     functions = {
@@ -147,3 +148,9 @@ def _or_zero(condition: casadi.MX, matrix: casadi.MX) -> casadi.MX:
     """`matrix`, or zeros in its pattern, even where it is NaN."""
     values = casadi.sparsity_cast(matrix, casadi.Sparsity.dense(matrix.nnz()))
     return casadi.sparsity_cast(casadi.if_else(condition, values, 0), matrix.sparsity())
+
+
+def _mirrored(upper: casadi.MX) -> casadi.MX:
+    """`casadi.triu2symm` as a single gather, which is several times quicker to evaluate."""
+    places = casadi.triu2symm(casadi.DM(upper.sparsity(), np.arange(upper.nnz())))
+    return casadi.sparsity_cast(upper.nz[np.array(places.nonzeros(), dtype=int).tolist()], places.sparsity())

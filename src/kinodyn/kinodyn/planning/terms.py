@@ -32,7 +32,7 @@ class Term:
 
     The cost is `cost` + rowsᵀ·`row_weights`·rows, with symmetric weights. The kernels are
     `values(z, p) -> cost, rows`, `gradient(z, p) -> ∇cost`, `jacobian(z, p) -> rows, ∂rows/∂z` and
-    `hessian(z, p, σ, λ) -> ∇L, upper triangle of ∇²L` with L = σ·cost + λᵀrows. Matrices come as their nonzeros.
+    `hessian(z, p, σ, λ) -> upper triangle of ∇²L` with L = σ·cost + λᵀrows. Matrices come as their nonzeros.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Term:
         held = casadi.SX.sym("held", y.numel())
         bend = casadi.substitute(casadi.hessian(casadi.dot(held, inner.values), z)[0], held, slope)
         jacobian, hessian = jacobian @ chain, casadi.triu(chain.T @ (curvature @ chain) + bend)
-        gradient, slope = (casadi.densify(chain.T @ vector) for vector in (casadi.gradient(cost, y), slope))
+        gradient = casadi.densify(chain.T @ casadi.gradient(cost, y))
 
         def kernel(inputs: list[casadi.SX], outputs: list[casadi.SX]) -> Kernel:
             return Kernel(casadi.Function("term", inputs, casadi.substitute(outputs, [y], [inner.values])))
@@ -71,7 +71,7 @@ class Term:
         self.has_cost = not cost.is_zero()
         self.jacobian_entries: Indices = np.array(jacobian.sparsity().get_triplet(), dtype=np.intp)
         self.hessian_entries: Indices = np.array(hessian.sparsity().get_triplet(), dtype=np.intp)
-        self.hessian = kernel([z, p, weight, multipliers], [slope, _nonzeros(hessian)])
+        self.hessian = kernel([z, p, weight, multipliers], [_nonzeros(hessian)])
         self.jacobian = kernel([z, p], [rows, _nonzeros(jacobian)])
         self.values = kernel([z, p], [cost, rows])
         self.gradient = kernel([z, p], [gradient]) if self.has_cost else None
