@@ -29,7 +29,7 @@ KINDS = (
 
 def random_goal(robot, kind, rng):
     """The content of a goal file."""
-    start, end = _posture(robot, rng), _posture(robot, rng)
+    start, end = holdable_posture(robot, rng), holdable_posture(robot, rng)
     near = np.clip(start + rng.uniform(-0.3, 0.3, robot.dof), robot.limits.lower, robot.limits.upper)
     speeds = np.minimum(robot.limits.velocity, 3.0)
     goal = {"start": start, "target": {"joints": end}, "limits": _limits(robot, rng)}
@@ -43,7 +43,7 @@ def random_goal(robot, kind, rng):
     if kind in ("pose", "position", "via_poses", "approach"):
         goal["target"] = {"pose": _pose(robot, end, kind != "position")}
     if kind in ("via", "via_effort", "via_poses"):
-        points = [_posture(robot, rng) for _ in range(rng.integers(1, 4))]
+        points = [holdable_posture(robot, rng) for _ in range(rng.integers(1, 4))]
         goal["via"] = [{"pose": _pose(robot, q, rng.random() < 0.5)} if kind == "via_poses" else {"joints": q} for q in points]
         goal["via"][0]["tolerance"] = rng.choice([0.0, 0.02, 0.2])
     if kind in ("moving", "accelerating"):
@@ -71,7 +71,7 @@ def random_goal(robot, kind, rng):
     return goal
 
 
-def _posture(robot, rng):
+def holdable_posture(robot, rng):
     """One that the bare arm can hold, if a few tries find one."""
     postures = random_positions(robot, rng, 20)
     easy = (np.abs(robot.gravity_torque(postures)) < 0.8 * robot.limits.effort).all(axis=1)
