@@ -143,3 +143,10 @@ def test_progress_can_stop_the_solve(kind):
 
     with pytest.raises(kind):
         double_integrator().solve(progress=stop)
+
+
+def test_a_fine_mesh_takes_about_as_many_iterations_as_a_coarse_one():
+    problem = example("orbit_raising")["problem"]
+    coarse, fine = (problem.solve(intervals=intervals) for intervals in (30, 300))
+    assert fine.cost == pytest.approx(coarse.cost, abs=1e-6)
+    assert fine.history[0].iterations < 2 * coarse.history[0].iterations

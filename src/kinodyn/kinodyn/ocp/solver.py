@@ -27,6 +27,7 @@ _OPTIONS = {
     "mumps_pivot_order": 6,  # QAMD, which copes with the dense column of a free duration
     "mumps_permuting_scaling": 0,
     "mumps_scaling": 0,
+    "mumps_pivtol": 1e-4,  # with less, the steps on a very fine mesh are wrong
     "mumps_mem_percent": 20,  # IPOPT raises it when that is too little
     "min_refinement_steps": 0,  # of a linear solve, which is still refined if its residual is large
 }
@@ -68,8 +69,9 @@ def run_solver(
     sizes, row_scales, cost_scale = transcription.sizes, transcription.row_scales, transcription.cost_scale
     program = transcription.program()
     pushes = dict.fromkeys(("bound_push", "bound_frac", "slack_bound_push", "slack_bound_frac"), _PUSH[warm])
-    # The defects' multipliers grow with the mesh, and IPOPT would throw away a first estimate above 1000.
-    by_mesh = {"constr_mult_init_max": max(1e3, 25.0 * len(transcription.grid.control_times))}
+    # The multipliers grow with the mesh, as the scaled cost does. IPOPT would replace a first estimate above 1000 by
+    # zeros, and the singular matrix that follows takes minutes to factorise.
+    by_mesh = {"constr_mult_init_max": 1e3 * len(transcription.grid.control_times)}
     settings = program.derivatives | {
         "ipopt": _OPTIONS | pushes | by_mesh | (_WARM if warm else {}) | dict(options),
         "print_time": False,
