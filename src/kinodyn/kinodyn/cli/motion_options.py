@@ -22,7 +22,9 @@ GoalFile = Annotated[
 MotionOutput = Annotated[
     str | None, typer.Option("--output", "-o", metavar="FILE", help="Save the motion: .json or .csv.")
 ]
-PlotFile = Annotated[str | None, typer.Option("--plot", metavar="FILE", help="Also save a plot: .png, .svg or .pdf.")]
+PlotFile = Annotated[
+    str | None, typer.Option("--plot", metavar="FILE", help="Also save a picture: .png, .svg, .pdf or .gif.")
+]
 
 
 class Mode(StrEnum):
