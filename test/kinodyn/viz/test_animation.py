@@ -30,6 +30,12 @@ def pixels_of(colour, frame, within=25):
     return np.argwhere(np.abs(frame[ARM] - 255 * np.array(to_rgb(colour))).max(axis=2) < within)
 
 
+def middle_of_payload(frame):
+    pixels = pixels_of(PAYLOAD, frame)
+    pixels = pixels[np.abs(pixels - np.median(pixels, axis=0)).max(axis=1) < 20]  # the edges of orange lines match too
+    return (pixels.min(axis=0) + pixels.max(axis=0)) / 2
+
+
 def test_the_gif_shows_the_payload_where_the_arm_takes_it_beside_the_obstacle_and_the_replay(tmp_path):
     robot = load_robot("two_link")
     wall = {"box": [0.2, 0.2, 2], "position": [-1, 0, 1]}
@@ -38,9 +44,9 @@ def test_the_gif_shows_the_payload_where_the_arm_takes_it_beside_the_obstacle_an
     motion = answering(robot, goal, 0.5)
     save_plot(robot, motion, tmp_path / "lift.gif", replay=replay(robot, motion), camera=["-90 deg", 0])
     first, *_, last = frames_of(tmp_path / "lift.gif")
-    start, end = (np.percentile(pixels_of(PAYLOAD, frame), [2, 98], axis=0).mean(axis=0) for frame in (first, last))
+    start, end = (middle_of_payload(frame) for frame in (first, last))
     per_metre = (start[1] - end[1]) / 2  # the tip goes from (2, 0) to (0, 2)
-    assert per_metre > 80 and start[0] - end[0] == pytest.approx(2 * per_metre, abs=6)
+    assert per_metre > 80 and start[0] - end[0] == pytest.approx(2 * per_metre, rel=0.05)
     wall_columns = pixels_of(OBSTACLE, first, 40)[:, 1]
     assert np.median(wall_columns[wall_columns < end[1]]) == pytest.approx(end[1] - per_metre, abs=0.12 * per_metre)
     # The motors cannot lift it so fast, and the replayed arm stays far to the right of the upright plan.

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from kinodyn.errors import InputError
 from kinodyn.model import Robot
 from kinodyn.motion import Goal, Motion
 
@@ -19,6 +20,8 @@ class Viewer:
         from kinodyn.planning import Planner
         from kinodyn.viz.page.page import Page
 
+        if goal is not None and not isinstance(goal, Goal):
+            raise InputError(f"expected a Goal; got {type(goal).__name__}. A motion goes to show()", field="goal")
         self._page = Page(robot, Planner(robot).plan, goal, host=host, port=port)
         self.url = self._page.url
 

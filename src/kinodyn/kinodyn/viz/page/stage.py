@@ -31,14 +31,15 @@ class Stage:
         self._wireframe = False
 
     def look_at(self, points: Array) -> None:
-        """Have `points` (N, 3) in the middle of the picture when a browser connects, or resets its view."""
-        middle = (points.min(axis=0) + points.max(axis=0)) / 2
+        """Have `points` (N, 3) in the picture when a browser connects, or resets its view."""
+        # Halfway to the middle of the reach, so that the arm stays in view when it is turned round.
+        middle = ((points.min(axis=0) + points.max(axis=0)) / 2 + self._reach.mean(axis=0)) / 2
         radius = max(float(np.linalg.norm(points - middle, axis=1).max()), 0.75 * self.size)
         flat = np.linalg.matrix_rank(self._reach - self._reach[0], tol=1e-9) < 3
         azimuth, elevation = best_view(self._reach if flat else points)
         camera = self._server.initial_camera
         camera.fov, camera.look_at = _FIELD_OF_VIEW, middle
-        camera.position = middle + 3.5 * radius * view_axes(azimuth - 0.3 * flat, max(elevation, 0.35))[2]
+        camera.position = middle + 3.7 * radius * view_axes(azimuth - 0.3 * flat, max(elevation, 0.35))[2]
 
     def set_obstacles(self, solids: list[Solid]) -> None:
         for drawn in self._obstacles:
