@@ -75,9 +75,10 @@ def _phi(matrix: Array, steps: Array) -> Array:
     """φ(matrix·step) for each of `steps`: the corner of the exponential of [[matrix·step, I], [0, 0]]."""
     distinct, which = np.unique(steps, return_inverse=True)
     size = len(matrix)
-    blocks = np.zeros((len(distinct), 2 * size, 2 * size))
-    blocks[:, :size, :size], blocks[:, :size, size:] = distinct[:, None, None] * matrix, np.eye(size)
-    return expm(blocks)[which, :size, size:] if len(steps) else blocks[:, :size, size:]
+    side, right = 2 * size + 1, slice(size, 2 * size)  # a spare row, since SciPy 1.11's formula for 2 × 2 overflows
+    blocks = np.zeros((len(distinct), side, side))
+    blocks[:, :size, :size], blocks[:, :size, right] = distinct[:, None, None] * matrix, np.eye(size)
+    return (expm(blocks) if len(steps) else blocks)[which, :size, right]
 
 
 def _symbolic_phi(matrix: Array, step: casadi.SX, longest: float) -> casadi.SX:
