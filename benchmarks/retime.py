@@ -52,7 +52,9 @@ def random_path(robot: kinodyn.Robot, rng: np.random.Generator) -> toppra.Spline
             return path
 
 
-def toppra_duration(robot: kinodyn.Robot, path: toppra.SplineInterpolator, acceleration: float | None) -> float:
+def toppra_duration(
+    robot: kinodyn.Robot, path: toppra.SplineInterpolator, acceleration: float | None, grid: Array = PLACES
+) -> float:
     def both_ways(limit: Array) -> Array:
         return np.column_stack([-limit, limit])
 
@@ -68,8 +70,9 @@ def toppra_duration(robot: kinodyn.Robot, path: toppra.SplineInterpolator, accel
     ]
     if acceleration is not None:
         constraints.append(toppra.constraint.JointAccelerationConstraint(both_ways(np.full(robot.dof, acceleration))))
-    solver = toppra.algorithm.TOPPRA(constraints, path, gridpoints=PLACES, parametrizer="ParametrizeConstAccel")
-    return float(solver.compute_trajectory(0, 0).duration)
+    solver = toppra.algorithm.TOPPRA(constraints, path, gridpoints=grid, parametrizer="ParametrizeConstAccel")
+    trajectory = solver.compute_trajectory(0, 0)
+    return float(trajectory.duration) if trajectory else np.nan
 
 
 def main() -> int:

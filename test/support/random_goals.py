@@ -39,12 +39,16 @@ def random_goal(robot, kind, rng):
     seconds = (np.abs(robot.short_way(end - start)) / speeds).max() + 0.3
 
     if kind in ("effort", "via_effort", "tight"):
-        goal["duration"] = seconds * {"effort": rng.uniform(1.5, 4), "via_effort": 8, "tight": rng.uniform(0.7, 1.4)}[kind]
+        goal["duration"] = (
+            seconds * {"effort": rng.uniform(1.5, 4), "via_effort": 8, "tight": rng.uniform(0.7, 1.4)}[kind]
+        )
     if kind in ("pose", "position", "via_poses", "approach"):
         goal["target"] = {"pose": _pose(robot, end, kind != "position")}
     if kind in ("via", "via_effort", "via_poses"):
         points = [holdable_posture(robot, rng) for _ in range(rng.integers(1, 4))]
-        goal["via"] = [{"pose": _pose(robot, q, rng.random() < 0.5)} if kind == "via_poses" else {"joints": q} for q in points]
+        goal["via"] = [
+            {"pose": _pose(robot, q, rng.random() < 0.5)} if kind == "via_poses" else {"joints": q} for q in points
+        ]
         goal["via"][0]["tolerance"] = rng.choice([0.0, 0.02, 0.2])
     if kind in ("moving", "accelerating"):
         goal["start_velocity"] = speeds * rng.uniform(-0.8, 0.8, robot.dof)
@@ -82,7 +86,9 @@ def _limits(robot, rng):
     choices = {"acceleration": rng.uniform(3, 20), "jerk": rng.choice([30.0, 300.0, 5000.0]), "effort_rate": 500.0}
     odds = {"acceleration": 0.6, "jerk": 0.5, "effort_rate": 0.15}
     return {
-        kind: np.minimum(getattr(robot.limits, kind), value) for kind, value in choices.items() if rng.random() < odds[kind]
+        kind: np.minimum(getattr(robot.limits, kind), value)
+        for kind, value in choices.items()
+        if rng.random() < odds[kind]
     }
 
 
