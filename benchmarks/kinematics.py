@@ -27,7 +27,6 @@ ARMS = {
     "UR5": ("ur_description/urdf/ur5_robot.urdf", "tool0"),
     "Panda": ("panda_description/urdf/panda.urdf", "panda_hand_tcp"),
 }
-BLOCK = 1000
 TOLERANCE = 1e-6
 # The toolbox stops on half the squared error, so this is TOLERANCE. Its default k = 1 is slower.
 TUNED = {"k": 0.1, "tol": TOLERANCE**2 / 2}
@@ -45,14 +44,14 @@ def toolbox_chain(robot: kinodyn.Robot) -> Any:
     return ETS([*parts, ET.SE3(np.array(robot.tip_in_last_joint))])
 
 
-def alternately(rows: Array, **runs: Callable[[Array], Any]) -> tuple[dict[str, float], dict[str, Array]]:
+def alternately(rows: Array, block: int, **runs: Callable[[Array], Any]) -> tuple[dict[str, float], dict[str, Array]]:
     """Each run's mean CPU time [µs] for a row, and its results."""
     seconds = dict.fromkeys(runs, 0.0)
     results: dict[str, list[Any]] = {name: [] for name in runs}
-    for start in range(0, len(rows), BLOCK):
+    for start in range(0, len(rows), block):
         for name, run in runs.items():
             before = time.process_time()
-            result = run(rows[start : start + BLOCK])
+            result = run(rows[start : start + block])
             seconds[name] += time.process_time() - before
             results[name].append(result)
     times = {name: 1e6 * total / len(rows) for name, total in seconds.items()}
@@ -77,6 +76,7 @@ def inverse(robot: kinodyn.Robot, postures: Array) -> list[bool]:
     seed = (robot.limits.lower + robot.limits.upper) / 2
     times, answers = alternately(
         targets,
+        1000,
         peer=lambda poses: [chain.ik_LM(pose, q0=seed, **TUNED).q for pose in poses],
         solve=lambda poses: [solver.solve(pose, seed).positions for pose in poses],
         solve_batch=lambda poses: solver.solve_batch(poses, seed).positions,
@@ -103,7 +103,7 @@ def forward(robot: kinodyn.Robot, postures: Array) -> bool:
             poses[index] = pin.updateFramePlacement(model, data, frame).homogeneous
         return poses
 
-    times, poses = alternately(np.tile(postures, (5, 1)), peer=loop, batch=batch.poses)
+    times, poses = alternately(np.tile(postures, (10, 1)), len(postures), peer=loop, batch=batch.poses)
     assert np.allclose(poses["peer"], poses["batch"], rtol=0, atol=1e-12)
     ratio = times["peer"] / times["batch"]
     line("Pinocchio FK loop", f"{times['peer']:6.2f} µs", True)

@@ -195,3 +195,9 @@ def test_wrong_arguments_are_named():
         robot.coriolis_matrix(np.zeros((3, 2)), np.zeros((4, 2)))
     with pytest.raises(InputError, match="did you mean 'link1'"):
         robot.fk([0, 0], "Link1")
+
+
+@pytest.mark.parametrize("huge", [{"mass": 1e300}, {"com": [1e300, 0, 0]}, {"inertia": [1e308, 1, 1]}])
+def test_a_payload_that_would_overflow_is_refused(huge):
+    with pytest.raises(InputError, match=f"payload.{next(iter(huge))}: .* too large"):
+        Payload(**{"mass": 1} | huge)

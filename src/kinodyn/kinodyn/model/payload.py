@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers
+from kinodyn.model.elements import MAX_MAGNITUDE
 from kinodyn.model.obstacles import Obstacle, read_payload_shapes
 from kinodyn.model.record import Record
 
@@ -31,9 +32,12 @@ class Payload(Record):
         mass = number(mass, "payload.mass")
         if mass < 0:
             raise InputError(f"a mass cannot be negative, got {mass:g} kg", field="payload.mass")
+        centre = numbers((0, 0, 0) if com is None else com, "payload.com", 3)
+        _refuse_huge(mass, "payload.mass")
+        _refuse_huge(centre, "payload.com")
         vars(self).update(
             mass=mass,
-            com=numbers((0, 0, 0) if com is None else com, "payload.com", 3),
+            com=centre,
             inertia=frozen(np.zeros((3, 3))) if inertia is None else _inertia_matrix(inertia),
             shape=read_payload_shapes(shape),
         )
@@ -48,6 +52,11 @@ class Payload(Record):
         return hash(self._values())
 
 
+def _refuse_huge(values: ArrayLike, field: str) -> None:
+    if (largest := np.abs(values).max()) > MAX_MAGNITUDE:
+        raise InputError(f"{largest:g} is too large; the limit is {MAX_MAGNITUDE:g}", field=field)
+
+
 def _inertia_matrix(given: object) -> Array:
     field = "payload.inertia"
     rows = given.tolist() if isinstance(given, np.ndarray) else given
@@ -59,6 +68,7 @@ def _inertia_matrix(given: object) -> Array:
             raise InputError(f"expected xx yy zz, then optionally xy xz yz; got {len(values)} numbers", field=field)
         xx, yy, zz, xy, xz, yz = (*values, 0, 0, 0)[:6]
         matrix = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
+    _refuse_huge(matrix, field)
     tolerance = 1e-9 * np.abs(matrix).max()
     if np.abs(matrix - matrix.T).max() > tolerance:
         raise InputError("an inertia matrix must be symmetric", field=field)
