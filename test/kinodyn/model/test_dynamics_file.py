@@ -46,7 +46,7 @@ def test_it_gives_dynamics_to_a_description_without_masses(tmp_path, recwarn):
         ("damping", "dampng", "joints.joint1: unknown key 'dampng'; did you mean 'damping'"),
         ("friction: 1.5", "friction: -1.5", "joints.joint1.friction: must be between 0"),
         ("mass: 2", "mass: -2", "joints.joint2.mass: a mass cannot be negative"),
-        ("mass: 2", "mass: 1e300", "joints.joint2: a figure is above the limit"),
+        ("mass: 2", "mass: 1e11", "joints.joint2: a figure is above the limit"),
         ("[0.01, 0.1,", "[-0.01, 0.1,", "joints.joint2.inertia: no body has a negative"),
         ("    com: [0.25, 0, 0]\n", "", "joints.joint2: it lacks com"),
         ("[link2, tip]", "[link2, tip, hand]", "joints.joint2.links: its figures include hand"),

@@ -199,5 +199,5 @@ def test_wrong_arguments_are_named():
 
 @pytest.mark.parametrize("huge", [{"mass": 1e300}, {"com": [1e300, 0, 0]}, {"inertia": [1e308, 1, 1]}])
 def test_a_payload_that_would_overflow_is_refused(huge):
-    with pytest.raises(InputError, match=f"payload.{next(iter(huge))}: .* too large"):
+    with pytest.raises(InputError, match=f"payload.{next(iter(huge))}: must be within"):
         Payload(**{"mass": 1} | huge)

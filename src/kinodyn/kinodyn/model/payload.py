@@ -54,7 +54,7 @@ class Payload(Record):
 
 def _refuse_huge(values: ArrayLike, field: str) -> None:
     if (largest := np.abs(values).max()) > MAX_MAGNITUDE:
-        raise InputError(f"{largest:g} is too large; the limit is {MAX_MAGNITUDE:g}", field=field)
+        raise InputError(f"must be within ±{MAX_MAGNITUDE:g}, not {largest:g}", field=field)
 
 
 def _inertia_matrix(given: object) -> Array:
