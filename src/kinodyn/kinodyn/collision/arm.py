@@ -128,14 +128,14 @@ def arm_of(robot: Robot) -> Arm:
         if (arm := links.arms.get(shapes)) is None or any(isinstance(shape.mesh, str) for shape in shapes):
             forms: dict[str, list[Form]] = {}
             for shape in shapes:
-                forms.setdefault(shape.name, []).append(form_of(robot, shape, robot.tip_in_last_joint @ shape.pose))
+                forms.setdefault(shape.name, []).append(_form_of(robot, shape, robot.tip_in_last_joint @ shape.pose))
             if len(links.arms) >= _PAYLOADS_KEPT:
                 links.arms.clear()
             arm = links.arms[shapes] = Arm(links, [Solid(name, robot.dof, own) for name, own in forms.items()])
         return arm
 
 
-def form_of(robot: Robot, obstacle: Obstacle, pose: Array) -> Form:
+def _form_of(robot: Robot, obstacle: Obstacle, pose: Array) -> Form:
     surface = surface_of(robot.geometry.obstacle_mesh(obstacle)) if obstacle.kind == "mesh" else None
     return Form(obstacle.kind, obstacle.size, pose, surface)
 

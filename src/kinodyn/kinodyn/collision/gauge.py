@@ -46,9 +46,11 @@ class Gauge:
             return true if true > 0 else min(distance, 0.0)  # triangles that cross have no depth of their own
         return distance
 
-    def nearest_pieces(self, sample: int, a: Solid, b: Solid) -> float:
-        """The distance between the nearest pieces, which `result` then holds."""
-        self._nearest(sample, a, a.pieces, b, b.pieces, math.inf)
+    def nearest_pieces(self, sample: int, a: Solid, b: Solid, parts_b: Sequence[Part]) -> float:
+        """The distance between the nearest of `a`'s pieces and some parts of `b`, which `result` then holds."""
+        if len(a.pieces) * len(parts_b) == 1:
+            return self.between(sample, a, a.pieces[0], b, parts_b[0])
+        self._nearest(sample, a, a.pieces, b, parts_b, math.inf)
         return self.between(sample, a, self._pieces[0], b, self._pieces[1])
 
     def exact(self, sample: int, a: Solid, b: Solid) -> float:

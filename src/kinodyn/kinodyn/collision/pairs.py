@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
-from kinodyn.collision.arm import Arm, form_of
+from kinodyn.collision.arm import Arm
 from kinodyn.collision.clearance import least_distance
 from kinodyn.collision.gauge import Gauge
 from kinodyn.collision.solids import Form, Solid
+from kinodyn.collision.surface import Surface, surface_of
 from kinodyn.errors import InputError
 from kinodyn.model import Robot
 from kinodyn.model.obstacles import MAX_EXTENT, Obstacle
@@ -100,18 +101,19 @@ class ObstaclePairs(Pairs):
     def __init__(
         self, robot: Robot, arm: Arm, obstacles: Sequence[Obstacle], checked: NDArray[np.bool_], clearance: float
     ) -> None:
-        second, first = np.nonzero(checked.T)
+        self._surfaces: list[Surface | None] = []
+        sources: list[int] = []
+        for index, each in enumerate(obstacles):
+            parts = surface_of(robot.geometry.obstacle_mesh(each)).parts if each.kind == "mesh" else (None,)
+            self._surfaces += parts
+            sources += [index] * len(parts)
+        second, first = np.nonzero(checked.T[sources])
         super().__init__(arm, first, second, clearance)
-        self.obstacles = obstacles
+        self.obstacles = [obstacles[index] for index in sources]
+        """With a mesh once for each of its parts."""
         self._solids: dict[int, Solid] = {}
-        if not obstacles:
-            return
-        self._poses = make_pose([each.position for each in obstacles], [each.orientation for each in obstacles])
-        self._meshes = {
-            index: form_of(robot, each, self._poses[index])
-            for index, each in enumerate(obstacles)
-            if each.kind == "mesh"
-        }
+        places = [each.position + each.orientation for each in self.obstacles]
+        self._poses = make_pose(*np.hsplit(np.array(places), [3]))
         boxes = np.array(list(self._boxes()))
         self._axes = self._poses[:, :3, :3]
         self._offsets = np.einsum("oi,oij->oj", self._poses[:, :3, 3], self._axes) + boxes[:, :3]
@@ -120,7 +122,7 @@ class ObstaclePairs(Pairs):
     def other(self, index: int) -> Solid:
         if (solid := self._solids.get(index)) is None:
             obstacle = self.obstacles[index]
-            form = self._meshes.get(index) or Form(obstacle.kind, obstacle.size, self._poses[index])
+            form = Form(obstacle.kind, obstacle.size, self._poses[index], self._surfaces[index])
             solid = self._solids[index] = Solid(obstacle.name, 0, [form], obstacle=True)
         return solid
 
@@ -155,7 +157,7 @@ class ObstaclePairs(Pairs):
                 yield 0, 0, 0, 0, 0, 0, size[0]
             elif obstacle.kind == "cylinder":
                 yield 0, 0, 0, size[0], size[0], size[1] / 2, 0
-            elif surface := self._meshes[index].surface:
+            elif surface := self._surfaces[index]:
                 low, high = surface.vertices.min(axis=0), surface.vertices.max(axis=0)
                 if max(-low.min(), high.max()) > MAX_EXTENT:
                     cause = f"it reaches beyond {MAX_EXTENT:g} m; if it is in millimetres, give it a scale of 0.001"

@@ -69,7 +69,7 @@ class _Links:
         margin: float = 0.0,
     ) -> None:
         self._model, self._data, self._geometry = model, data, pin.GeometryModel()
-        owners = []
+        owners: list[int] = []
         for index, solid in enumerate(solids):
             for part in detail(solid):
                 pose = pin.SE3(np.eye(4) if part.pose is None else part.pose)

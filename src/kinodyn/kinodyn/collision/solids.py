@@ -100,6 +100,11 @@ class Solid:
         return not (self._obstacle and self.has_mesh) or self.is_hull
 
     @cached_property
+    def sides(self) -> list[Part]:
+        """The `Surface.sides` of its meshes."""
+        return [Part(side, form.pose) for form in self.forms if form.surface for side in form.surface.sides]
+
+    @cached_property
     def landmarks(self) -> Array:
         """A point (k, 3) of each connected part, in the solid's frame."""
         return np.concatenate(

@@ -5,11 +5,14 @@ from typing import Any
 
 import coal
 import numpy as np
+from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
 from kinodyn.collision.hulls import convex_hull, split_hulls
 from kinodyn.model import Mesh
 
+SIDES = 6
+_MOST_PARTS = 200
 _SOLID_SHARE = 0.97  # of its hull's volume, from which on a mesh counts as convex
 
 
@@ -25,13 +28,15 @@ class Surface:
     @cached_property
     def tree(self) -> Any:
         """Coal's hierarchy of the triangles."""
-        tree = coal.BVHModelOBBRSS()
-        tree.beginModel(0, 0)
-        tree.addVertices(self.vertices)
-        tree.addTriangles(self.triangles)
-        tree.endModel()
-        tree.computeLocalAABB()
-        return tree
+        return _tree(self.vertices, self.triangles)
+
+    @cached_property
+    def sides(self) -> list[Any]:
+        """Up to `SIDES` hierarchies, each of the triangles that face along one axis. Facing walls are in two."""
+        a, b, c = self.vertices[self.triangles.T]
+        normals = np.cross(b - a, c - a)
+        sides = np.hstack([normals, -normals]).argmax(axis=1)
+        return [_tree(self.vertices, self.triangles[sides == side]) for side in np.unique(sides)]
 
     @cached_property
     def closed(self) -> bool:
@@ -53,12 +58,26 @@ class Surface:
     @cached_property
     def landmarks(self) -> Array:
         """One vertex of each connected part, (k, 3)."""
+        return self.vertices[np.unique(self._labels)]
+
+    @cached_property
+    def parts(self) -> list["Surface"]:
+        """Its connected parts if they are few and none is a hollow in another, else itself. Parts are often convex."""
+        _, part = np.unique(self._labels[self.triangles[:, 0]], return_inverse=True)
+        volumes = np.bincount(part, np.linalg.det(self.vertices[self.triangles] - self.vertices[0]))
+        if not (self.closed and 1 < len(volumes) <= _MOST_PARTS) or volumes.min() * volumes.max() <= 0:
+            return [self]
+        return [Surface(Mesh(self.vertices, self.triangles[part == index])) for index in range(len(volumes))]
+
+    @cached_property
+    def _labels(self) -> NDArray[np.intp]:
+        """For each vertex, the first vertex of its connected part."""
         labels = np.arange(len(self.vertices))
         while ((corners := labels[self.triangles]) != corners[:, :1]).any():
             np.minimum.at(labels, corners, corners.min(axis=1, keepdims=True))
             while not np.array_equal(shorter := labels[labels], labels):
                 labels = shorter
-        return self.vertices[np.unique(labels)]
+        return labels
 
     def encloses(self, points: Array) -> bool:
         """Whether any of `points` (k, 3) lies inside, by its winding number."""
@@ -70,6 +89,16 @@ class Surface:
             if abs(angles.sum()) > 2 * np.pi:
                 return True
         return False
+
+
+def _tree(vertices: Array, triangles: NDArray[np.intp]) -> Any:
+    tree = coal.BVHModelOBBRSS()
+    tree.beginModel(0, 0)
+    tree.addVertices(vertices)
+    tree.addTriangles(triangles)
+    tree.endModel()
+    tree.computeLocalAABB()
+    return tree
 
 
 surface_of = lru_cache(maxsize=64)(Surface)

@@ -1,8 +1,7 @@
 """No collision anywhere on the curve, by Coal on the true shapes."""
 
 from dataclasses import replace
-from functools import cache, partial
-from math import comb
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,7 +11,7 @@ from kinodyn.collision import Scene
 from kinodyn.collision.sweep import Finding, Path, sweep
 from kinodyn.collision.world import World, world_of
 from kinodyn.motion.checks.findings import Findings, Subject
-from kinodyn.motion.curve import POWERS_TO_BERNSTEIN, Curve
+from kinodyn.motion.curve import Curve, bernstein_of_parts
 from kinodyn.motion.report import Fault
 
 _BLOCK = 1024  # intervals at a time, to bound the memory
@@ -66,7 +65,7 @@ def path_of(curve: Curve) -> Path:
     for first in range(0, count, _BLOCK):
         block = slice(first, first + _BLOCK)
         position, velocity = curve.polynomials(block)[:2]
-        fastest = np.abs(_spans(parts) @ velocity.reshape(6, -1)).reshape(6, parts, dof, -1).max(axis=0)
+        fastest = np.abs(bernstein_of_parts(parts) @ velocity.reshape(6, -1)).reshape(6, parts, dof, -1).max(axis=0)
         spans = (fastest * (curve.steps[block] / parts)).transpose(2, 0, 1).reshape(-1, dof)
         moves[1 + first * parts :][: len(spans)] = spans
     times = np.interp(np.arange(len(moves)) / parts, np.arange(count + 1), curve.times)
@@ -80,13 +79,3 @@ def path_of(curve: Curve) -> Path:
         return np.einsum("pjk,pk->kj", position[:, :, interval], powers)
 
     return Path(positions, times, moves.cumsum(axis=0), extent)
-
-
-@cache
-def _spans(parts: int) -> Array:
-    """Maps a quintic's powers to the Bernstein coefficients on each of its equal `parts`: (6 × parts, 6)."""
-    shifts = [
-        [[comb(p, k) * (part / parts) ** max(p - k, 0) / parts**k for p in range(6)] for k in range(6)]
-        for part in range(parts)
-    ]
-    return (POWERS_TO_BERNSTEIN @ np.array(shifts)).transpose(1, 0, 2).reshape(-1, 6)

@@ -46,8 +46,8 @@ class Bender:
                 break
         return model
 
-    def bend(self, route: Route, model: KeepingClear) -> Answer | None:
-        """The best verified answer that is found from the spline of `model`."""
+    def bend(self, route: Route, model: KeepingClear, patient: bool = True) -> Answer | None:
+        """The best verified answer that is found from the spline of `model`. Unless `patient`, one failure ends it."""
         optimiser, best = self._optimiser, None
         stiffness, collisions, failures, hard = 1.0, 0, 0, model.depth < DEEP
         units = optimiser.units(model.spline)
@@ -61,7 +61,7 @@ class Bender:
             crawls = hard and answer.motion.duration > _CRAWLING * model.spline.mesh.duration and not answer.verified
             if crawls or not (answer.verified or answer.converged):
                 failures += 1
-                if not hard or failures > _FAILURES:
+                if not (hard and patient) or failures > _FAILURES:
                     break
                 hard = False
                 continue

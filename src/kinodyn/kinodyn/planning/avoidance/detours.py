@@ -47,11 +47,12 @@ class _Detours:
 
     def search(self) -> None:
         optimiser, bender, free = self._optimiser, self._bender, self._free
+        only_lines = all(leg.waypoint.line for leg in free.route)
         if self._only_grazes() and (model := bender.around(free.spline)).depth < DEEP:
-            bender.bend(free.route, model)
+            bender.bend(free.route, model, patient=only_lines)
             if self._is_within(_FAIR):
                 return
-        if all(leg.waypoint.line for leg in free.route):
+        if only_lines:
             return
         for attempt in range(_BENDS):
             if (found := self._next_path()) is None:

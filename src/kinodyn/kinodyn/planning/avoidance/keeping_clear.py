@@ -40,7 +40,8 @@ class KeepingClear:
         postures = spline.at(intervals, fractions)[0]
         sample, pair, room, slope = _all_contacts(task, postures)
         self.depth = -float(room.min(initial=_WITHIN))
-        self._intervals, self._fractions, self._anchors = (x[:-1:looks] for x in (intervals, fractions, postures))
+        self._intervals = intervals[:-1:looks]
+        self._fractions, self._anchors = fractions[:-1:looks], postures[:-1:looks]
 
         # A pair that is near where a leg ends cannot be asked for more than it has there.
         ends = each * np.array([0, *spline.mesh.ends])
@@ -84,15 +85,15 @@ class KeepingClear:
 
 
 def _all_contacts(task: Task, postures: Array) -> Contacts:
-    """Of the obstacles and of the arm itself, with the pairs numbered through."""
+    """Of the obstacles and of the arm itself, with the labels numbered through."""
     groups = task.world.groups
     gauge, extent = Gauge(groups[0].arm.linkage.poses(postures)), np.abs(postures).max(axis=0)
     parts, first = [], 0
     for pairs in groups:
         among, _ = pairs.within_reach(extent, pairs.required + _WITHIN)
         found = contacts(pairs, gauge, among, _WITHIN)
-        parts.append(found._replace(pair=first + found.pair))
-        first += len(pairs)
+        parts.append(found._replace(label=first + found.label))
+        first += 1 + int(found.label.max(initial=0))
     return Contacts(*map(np.concatenate, zip(*parts, strict=True)))
 
 

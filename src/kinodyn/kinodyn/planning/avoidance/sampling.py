@@ -1,4 +1,4 @@
-"""RRT-Connect (Kuffner and LaValle, 2000), which can be paused, and which works harder on the tree that is hemmed in."""
+"""RRT-Connect (Kuffner and LaValle, 2000), which can be paused, and works harder on the tree that is hemmed in."""
 
 from collections.abc import Callable
 

@@ -34,7 +34,7 @@ def shortened(
         old = np.vstack([ends[0], path[inside], ends[1]])
         if random.random() < _PARTIAL:
             straight = interpolate(np.r_[low, along[inside], high], np.array([low, high]), ends)
-            chosen = random.random(path.shape[1]) < 0.3
+            chosen = np.less(random.random(len(speeds)), 0.3)
             chosen[(np.abs(straight - old).max(axis=0) / speeds * random.random(len(chosen))).argmax()] = True
             new = np.where(chosen, straight, old)
         else:
