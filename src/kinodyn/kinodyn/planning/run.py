@@ -33,14 +33,14 @@ class Run:
         self.began = time.perf_counter()
         self.deadline = self.began + (math.inf if time_limit is None else time_limit)
         self.iterations = 0
-        self._cancel, self._progress = cancel, progress
+        self.cancel, self._progress = cancel, progress
         self._cost = math.nan
         self._stage, self._since = "preparing", self.began
         self._timings: dict[str, float] = {}
 
     def check(self) -> None:
         """Raise `PlanningError` after a cancel, and `OutOfTime` past the deadline."""
-        if self._cancel is not None and self._cancel.is_set():
+        if self.cancel is not None and self.cancel.is_set():
             raise PlanningError("Planning was cancelled.", Refusal.CANCELLED)
         if time.perf_counter() > self.deadline:
             raise OutOfTime
