@@ -8,6 +8,7 @@ the baseline's motion; kinodyn's times include `verify`. The exit status is 1 if
 """
 
 import argparse
+import itertools
 import os
 import sys
 import time
@@ -147,7 +148,7 @@ def free_goals(robot: kinodyn.Robot, count: int) -> list[Keys]:
     lower, upper = np.maximum(robot.limits.lower, -2.8), np.minimum(robot.limits.upper, 2.8)
     upper[1] = 0 if robot.dof == 6 else upper[1]  # a UR's upper arm cannot swing down past its base
     free = [q for q in rng.uniform(lower, upper, (4 * count, robot.dof)) if not scene.collision(robot, q)]
-    return [{"start": a, "target": {"joints": b}} for a, b in zip(free[:count], free[1:], strict=False)]
+    return [{"start": a, "target": {"joints": b}} for a, b in itertools.pairwise(free[: count + 1])]
 
 
 def ratio(planner: kinodyn.Planner, pairs: list[tuple[Keys, Keys]]) -> float:

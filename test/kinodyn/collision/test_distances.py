@@ -7,7 +7,7 @@ from kinodyn import InputError, Payload, Scene, load_robot
 from kinodyn.collision.arm import arm_of
 from kinodyn.collision.contacts import contacts
 from kinodyn.collision.gauge import Gauge
-from kinodyn.collision.hulls import points_around
+from kinodyn.collision.hulls import convex_hull, points_around
 from kinodyn.collision.postures import PostureTest
 from kinodyn.collision.world import World
 from support.chains import joint, link, random_positions, urdf
@@ -30,6 +30,7 @@ def distance(robot, obstacle, posture):
         ({"box": [0.2, 0.2, 0.2], "position": [0.5, 0, 0], "orientation": [0, 0, 0.38268343, 0.92387953]}, 0.348579),
         ({"cylinder": {"radius": 0.1, "length": 0.4}, "position": [0.4, 0, 0.6]}, 0.49),
         ({"mesh": boxes_mesh(((100, 100, 100), (0, 0, 550))), "scale": 0.001}, 0.49),
+        ({"mesh": {"vertices": [[0, 0, 0.5], [1e3, 0, 0.5], [0, 1e3, 0.5 + 1e-9]], "triangles": [[0, 1, 2]]}}, 0.49),
         ({"mesh": boxes_mesh(*BIN)}, 0.47),
         ({"mesh": boxes_mesh(((1, 1, 1), ORIGIN), open_top=True)}, 0.49),
     ],
@@ -54,6 +55,16 @@ def test_the_hollow_of_a_closed_shell_is_free():
     shell["triangles"][12:] = [triangle[::-1] for triangle in shell["triangles"][12:]]
     assert distance(gantry(), {"mesh": shell}, ORIGIN) == pytest.approx(0.44)
     assert distance(gantry(), {"mesh": shell}, [0.475, 0, 0]) < 0
+
+
+def test_a_mesh_whose_hull_has_a_vertex_with_hundreds_of_neighbours():
+    rim = np.exp(2j * np.pi * np.arange(900) / 900) / 2
+    vertices = np.vstack([np.column_stack([rim.real, rim.imag, np.full(900, 0.3)]), [0, 0, 0.2], [0, 0, 0.3]])
+    triangles = [face for i in range(900) for face in ([i, 900, (i + 1) % 900], [i, (i + 1) % 900, 901])]
+    cone = {"mesh": {"vertices": vertices, "triangles": triangles}}
+    assert distance(gantry(), cone, ORIGIN) == pytest.approx(0.19, abs=1e-5)
+    planes = ConvexHull(np.array(convex_hull(vertices).points())).equations
+    assert -1e-3 < (vertices @ planes[:, :3].T + planes[:, 3]).max() < 1e-12
 
 
 def test_a_mesh_file_that_changes_is_read_again(tmp_path):

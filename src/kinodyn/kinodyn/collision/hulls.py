@@ -1,5 +1,6 @@
 """Convex hulls that enclose primitives and meshes."""
 
+import contextlib
 from typing import Any
 
 import coal
@@ -12,7 +13,9 @@ _SIDES = 16
 _FLAT = 1e-6  # [m] the least half thickness of a hull; Qhull refuses flat ones
 _WORTH_SPLITTING = 0.9  # of a hull's volume, which its two halves must come under
 _CUTS = (0.15, 0.3, 0.5, 0.7, 0.85)
+_MANY_VERTICES = 3000  # from which on only the middle cut is tried
 _SPLIT_DEPTH = 3
+_MOST_NEIGHBOURS = 250  # of a vertex; Coal counts them in a byte
 
 CORNERS = np.array([[x, y, z] for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
 
@@ -39,40 +42,92 @@ def principal_axes(points: Array) -> Array:
     return np.linalg.eigh(centred.T @ centred)[1].T
 
 
+def hull_of_primitives(points: Array) -> Any:
+    """`convex_hull` of some `points_around`, if possible without the time that importing SciPy takes."""
+    extents = np.ptp(points @ principal_axes(points).T, axis=0)
+    # Coal's own hull crashes the process on a nearly flat cloud, and some builds lack it.
+    if extents.min() > max(1e-2 * extents.max(), 1e-4):
+        with contextlib.suppress(AttributeError, RuntimeError, ValueError):
+            return coal.Convex.convexHull(_for_coal(points), True, "Qt")
+    return convex_hull(points)
+
+
 def convex_hull(points: Array) -> Any:
     """The `coal.Convex` around `points` (k, 3)."""
+    hull = _qhull(points)
+    if np.bincount(hull.simplices.ravel()).max() > _MOST_NEIGHBOURS:
+        hull = _simplified(hull.points[hull.vertices])
+    a, b, c = hull.points[hull.simplices.T]
+    inward = (np.cross(b - a, c - a) * hull.equations[:, :3]).sum(axis=1, keepdims=True) < 0
+    used, corners = np.unique(np.where(inward, hull.simplices[:, ::-1], hull.simplices), return_inverse=True)
+    triangles = coal.StdVec_Triangle()
+    triangles.extend([coal.Triangle(*face) for face in corners.reshape(-1, 3).tolist()])
+    convex = coal.Convex(_for_coal(hull.points[used]), triangles)
+    convex.computeLocalAABB()
+    return convex
+
+
+def _qhull(points: Array) -> Any:
+    from scipy.spatial import ConvexHull, QhullError
+
     axes = principal_axes(points)
-    for axis in axes[np.ptp(points @ axes.T, axis=0) < 2 * _FLAT]:
-        points = np.concatenate([points + _FLAT * axis, points - _FLAT * axis])
+    extents = np.ptp(points @ axes.T, axis=0)
+    least = _FLAT * max(1.0, extents.max() / 10)
+    for axis in axes[extents < 2 * least]:
+        points = np.concatenate([points + least * axis, points - least * axis])
+    try:
+        return ConvexHull(points)
+    except QhullError:
+        return ConvexHull(points, qhull_options="QJ")
+
+
+def _simplified(points: Array) -> Any:
+    """A hull of so few of `points` that no vertex can have too many neighbours, enlarged to enclose them all."""
+    spread = points @ principal_axes(points).T
+    spread /= np.ptp(spread, axis=0)
+    chosen = np.unique((spread @ np.random.default_rng(0).normal(size=(3, 50))).argmax(axis=0))
+    while True:
+        hull = _qhull(points[chosen])
+        centre, normals = hull.points[hull.vertices].mean(axis=0), hull.equations[:, :3]
+        shares = (points - centre) @ (normals / -(normals @ centre + hull.equations[:, 3])[:, None]).T
+        more = np.union1d(chosen, shares.argmax(axis=0)[np.argsort(-shares.max(axis=0))[:25]])
+        if len(more) == len(chosen) or len(hull.points) + 25 > _MOST_NEIGHBOURS:
+            return _qhull(centre + (hull.points - centre) * max(shares.max(), 1.0))
+        chosen = more
+
+
+def _for_coal(points: Array) -> Any:
     cloud = coal.StdVec_Vec3s()
     cloud.extend(list(np.ascontiguousarray(points)))
-    return coal.Convex.convexHull(cloud, True, "Qt")
+    return cloud
 
 
 def split_hulls(vertices: Array, triangles: NDArray[np.int64], hull: Any) -> list[Any]:
     """Up to eight hulls that together enclose a mesh, and more tightly than its own `hull` does."""
-    edges = np.unique(np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1), axis=0)
-    axis = principal_axes(np.array(hull.points()))[2]
-    heights = vertices @ axis
+    first, second = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1).T
+    edges = np.array(np.divmod(np.unique(first * len(vertices) + second), len(vertices)))
+    heights = vertices @ principal_axes(np.array(hull.points()))[2]
+    ends, shares = heights[edges], _CUTS if len(vertices) < _MANY_VERTICES else (0.5,)
 
     def slab(low: float, high: float) -> Any:
         # A solid's part between two parallel planes lies in the hull of its vertices there and of its cut edges.
         points = [vertices[(heights >= low) & (heights <= high)]]
         for level in (low, high):
-            a, b = edges[(heights[edges[:, 0]] - level) * (heights[edges[:, 1]] - level) < 0].T
+            a, b = edges[:, (ends[0] - level) * (ends[1] - level) < 0]
             share = (level - heights[a]) / (heights[b] - heights[a])
             points.append(vertices[a] + share[:, None] * (vertices[b] - vertices[a]))
         cloud = np.concatenate(points)
-        return convex_hull(cloud) if len(cloud) else None
+        return _qhull(cloud) if len(cloud) else None
 
     def split(whole: Any, low: float, high: float, depth: int) -> list[Any]:
         if whole is None or depth == 0:
             return [] if whole is None else [whole]
-        cuts = [(slab(low, level), slab(level, high), level) for level in low + (high - low) * np.array(_CUTS)]
-        volumes = [sum(half.computeVolume() for half in cut[:2] if half is not None) for cut in cuts]
-        if min(volumes) >= _WORTH_SPLITTING * whole.computeVolume():
+        cuts = [(slab(low, level), slab(level, high), level) for level in low + (high - low) * np.array(shares)]
+        volumes = [sum(half.volume for half in cut[:2] if half is not None) for cut in cuts]
+        if min(volumes) >= _WORTH_SPLITTING * whole.volume:
             return [whole]
         below, above, level = cuts[int(np.argmin(volumes))]
         return split(below, low, level, depth - 1) + split(above, level, high, depth - 1)
 
-    return split(hull, heights.min(), heights.max(), _SPLIT_DEPTH)
+    pieces = split(_qhull(np.array(hull.points())), heights.min(), heights.max(), _SPLIT_DEPTH)
+    return [hull] if len(pieces) == 1 else [convex_hull(piece.points[piece.vertices]) for piece in pieces]

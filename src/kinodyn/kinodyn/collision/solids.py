@@ -9,7 +9,7 @@ import coal
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.hulls import convex_hull, points_around
+from kinodyn.collision.hulls import convex_hull, hull_of_primitives, points_around
 from kinodyn.collision.surface import Surface
 
 _PRIMITIVES = {"box": coal.Box, "sphere": coal.Sphere, "cylinder": coal.Cylinder, "capsule": coal.Capsule}
@@ -62,7 +62,8 @@ class Solid:
             (form,) = forms
             self.hull = self.shapes[0] if form.surface is None else Part(form.surface.hull, form.pose)
         else:
-            self.hull = Part(convex_hull(np.concatenate([form.points for form in forms])))
+            points = np.concatenate([form.points for form in forms])
+            self.hull = Part(convex_hull(points) if self.has_mesh else hull_of_primitives(points))
 
     @cached_property
     def shapes(self) -> list[Part]:

@@ -1,12 +1,11 @@
 """The search for a way round, once the best motions in free space have turned out to collide."""
 
-import contextlib
 import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kinodyn.errors import PlanningError, Refusal
+from kinodyn.errors import KinodynError, PlanningError, Refusal
 from kinodyn.motion import verify_task
 from kinodyn.planning.avoidance.bending import DEEP, Bender
 from kinodyn.planning.avoidance.free_space import levers_of
@@ -22,6 +21,7 @@ _WORTH_A_DETOUR = 0.95  # of the best verified cost, which a colliding answer mu
 _TURN = 2_000  # tests of postures for one route, before the next has its turn
 _MOST_TESTS = 100_000  # without a time limit; some seconds
 _BENDS = 3
+_ROUNDING = 0.02  # [rad or m] of a retimed path's corners, where that verifies
 _RETIMED = "the optimiser found no motion, so this one follows a collision-free path as it is, and is not the best"
 
 Hurry = Callable[[Route], Spline | None]
@@ -62,8 +62,8 @@ class _Detours:
                 model = bender.along(finder.evenly_spaced(route), min(attempt, 1))
                 answer = bender.bend(route, model)
             except OutOfTime:
-                if optimiser.best is None:
-                    self._retime(finder, route)
+                if optimiser.best is None and self._is_proven(finder, route):
+                    self._retime(route)
                 raise
             if answer is None and optimiser.best is None and self._hurry is not None:
                 hurry, self._hurry = self._hurry, None
@@ -75,7 +75,7 @@ class _Detours:
             # What the samples jumped may be what the optimiser failed on.
             finder.space.proving = finder.space.proving or not self._is_proven(finder, route)
         if optimiser.best is None and (found := found if self._is_proven(finder, route) else self._next_path()):
-            self._retime(*found)
+            self._retime(found[1])
 
     def _only_grazes(self) -> bool:
         faults = [fault for fault in self._free.verification.report.faults if fault.kind == "collision"]
@@ -116,7 +116,7 @@ class _Detours:
     def _is_proven(self, finder: PathFinder, route: Route) -> bool:
         return all(leg.waypoint.line or finder.space.is_proven(leg.path) for leg in route)
 
-    def _retime(self, finder: PathFinder, route: Route) -> None:
+    def _retime(self, route: Route) -> None:
         """The last resort: the path itself, as fast as the limits allow."""
         from kinodyn.planning.retiming import time_polyline
 
@@ -124,8 +124,13 @@ class _Detours:
         if not can_slow(task) and task.duration is None:
             return
         corners = np.vstack([task.start, *(leg.path[1:] for leg in route)])
-        with optimiser.run.stage("retiming"), contextlib.suppress(PlanningError):
-            motion = time_polyline(task, corners, 0.02)
+        with optimiser.run.stage("retiming"):
+            try:
+                motion = time_polyline(task, corners, _ROUNDING, optimiser.run.cancel)
+            except KinodynError as error:
+                if isinstance(error, PlanningError) and error.code == Refusal.CANCELLED:
+                    raise
+                return
             steps = np.diff(motion.times)
             mesh = Mesh(steps, np.zeros_like(steps), (len(steps),))
             spline = Spline(mesh, motion.positions, motion.velocities, motion.accelerations)
