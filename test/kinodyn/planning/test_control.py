@@ -83,7 +83,7 @@ def limit_iterations(monkeypatch, *names):
 
 def test_p8_an_iteration_limit_is_never_a_success_unless_the_motion_verifies(monkeypatch):
     limit_iterations(monkeypatch, "QUICK", "PRECISE", "CAREFUL")
-    assert "did not converge" in " ".join(planned("two_link", [-1, 0], [-2, 1]).report.notes)
+    assert "no optimum was reached" in " ".join(planned("two_link", [-1, 0], [-2, 1]).report.notes)
     swing = {"start_acceleration": "free", "limits": {"effort": 10}, "duration": 4}
     assert refusal("two_link", [0, 0], [1.57, 0], **swing).code == Refusal.NOT_FOUND
 
@@ -101,6 +101,7 @@ def test_the_raw_answer_is_marked_with_what_verify_found():
     planner = planner_of("two_link")
     motion = planner.plan(goal_to([0, 0], [1.57, 0], method={"refine": False, "intervals": 6}))
     assert not motion.report.verified
+    assert len(motion.times) == 7
     assert motion.report.faults == verify(planner.robot, motion).faults
     assert planned("two_link", [0, 0], [1.57, 0], method={"intervals": 6})
 

@@ -131,3 +131,14 @@ def test_the_number_of_intervals_can_be_chosen():
 def test_a_free_end_is_met_on_the_move():
     motion = planned(WHEEL, [0], {"joints": [2], "velocity": "free", "acceleration": "free"}, start_acceleration="free")
     assert motion.duration == pytest.approx(np.sqrt(2 * 2 / 5), rel=0.005)
+
+
+def test_a_continuous_joint_with_a_range_goes_the_way_that_is_allowed():
+    motion = planned(one_joint("continuous", effort=10), [3.0], [-3.0], limits={"position": 3.1})
+    assert motion.positions[-1, 0] == -3.0
+
+
+def test_a_tight_limit_on_the_rate_of_torque_is_met_without_slowing_down():
+    start, target = [0.19, -1.61, 1.5, -1.59, -1.01, 0.65], [-0.23, -2.35, 3.09, -2.37, -1.47, 0.68]
+    keys = {"tool": {"speed": 0.5}, "limits": {"effort_rate": 30}}
+    assert planned("ur5e", start, target, **keys).duration < 2.1

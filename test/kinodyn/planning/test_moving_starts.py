@@ -94,3 +94,41 @@ def test_braking_refuses_bad_arguments():
     for arguments in ((running, -1.0), (running, float("nan")), ("motion.json", 0.0)):
         with pytest.raises(InputError):
             planner.brake(*arguments)
+
+
+SMOOTH = {"acceleration": 2, "velocity": 1, "jerk": 20}
+
+
+@pytest.mark.parametrize(
+    ("target", "speed"),
+    [
+        ({"joints": [0.05], "velocity": [0.5]}, 0.5),
+        ({"joints": [0.05], "velocity": "free"}, 0.9),
+        ({"joints": [0.005], "velocity": "free", "acceleration": "free"}, 0.9),
+    ],
+)
+def test_a_near_target_that_is_passed_on_the_move_takes_no_loop(target, speed):
+    motion = planned(WHEEL, [0], target, start_velocity=[speed], limits=SMOOTH)
+    assert motion.duration == pytest.approx(target["joints"][0] / speed, rel=0.03)
+
+
+def test_coasting_for_a_given_time_costs_nothing():
+    motion = planned(WHEEL, [0], {"joints": [0.1], "velocity": [1]}, start_velocity=[1], duration=0.1)
+    assert motion.report.cost < 1e-8
+
+
+@pytest.mark.parametrize("via", [{"joints": [0.002]}, {"joints": [0.1]}, {"joints": [-0.02], "tolerance": 0.05}])
+def test_a_via_point_just_ahead_or_already_met_costs_no_time(via):
+    keys = {"start_velocity": [1], "limits": SMOOTH}
+    assert planned(WHEEL, [0], [1], via=[via], **keys).duration == pytest.approx(1 + 1 / 4 + 1 / 20, rel=0.01)
+
+
+@pytest.mark.parametrize("warm", [False, True])
+@pytest.mark.parametrize(("tolerance", "ahead"), [(0, 0.1), (0, 0.01), (0.05, 0.03)])
+def test_replanning_just_before_a_via_point_goes_on_through_it(tolerance, ahead, warm):
+    planner, via = planner_of("ur5e"), [{"joints": np.mean([UR5E_START, UR5E_TARGET], 0) + 0.2, "tolerance": tolerance}]
+    running = planned("ur5e", UR5E_START, UR5E_TARGET, via=via)
+    time = running.times[8] - ahead
+    q, v, a = running.sample(time)
+    goal = goal_to(q, UR5E_TARGET, via=via, start_velocity=v, start_acceleration=a)
+    assert planner.plan(goal, previous=(running, time) if warm else None).duration < 1.1 * (running.duration - time)

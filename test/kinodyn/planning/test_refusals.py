@@ -46,6 +46,10 @@ def test_p4_a_start_outside_its_range_is_refused_by_name():
         ({"via": [{"joints": [7, 0, 0, 0, 0, 0]}]}, "via[0] puts shoulder_pan_joint"),
         ({"start_velocity": [4, 0, 0, 0, 0, 0]}, "start_velocity asks 4 rad/s"),
         ({"start_acceleration": [0, 11, 0, 0, 0, 0]}, "of shoulder_lift_joint, whose limit is 10"),
+        (
+            {"target": {"joints": LEVEL, "velocity": [2, 0, 0, 0, 0, 0]}, "tool": {"speed": 0.2}},
+            "target.velocity moves",
+        ),
         ({"start_velocity": [1, 0, 0, 0, 0, 0], "tool": {"speed": 0.1}}, "tool.speed allows 0.1"),
     ],
 )
@@ -79,3 +83,22 @@ def test_a_robot_without_dynamics_is_refused_by_link():
     robot = load_robot(urdf(link("base"), link("body", mass=None), joint("j", "base", "body")))
     with pytest.raises(InputError, match="body"):
         Planner(robot).plan(goal_to([0], [1]))
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_the_heaviest_payload_works_for_a_pose_target(turned):
+    pose = planner_of("ur5e").robot.fk([0, -0.2, 0.3, 0, 1, 0])
+    target = {"pose": pose if turned else {"position": pose[:3, 3]}}
+    error = refusal("ur5e", UR5E_START, target, payload={"mass": 50})
+    assert error.impossible
+    assert planned("ur5e", UR5E_START, target, payload={"mass": error.heaviest_payload})
+
+
+def test_a_move_that_would_take_days_is_refused():
+    assert "too long" in str(refusal("two_link", [-1, 0], [-2, 1], limits={"velocity": 1e-5}))
+
+
+@pytest.mark.parametrize("field", ["cancel", "progress", "previous"])
+def test_a_wrong_keyword_is_named(field):
+    with pytest.raises(InputError, match=field):
+        planner_of("two_link").plan(goal_to([-1, 0], [-2, 1]), **{field: True})

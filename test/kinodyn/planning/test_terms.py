@@ -65,8 +65,8 @@ def walk(cost, solver, watcher=lambda cost: None, most=10):
     lower = -upper
     lower[x[[0, -1], 0]] = upper[x[[0, -1], 0]] = 0, 1
     numbers = Numbers(np.zeros(len(upper)), lower, upper, np.zeros(5), np.zeros(5), [np.zeros((5, 1))])
-    outcome = Solver(program, Settings(solver, tolerance=1e-8)).solve(numbers, watcher)
-    return outcome, outcome.variables[u.ravel()]
+    built = Solver(program, Settings(solver, tolerance=1e-8))
+    return built.solve(numbers, watcher), built.latest[u.ravel()]
 
 
 @pytest.mark.parametrize("solver", ["fatrop", "ipopt"])

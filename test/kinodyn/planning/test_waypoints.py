@@ -148,3 +148,28 @@ def test_a_slow_tip_takes_about_the_straight_distance_over_its_speed():
     least = np.linalg.norm(ends[1] - ends[0]) / 0.25
     assert least < motion.duration < 1.06 * least
     assert motion.report.savings["tip_speed"][""] == pytest.approx(0.1 * least, rel=0.15)
+
+
+@pytest.mark.parametrize("gap", [5e-4, 2e-3, 2e-2])
+def test_close_via_points_on_the_way_cost_no_time(gap):
+    via = [{"joints": np.add(UR5E_START, share * np.subtract(UR5E_TARGET, UR5E_START))} for share in (0.5, 0.5 + gap)]
+    direct = planned("ur5e", UR5E_START, UR5E_TARGET)
+    assert planned("ur5e", UR5E_START, UR5E_TARGET, via=via).duration < 1.02 * direct.duration
+
+
+def test_an_exact_via_point_after_the_same_with_a_tolerance_is_passed():
+    assert planned(WHEEL, [0], [2], via=[{"joints": [-1], "tolerance": 0.5}, {"joints": [-1]}]).positions.min() < -0.999
+
+
+@pytest.mark.parametrize(
+    ("posture", "angle"), [([0, -1.2, 0.5, -1.2, -1.57, 0], 0.4), ([0.3, -1.3, 0.1, -1.3, -1.57, 0], 1.0)]
+)
+def test_a_position_that_only_a_tilted_tool_reaches(posture, angle):
+    assert planned("ur5e", UR5E_START, {"pose": pose_of("ur5e", posture, turned=False)}, tool={"upright": angle})
+
+
+def test_a_planar_arm_follows_a_line_from_its_stretched_posture_and_is_told_about_the_angle():
+    assert planned("two_link", [0, 0], {"pose": pose_of("two_link", [-0.8, 1.6], turned=False), "line": True})
+    assert planned("two_link", [0, 0], {"joints": [-0.8, 1.6], "line": {"angle": 3}})
+    error = refusal("two_link", [-0.3, 1], {"joints": [-1, 2], "line": True})
+    assert planned("two_link", [-0.3, 1], {"joints": [-1, 2], "line": {"angle": 4 * error.needed}})

@@ -26,12 +26,18 @@ class Checkpoints:
         self.margins: Array = np.tile(self._first_margins, (len(self.intervals), 1))
         self._repairs = 0
 
+    def double(self) -> bool:
+        """Start afresh with twice the points, unless there are enough."""
+        if self.density >= _MOST_AN_INTERVAL:
+            return False
+        self._spread(2 * self.density)
+        return True
+
     def repair(self, mesh: Mesh, peaks: Peaks | None) -> bool:
         """Answer the peaks that `verify` found, whose joints are the columns. False if none is too high."""
         if peaks is None or not ((excess := np.abs(peaks.share) - 1) > 0).any():
             return False
-        if excess.max() > self._coarse * self.density / 2 and self.density < _MOST_AN_INTERVAL:
-            self._spread(2 * self.density)
+        if excess.max() > self._coarse * self.density / 2 and self.double():
             return True
         # Peaks that are nearly too high move a little in the next solve, so they get some room too.
         self._repairs += 1

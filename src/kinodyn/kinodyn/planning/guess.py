@@ -3,7 +3,9 @@
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.errors import PlanningError
 from kinodyn.motion import Task
+from kinodyn.motion.curve import MAX_DURATION
 from kinodyn.planning.meshing import easing_steps, graded_mesh, interval_counts
 from kinodyn.planning.pacing import Pacing, pace
 from kinodyn.planning.route import Route, ends_of
@@ -37,6 +39,9 @@ class Guesser:
         counts = interval_counts(task, self._route)
         rises = (pacing.rises[0] + self._lead, pacing.rises[1] + self._trail)
         if task.duration is None:
+            if self.duration > MAX_DURATION / 2:
+                reason = f"At these limits the move takes about {self.duration:.3g} s, too long to plan."
+                raise PlanningError(reason, needed=self.duration, limit=MAX_DURATION / 2)
             # From a moving start any joint may have to turn round at once, whichever way the route goes.
             ramps = (max(pacing.ramps[0], _longest_ramp(task) * (self._lead > 0)), pacing.ramps[1])
             return self._on(graded_mesh(counts, self._durations, rises, ramps, easing_steps(task, 2 * ramps[0] + TICK)))

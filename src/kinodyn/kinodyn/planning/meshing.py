@@ -11,7 +11,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.motion import Task
 from kinodyn.planning.route import Route
-from kinodyn.planning.spline import TICK, Mesh
+from kinodyn.planning.spline import SHORTEST_STEP, TICK, Mesh
 
 # Intervals of the only leg, of the first and the last of several, and of one between.
 _FOR_TIME = (12, 8, 6)
@@ -57,8 +57,13 @@ def graded_mesh(
     The steps in `lead` [s] come first of all, as they are.
     """
     steps, rigid, last = list[float](), list[float](), len(counts) - 1
-    floor = 0.0 if ramps is None else TICK
+    counts = counts.copy()
     for leg, (count, duration) in enumerate(zip(counts, durations.tolist(), strict=True)):
+        floor = 0.0 if ramps is None else TICK
+        if floor and 0 < leg < last and duration < 2 * count * TICK:
+            # Between two close via points, whole ticks would make the arm crawl.
+            count = counts[leg] = max(int(duration / (2 * TICK)), 1)
+            floor = min(max(duration / count / 4, SHORTEST_STEP), TICK)
         if leg == 0:
             given = [step for step in lead[: max(count - 5, 0)] if step < duration / 8]
             steps, rigid, count, duration = [*given], [*given], count - len(given), duration - sum(given)

@@ -13,7 +13,7 @@ from kinodyn.planning.block import Constraint
 from kinodyn.planning.guess import Guesser, wandering
 from kinodyn.planning.kinematic_limits import RATES, knot_bounds, rates_worth, spline_block
 from kinodyn.planning.layout import Problem, Units
-from kinodyn.planning.postures import exact_postures
+from kinodyn.planning.legs import exact_postures
 from kinodyn.planning.robot_terms import interval_term
 from kinodyn.planning.route import Route
 from kinodyn.planning.run import Run
@@ -95,7 +95,7 @@ class Optimiser:
         """The first answer on `route` that converges and verifies or collides, else the last that was tried."""
         for start, settings in self._ways(route, guess or self.guess(route)):
             answer = self.improve(route, start, extra, settings)
-            if answer.ends_the_search:
+            if answer.ends_the_search or (answer.converged and not self.task.method.refine):
                 return self.refined(answer, extra)
         return answer
 
@@ -113,13 +113,14 @@ class Optimiser:
 
     def _ways(self, route: Route, guess: Spline) -> Iterator[tuple[Spline, Settings | None]]:
         yield guess, None
-        if len(guess.mesh.steps) <= _MOST_INTERVALS_TO_HALVE and self.task.method.intervals is None:
+        can_halve = len(guess.mesh.steps) <= _MOST_INTERVALS_TO_HALVE and self.task.method.intervals is None
+        if can_halve:
             yield halved(guess), None
         yield guess, CAREFUL
         if self.best is None and not any(leg.waypoint.line for leg in route):
             random = np.random.default_rng(0)
             slow = guess.slowed(3.0) if can_slow(self.task) else guess
-            fine = halved(slow) if len(guess.mesh.steps) <= _MOST_INTERVALS_TO_HALVE else slow
+            fine = halved(slow) if can_halve else slow
             for _ in range(_DETOURS):
                 yield wandering(self.task, fine, random), None
 
@@ -135,9 +136,9 @@ class Optimiser:
         task, units = self.task, units or self.units(guess)
         constraints = self.constraints(route, guess.mesh, units) + list(extra(guess.mesh) if extra else ())
         settings = settings or (PRECISE if _is_narrow(task, extra) else QUICK)
-        self._guess = guess
+        self._guess, attempts = guess, []
         for attempt in range(_REPAIRS):
-            answer = self.solve(route, guess, constraints, units, settings)
+            attempts.append(answer := self.solve(route, guess, constraints, units, settings))
             if answer.ends_the_search or not (answer.converged and task.method.refine):
                 break
             if (slower := self.slowed(answer, _SLOWING ** (1 + attempt))).verified:
@@ -149,7 +150,9 @@ class Optimiser:
                 continue
             if not any(repaired):
                 break
-        return answer if answer.verified or not task.method.refine else self.slowed(answer, np.inf)
+        if answer.verified or "collision" in answer.fault_kinds or not (task.method.refine and can_slow(task)):
+            return answer
+        return self.slowed(min(attempts, key=lambda a: a.cost * slowing_factor(task, a.motion, a.verification)), np.inf)
 
     def constraints(self, route: Route, mesh: Mesh, units: Units) -> list[Constraint]:
         terms, task = self.workshop.terms, self.task

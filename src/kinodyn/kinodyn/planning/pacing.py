@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.model import FRICTION_SPEED
 from kinodyn.motion import Task
 from kinodyn.planning.route import Route
 from kinodyn.planning.terms import Indices
@@ -40,6 +41,11 @@ class Pacing:
         return self.postures[piece] + share[:, None] * (self.postures[piece + 1] - self.postures[piece])
 
 
+def least_times(distance: Array, speed: Array, rate: Array) -> Array:
+    """[s] from rest to rest over each distance, under a finite limit on its speed and on its acceleration."""
+    return np.where(distance * rate > speed**2, distance / speed + speed / rate, 2 * np.sqrt(distance / rate))
+
+
 def pace(task: Task, route: Route) -> Pacing:
     robot, limits = task.robot, task.limits
     postures, ends = _sampled(route)
@@ -62,7 +68,10 @@ def pace(task: Task, route: Route) -> Pacing:
 
     kinematic = most(limits.acceleration, along)
     speeding, braking = (np.minimum(kinematic, most(reserve(sign * inertial), inertial)) for sign in (1, -1))
-    top = most(limits.velocity, along) ** 2
+    spare = limits.effort - np.sign(along) * weight - robot.friction
+    with np.errstate(divide="ignore", invalid="ignore"):
+        against_losses = np.where(robot.damping > 0, np.maximum(spare / robot.damping, FRICTION_SPEED), np.inf)
+    top = most(np.minimum(limits.velocity, against_losses), along) ** 2
     if np.isfinite(task.tip_speed):
         tip_moves = np.linalg.norm(np.diff(robot.fk(postures)[:, :3, 3], axis=0), axis=1)
         top = np.minimum(top, (task.tip_speed * lengths / np.maximum(tip_moves, 1e-15)) ** 2)

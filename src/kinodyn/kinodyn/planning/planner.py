@@ -9,8 +9,8 @@ from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.model import Robot
 from kinodyn.motion import Goal, Motion, Task
 from kinodyn.planning.braking import brake, stopping_task
+from kinodyn.planning.legs import is_still
 from kinodyn.planning.optimiser import Answer, Optimiser
-from kinodyn.planning.postures import is_still
 from kinodyn.planning.resuming import remainder
 from kinodyn.planning.run import OutOfTime, Progress, Run
 from kinodyn.planning.search import search, staying
@@ -69,6 +69,12 @@ class Planner:
             raise InputError(
                 f"expected a Goal; got {type(goal).__name__}. Use Goal.from_dict or Goal.load", field="goal"
             )
+        if cancel is not None and not hasattr(cancel, "is_set"):
+            raise InputError(f"expected a threading.Event; got {type(cancel).__name__}", field="cancel")
+        if progress is not None and not callable(progress):
+            raise InputError(f"expected a function; got {type(progress).__name__}", field="progress")
+        if previous is not None and not (isinstance(previous, tuple | list) and len(previous) == 2):
+            raise InputError("expected (motion, the time on it at which the goal starts)", field="previous")
         run = Run(goal.method.time_limit, cancel, progress)
         task = goal.resolve(self.robot)
         rest = None if previous is None else remainder(self.robot, *previous)
@@ -115,7 +121,7 @@ class Planner:
 def _reported(answer: Answer, task: Task, run: Run) -> Motion:
     report, solution, notes = answer.verification.report, answer.solution, answer.notes
     if not answer.converged and not notes:
-        notes = ("the solver did not converge, so a better motion may exist",)
+        notes = ("no optimum was reached, so a better motion may exist",)
     savings: dict[str, dict[str, float]] = {}
     for kind, worth in answer.worth.items() if answer.converged else ():
         for joint, usage in report.usage.get(kind, {}).items():

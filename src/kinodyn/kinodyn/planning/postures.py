@@ -9,20 +9,19 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.motion import Task, Waypoint
+from kinodyn.planning.legs import finished_route, ik_target
 from kinodyn.planning.lines import follow_line
+from kinodyn.planning.pacing import least_times
 from kinodyn.planning.refusals import check_posture
 from kinodyn.planning.route import Leg, Route
 from kinodyn.planning.run import Run
 from kinodyn.planning.workshop import Workshop
-from kinodyn.spatial import make_pose
+from kinodyn.spatial import make_pose, rotation_from_axis_angle
 
 _ANSWERS = 24
-_RESTARTS_IN_CLUTTER = 1000  # where the nearest answers all collide
+_MORE_RESTARTS = 1000  # where the nearest answers are all refused
 _BEAM = 8
-_SAME_POSTURE = 5e-7  # [rad or m] at the target; within half of what `verify` allows
-_SAME_VIA = 4e-4
 _LOOSE_IK = 5e-6  # [m and rad] for an arm that cannot meet a pose exactly, as it was rounded
-_SINGULAR = 1e-3
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,14 @@ class Router:
         task = self._task
         if all(point.joints is not None and point.line is None for point in task.waypoints):
             postures = np.array([task.start, *(point.joints for point in task.waypoints)])
-            return [self._finished([Leg(postures[i : i + 2], point) for i, point in enumerate(task.waypoints)])]
+            return [finished_route(task, [Leg(postures[i : i + 2], point) for i, point in enumerate(task.waypoints)])]
         self._prepare_estimates()
         partials = [_Partial((), task.start, 0.0)]
         for index in range(len(task.waypoints)):
             self._run.check()
             partials = sorted(self._extended(partials, index, hint), key=lambda partial: partial.time)[:_BEAM]
         self.estimates = [partial.time for partial in partials]
-        return [self._finished(partial.legs) for partial in partials]
+        return [finished_route(task, partial.legs) for partial in partials]
 
     def _extended(self, partials: list[_Partial], index: int, hint: Array | None) -> list[_Partial]:
         waypoint = self._task.waypoints[index]
@@ -130,24 +129,29 @@ class Router:
             answers = [failure]
         postures = [answer.positions for answer in answers]
         if task.upright is not None and waypoint.rotation is None:
-            postures = [self._righted(posture, waypoint) for posture in postures]
+            postures = [self._righted(posture) for posture in postures]
         try:
             return _survivors(postures, lambda posture: self._check(posture, waypoint))[:_ANSWERS]
         except PlanningError as refusal:
-            if refusal.code != Refusal.IN_COLLISION or restarts:
+            if restarts or refusal.impossible:
                 raise
-        return self._postures(waypoint, seeds, _RESTARTS_IN_CLUTTER)
+        return self._postures(waypoint, seeds, _MORE_RESTARTS)
 
-    def _righted(self, posture: Array, waypoint: Waypoint) -> Array:
-        """A posture for the same position with the upright axis turned onto its direction, if there is one near."""
+    def _righted(self, posture: Array) -> Array:
+        """A posture for the same position with the upright axis inside its cone, if there is one near."""
         upright, pose = self._task.upright, self._task.robot.fk(posture)
         assert upright is not None
         axis = pose[:3, :3] @ upright.axis
-        # The quaternion of the shortest turn from one unit vector to another.
-        turn = np.append(np.cross(axis, upright.direction), 1 + 1e-9 + axis @ upright.direction)
-        pose[:3, :3] = make_pose(orientation=turn)[:3, :3] @ pose[:3, :3]
-        answer = self._workshop.ik.solve(pose, posture, limits=self._task.limits, restarts=0)
-        return answer.positions if answer else posture
+        pivot = np.cross(axis, upright.direction)
+        if (tilt := np.arctan2(np.linalg.norm(pivot), axis @ upright.direction)) <= upright.angle or not pivot.any():
+            return posture
+        for share in (0.0, 0.5, 0.95):
+            turned = rotation_from_axis_angle(pivot, tilt - share * upright.angle) @ pose[:3, :3]
+            if answer := self._workshop.ik.solve(
+                make_pose(pose[:3, 3], turned), posture, limits=self._task.limits, restarts=0
+            ):
+                return answer.positions
+        return posture
 
     def _check(self, posture: Array, waypoint: Waypoint) -> Array:
         check_posture(self._task, posture, waypoint)
@@ -156,8 +160,8 @@ class Router:
         return posture
 
     def _unwrapped(self, posture: Array, before: Array) -> Array:
-        robot = self._task.robot
-        return np.where(robot.continuous, before + robot.short_way(posture - before), posture)
+        endless = np.isinf(self._task.limits.lower) & self._task.robot.continuous
+        return np.where(endless, before + self._task.robot.short_way(posture - before), posture)
 
     def _nearest_turns(self, posture: Array, before: Array) -> Array:
         """`posture` with each turning joint at the equivalent angle within its range that is nearest to `before`."""
@@ -180,100 +184,22 @@ class Router:
             velocity = self._task.start_velocity
             moves[0] -= velocity * np.abs(velocity) / (2 * rate)
             head_start = np.sign(moves[0]) * velocity / rate * np.where(moves[0] * velocity > 0, 0.5, 1.0)
-        distance = np.abs(moves).sum(axis=0)
-        times = np.where(distance * rate > speed**2, distance / speed + speed / rate, 2 * np.sqrt(distance / rate))
-        times = times - head_start
+        times = least_times(np.abs(moves).sum(axis=0), speed, rate) - head_start
         # The mean breaks ties in favour of less motion.
         return _Partial(
             (*partial.legs, Leg(path, waypoint)), path[-1], partial.time + times.max() + 0.05 * times.mean()
         )
 
-    def _finished(self, legs: Sequence[Leg]) -> Route:
-        task, kept = self._task, list[Leg]()
-        start = task.start
-        for index, leg in enumerate(legs):
-            is_last, path = index == len(legs) - 1, leg.path.copy()
-            path[0] = start
-            if not is_last:
-                path[-1] = self._inside_range(leg)
-                nearness = max(_SAME_VIA, 0.0) if leg.waypoint.joints is not None else _SAME_VIA / 4
-                nearness = min(nearness, leg.waypoint.tolerance / 4 or np.inf)
-                following = legs[index + 1]
-                if np.abs(path - start).max() <= nearness or (
-                    following is legs[-1]
-                    and np.abs(following.path - path[-1]).max() <= nearness
-                    and not leg.waypoint.line
-                ):
-                    continue
-            elif np.abs(path - start).max() <= _SAME_POSTURE and not kept and task.duration is None and is_still(task):
-                break
-            kept.append(Leg(path, leg.waypoint, self._held(path[-1], leg.waypoint)))
-            start = path[-1]
-        return tuple(kept)
-
-    def _inside_range(self, leg: Leg) -> Array:
-        """A via point right on a limit would leave the optimiser no room, so it moves in by a part of its tolerance."""
-        limits = self._task.limits
-        if leg.waypoint.joints is None or leg.waypoint.tolerance:
-            return leg.end
-        room = np.minimum(2e-4, (limits.upper - limits.lower) / 2)
-        return np.clip(leg.end, limits.lower + room, limits.upper - room)
-
-    def _held(self, posture: Array, waypoint: Waypoint) -> Array | None:
-        """The directions of the pose error for the optimiser to hold, or None if they leave the posture no freedom."""
-        if waypoint.joints is not None:
-            return None
-        size, robot = 3 if waypoint.rotation is None else 6, self._task.robot
-        if waypoint.tolerance:
-            return np.eye(6)[:size] if waypoint.tolerance >= 1e-3 else None
-        jacobian = robot.jacobian(posture)[:size]
-        if waypoint.rotation is not None:
-            jacobian[3:] = waypoint.rotation.T @ jacobian[3:]
-        directions, gains, _ = np.linalg.svd(jacobian, full_matrices=False)
-        # A direction in which the tip can never move, as out of a planar arm's plane, needs no holding.
-        rank = int((gains > _SINGULAR).sum())
-        elsewhere = robot.jacobian(posture + np.sin(np.arange(1.0, robot.dof + 1)))[:size]
-        if rank == robot.dof or rank < np.linalg.matrix_rank(elsewhere, 1e-9):
-            return None
-        return np.pad(directions.T[:rank], ((0, 0), (0, 6 - size)))
-
-
-def is_still(task: Task) -> bool:
-    rates = (task.start_velocity, task.start_acceleration, task.target_velocity, task.target_acceleration)
-    return not any(rate is not None and rate.any() for rate in rates)
-
-
-def ik_target(waypoint: Waypoint) -> Array:
-    assert waypoint.position is not None
-    if waypoint.rotation is None:
-        return waypoint.position
-    pose = np.eye(4)
-    pose[:3, :3], pose[:3, 3] = waypoint.rotation, waypoint.position
-    return pose
-
-
-def exact_postures(workshop: Workshop, task: Task, route: Route, found: Array) -> Array:
-    """The postures (legs, n) where a solve ended its legs, moved onto their waypoints from within its tolerance."""
-    postures = found.copy()
-    for index, leg in enumerate(route):
-        waypoint = leg.waypoint
-        if leg.held is None:
-            room = waypoint.tolerance * (waypoint.joints is not None)
-            postures[index] = np.clip(found[index], leg.end - room, leg.end + room) if room else leg.end
-        elif not waypoint.tolerance and np.abs(found[index]).max() < 1e3:
-            answer = workshop.ik.solve(ik_target(waypoint), found[index], limits=task.limits, restarts=0)
-            postures[index] = answer.positions
-    return postures
-
 
 def _survivors(options: Sequence[Any], attempt: Callable[[Any], Any]) -> list[Any]:
-    """What `attempt` makes of those options that it does not refuse. If it refuses all, the first refusal."""
+    """What `attempt` makes of those options that it does not refuse. If it refuses all, the mildest refusal."""
     results, refusals = [], []
     for option in options:
         try:
             results.append(attempt(option))
         except PlanningError as refusal:
             refusals.append(refusal)
-    if not results:
-        raise refusals[0]
-    return results
+    if results:
+        return results
+    alike = [refusal for refusal in refusals if refusal.code == refusals[0].code]
+    raise min(alike, key=lambda r: (-(r.heaviest_payload or 0), r.needed / r.limit if r.needed and r.limit else 0))

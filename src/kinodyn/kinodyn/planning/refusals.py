@@ -9,6 +9,7 @@ from kinodyn.errors import PlanningError, Refusal
 from kinodyn.motion import LIMIT_SLACK, POSITION_TOLERANCE, Task, Waypoint
 from kinodyn.motion.checks.route import VIA_TOLERANCE
 from kinodyn.motion.degrees import degrees_hint
+from kinodyn.planning.pacing import least_times
 from kinodyn.planning.route import Route
 
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ def check_task(task: Task) -> None:
     _check_rate(task, "start_acceleration", "acceleration", task.start_acceleration)
     _check_rate(task, "target.velocity", "velocity", task.target_velocity)
     _check_rate(task, "target.acceleration", "acceleration", task.target_acceleration)
-    _check_torque(task, "start", task.start, task.start_velocity, task.start_acceleration, certain=True)
     if task.upright is not None:
         _check_tilt(task, "start", task.robot.fk(task.start)[:3, :3], 0.0, certain=True)
     for point in task.waypoints:
@@ -35,7 +35,7 @@ def check_task(task: Task) -> None:
         elif point.rotation is not None:
             _check_tilt(task, point.field, point.rotation, point.tolerance, certain=True)
     if task.start_velocity.any() or (task.start_acceleration is not None and task.start_acceleration.any()):
-        _check_tip_speed(task)
+        _check_tip_speed(task, "start_velocity", task.start, task.start_velocity, certain=True)
         _check_braking(task)
 
 
@@ -43,7 +43,8 @@ def check_posture(task: Task, posture: Array, waypoint: Waypoint) -> None:
     """Raise a `PlanningError` if `waypoint` cannot be met in `posture`."""
     certain = waypoint.joints is not None
     if waypoint is task.waypoints[-1]:
-        _check_torque(task, "target", posture, task.target_velocity, task.target_acceleration, certain)
+        _check_torque(task, posture, certain)
+        _check_tip_speed(task, "target.velocity", posture, task.target_velocity, certain)
     if task.upright is not None and waypoint.rotation is None:
         slack = waypoint.tolerance * task.robot.dof * certain
         _check_tilt(task, waypoint.field, task.robot.fk(posture)[:3, :3], slack, certain)
@@ -74,31 +75,40 @@ def _check_rate(task: Task, field: str, kind: str, values: Array | None) -> None
         raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=needed, limit=limit)
 
 
-def _check_torque(task: Task, end: str, q: Array, v: Array | None, a: Array | None, certain: bool) -> None:
-    if v is None or a is None:
-        return
+def _check_torque(task: Task, target: Array, certain: bool) -> None:
+    """At the start and in the posture `target`, unless their rates are free. `certain` if no other posture will do."""
     robot, limits = task.robot, task.limits.effort
-    torque = robot.inverse_dynamics(q, v, a)
-    if (shares := np.abs(torque) / limits).max() <= 1 + LIMIT_SLACK:
+    both = {
+        "start": (task.start, task.start_velocity, task.start_acceleration),
+        "target": (target, task.target_velocity, task.target_acceleration),
+    }
+    ends = {end: (q, v, a) for end, (q, v, a) in both.items() if v is not None and a is not None}
+    if not ends:
         return
-    joint = int(shares.argmax())
-    name, unit = robot.joint_names[joint], robot.unit(joint, "effort")
-    needed, limit = abs(float(torque[joint])), float(limits[joint])
-    what = f"The {end} state" if v.any() or a.any() else f"Holding the {end} still"
-    reason = f"{what} takes {needed:.4g} {unit} of {name}, whose limit is {limit:.4g} {unit}"
-    reason += "." if certain else ", and no other posture that was found for the pose does better."
-    states = [(q, v, a)]
-    if task.target is not None and task.target_velocity is not None and task.target_acceleration is not None:
-        states.append((task.target, task.target_velocity, task.target_acceleration))
-    if task.start_acceleration is not None:
-        states.append((task.start, task.start_velocity, task.start_acceleration))
-    if (heaviest := _heaviest_payload(task, *np.transpose(states, (1, 0, 2)))) is not None:
-        reason += f" The start and the target allow a payload of {heaviest:.4g} kg at most."
-    elif robot.payload is not None and robot.payload.mass:
-        reason += " A lighter payload would not help."
-    raise PlanningError(
-        reason, Refusal.TOO_HEAVY, impossible=certain, joint=name, needed=needed, limit=limit, heaviest_payload=heaviest
-    )
+    states = np.array(list(ends.values())).transpose(1, 0, 2)
+    torques = np.abs(robot.inverse_dynamics(*states))
+    for (end, (_, v, a)), torque in zip(ends.items(), torques, strict=True):
+        if (shares := torque / limits).max() <= 1 + LIMIT_SLACK:
+            continue
+        joint, sure = int(shares.argmax()), certain or end == "start"
+        name, unit = robot.joint_names[joint], robot.unit(joint, "effort")
+        needed, limit = float(torque[joint]), float(limits[joint])
+        what = f"The {end} state" if v.any() or a.any() else f"Holding the {end} still"
+        reason = f"{what} takes {needed:.4g} {unit} of {name}, whose limit is {limit:.4g} {unit}"
+        reason += "." if sure else ", in the best posture that was found for the pose."
+        if (heaviest := _heaviest_payload(task, *states)) is not None:
+            reason += f" Both ends allow a payload of {heaviest:.4g} kg."
+        elif robot.payload is not None and robot.payload.mass:
+            reason += " A lighter payload would not help."
+        raise PlanningError(
+            reason,
+            Refusal.TOO_HEAVY,
+            impossible=sure,
+            joint=name,
+            needed=needed,
+            limit=limit,
+            heaviest_payload=heaviest,
+        )
 
 
 def _heaviest_payload(task: Task, q: Array, v: Array, a: Array) -> float | None:
@@ -120,17 +130,17 @@ def _check_tilt(task: Task, field: str, rotation: Array, slack: float, certain: 
         return
     tilt = 2 * float(np.arcsin(min(np.linalg.norm(rotation @ upright.axis - upright.direction) / 2, 1.0)))
     if tilt > upright.angle * (1 + LIMIT_SLACK) + slack:
-        where = field if certain else f"every posture that was found for {field}"
+        where = field if certain else f"the best posture that was found for {field}"
         reason = f"The tool is tilted by {tilt:.4g} rad at {where}, but tool.upright allows {upright.angle:.4g} rad."
         raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=certain, needed=tilt, limit=upright.angle)
 
 
-def _check_tip_speed(task: Task) -> None:
-    if np.isfinite(limit := task.tip_speed):
-        speed = float(np.linalg.norm(task.robot.jacobian(task.start)[:3] @ task.start_velocity))
+def _check_tip_speed(task: Task, field: str, posture: Array, velocity: Array | None, certain: bool) -> None:
+    if np.isfinite(limit := task.tip_speed) and velocity is not None:
+        speed = float(np.linalg.norm(task.robot.jacobian(posture)[:3] @ velocity))
         if speed > limit * (1 + LIMIT_SLACK):
-            reason = f"start_velocity moves the tip at {speed:.4g} m/s, but tool.speed allows {limit:.4g} m/s."
-            raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, needed=speed, limit=limit)
+            reason = f"{field} moves the tip at {speed:.4g} m/s, but tool.speed allows {limit:.4g} m/s."
+            raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=certain, needed=speed, limit=limit)
 
 
 def _check_braking(task: Task) -> None:
@@ -211,9 +221,7 @@ def _kinematic_bound(task: Task) -> float:
     speed, rate = (np.minimum(limit * (1 + LIMIT_SLACK), 1e9) for limit in (limits.velocity, limits.acceleration))
     if task.start_velocity.any() or task.target_velocity is None or task.target_velocity.any():
         return float((distance / speed).max())
-    return float(
-        np.where(distance * rate > speed**2, distance / speed + speed / rate, 2 * np.sqrt(distance / rate)).max()
-    )
+    return float(least_times(distance, speed, rate).max())
 
 
 def not_found(closest: "Answer | None") -> PlanningError:

@@ -8,9 +8,8 @@ from kinodyn.model import Robot
 from kinodyn.motion import Motion, Task
 from kinodyn.planning.meshing import interval_counts
 from kinodyn.planning.route import Route, ends_of
-from kinodyn.planning.spline import TICK, Mesh, Spline
+from kinodyn.planning.spline import SHORTEST_STEP, TICK, Mesh, Spline
 
-_SHORTEST_STEP = 1e-4  # [s] a quintic on less than this is mostly round-off
 _NEAR = 0.25  # of a leg's length: a waypoint that has moved further is better guessed afresh
 
 
@@ -21,7 +20,7 @@ def remainder(robot: Robot, motion: Motion, time: float) -> Motion | None:
     if (time := number(time, "time")) < 0:
         raise InputError(f"must not be negative, but is {time:g}", field="time")
     motion = motion.in_order(robot.joint_names)
-    later = motion.times > time + _SHORTEST_STEP
+    later = motion.times > time + SHORTEST_STEP
     if not later.any():
         return None
     columns = (motion.positions, motion.velocities, motion.accelerations)
@@ -39,16 +38,21 @@ def warm_guess(task: Task, route: Route, rest: Motion) -> Spline | None:
         distances = np.abs(rest.positions - leg.end).max(axis=1)
         distances[: knots[-1] + 1] = np.inf
         knots.append(len(distances) - 1 if leg is route[-1] else int(distances.argmin()))
-        if distances[knots[-1]] > _NEAR * np.abs(leg.path - leg.end).max():
+        if distances[knots[-1]] > _NEAR * np.abs(leg.path - leg.end).max() + 3 * leg.waypoint.tolerance:
             return None
 
     steps = np.diff(rest.times) * duration / rest.duration
     parts = np.ones(len(steps), dtype=np.intp)
     for first, last, count in zip(knots[:-1], knots[1:], counts, strict=True):
         for _ in range(count - (last - first)):
-            parts[first + (steps[first:last] / parts[first:last]).argmax()] += 1
+            longest = first + (steps[first:last] / parts[first:last]).argmax()
+            parts[longest] += steps[longest] > TICK * (parts[longest] + 1)
     rigid = np.minimum(0.8 * steps, TICK * parts) * (task.duration is None)
-    if task.duration is None and len(steps) > 2:
+    if parts.sum() < 3:
+        return None
+    if task.duration is None and len(steps) > 2 and knots[1] > 1:
         rigid[[0, -1]] = steps[0], 0.9 * steps[-1]
     old = Spline(Mesh(steps, rigid, tuple(knots[1:])), rest.positions, rest.velocities, rest.accelerations).split(parts)
-    return Spline.through(task, old.mesh, old.accelerations, ends_of(route))
+    room = np.array([[0.0 if leg.is_fixed else 0.99 * leg.waypoint.tolerance] for leg in route])
+    postures = np.clip(old.postures, ends_of(route) - room, ends_of(route) + room)
+    return Spline.through(task, old.mesh, old.accelerations, postures)

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from kinodyn.errors import PlanningError, Refusal
-from kinodyn.motion import Goal, Motion, Task, verify_task
+from kinodyn.motion import Goal, Method, Motion, Task, verify_task
 from kinodyn.planning.avoidance.detours import avoid
 from kinodyn.planning.avoidance.refusals import check_posture_for_pose, check_postures
 from kinodyn.planning.braking import overrun
+from kinodyn.planning.coasting import coasting_guess
 from kinodyn.planning.guess import Guesser, wandering
 from kinodyn.planning.optimiser import Answer, Optimiser
 from kinodyn.planning.postures import Router
@@ -83,22 +84,41 @@ def _on_route(optimiser: Optimiser, route: Route, rest: Motion | None, textbook_
         # Where that finds nothing, the spline's own search may still find a motion, or the reason why there is none.
         if (by_textbook := plan_by_textbook(optimiser, route, textbook_costs)) is not None:
             return by_textbook
+    return _by_spline(optimiser, route, rest)
+
+
+def _by_spline(optimiser: Optimiser, route: Route, rest: Motion | None = None) -> Answer:
+    task = optimiser.task
     with optimiser.run.stage("guessing"):
         guesser = Guesser(task, route)
         guess, warm = guesser.spline(), None
         # A running motion that takes much longer than this route needs is on a detour to somewhere else.
         if rest is not None and (task.duration is not None or rest.duration < 1.15 * guesser.duration):
-            warm = warm_guess(task, route, rest) if task.method.starts == 1 else None
-    if warm is not None and (answer := optimiser.improve(route, warm)).converged and answer.verified:
-        return answer
-    if task.duration is None:
-        answer = optimiser.find(route, guess)
-    else:
-        answer = _in_given_time(optimiser, route, guess, guesser.duration)
+            warm = warm_guess(task, route, rest)
+    if (answer := _from_under_way(optimiser, route, warm)) is None:
+        is_quickest = task.duration is None
+        answer = (
+            optimiser.find(route, guess) if is_quickest else _in_given_time(optimiser, route, guess, guesser.duration)
+        )
     random = np.random.default_rng(1)
     for _ in range(task.method.starts - 1):
-        optimiser.improve(route, wandering(task, guess, random))
+        other = optimiser.improve(route, wandering(task, guess, random))
+        if not task.method.refine and other.converged and (not answer.converged or other.cost < answer.cost):
+            answer = other
     return answer
+
+
+def _from_under_way(optimiser: Optimiser, route: Route, warm: Spline | None) -> Answer | None:
+    """The answer from a guess that goes on as the arm is going, if one of them leads to one."""
+    if warm is not None:
+        if (answer := optimiser.improve(route, warm)).converged and answer.verified:
+            return answer
+        optimiser.check(route, warm)  # Where the limits leave one way only, the solver may miss it.
+    if (coasting := coasting_guess(optimiser.task, route)) is not None:
+        if (answer := optimiser.improve(route, coasting)).ends_the_search:
+            return answer
+        optimiser.check(route, coasting)
+    return None
 
 
 def _in_given_time(optimiser: Optimiser, route: Route, guess: Spline, estimate: float) -> Answer:
@@ -120,7 +140,7 @@ def _slowed_quickest(optimiser: Optimiser, route: Route) -> Spline | None:
     task = optimiser.task
     assert task.duration is not None
     hurried = Optimiser(optimiser.workshop, _for_least_time(task), optimiser.run)
-    avoid(hurried, [hurried.find(route)], [route])
+    avoid(hurried, [_by_spline(hurried, route)], [route])
     if (quickest := hurried.best) is None:
         return None
     if quickest.motion.duration > task.duration:
@@ -136,8 +156,9 @@ def _slowed_quickest(optimiser: Optimiser, route: Route) -> Spline | None:
 
 
 def _for_least_time(task: Task) -> Task:
+    intervals = task.method.intervals if task.method.scheme == "spline" else None
     goal = Goal(**(vars(task.goal) | {"objective": None, "duration": None, "effort_weights": None}))
-    return replace(task, goal=goal, objective="time", duration=None)
+    return replace(task, goal=goal, objective="time", duration=None, method=Method(intervals=intervals))
 
 
 def staying(optimiser: Optimiser) -> Answer:
@@ -149,4 +170,4 @@ def staying(optimiser: Optimiser) -> Answer:
     answer = Answer((Leg(postures, task.waypoints[-1]),), spline, motion, verify_task(task, motion))
     if not answer.verified:
         raise not_found(answer)
-    return replace(answer, notes=("the target is the start, so the arm stays put",))
+    return replace(answer, notes=("the arm is at rest where it should be, and stays put",))

@@ -20,19 +20,13 @@ class Settings:
     solver: Literal["fatrop", "ipopt"] = "fatrop"
     tolerance: float = 1e-2
     feasibility: float = 1e-4
-    barrier: float = 0.1
-    """The first barrier parameter. A small one suits a guess that is nearly the answer."""
-    push: float = 0.01
-    """How far inside its bounds the guess is first moved."""
     iterations: int = 100
 
     def options(self) -> dict[str, Any]:
         shared = {
             "tol": self.tolerance,
             "constr_viol_tol": self.feasibility,
-            "mu_init": self.barrier,
-            "bound_push": self.push,
-            "bound_frac": self.push,
+            "mu_init": 0.1,
             "max_iter": self.iterations,
             "print_level": 0,
         }
@@ -59,7 +53,6 @@ class Outcome:
 
     converged: bool
     cost: float
-    variables: Array
     row_multipliers: Array
 
 
@@ -104,7 +97,6 @@ class Solver:
         return Outcome(
             converged=ended and bool(self._buffer.stats()["success"]),
             cost=float(self._outputs["f"][0]),
-            variables=self.latest,
             row_multipliers=self._outputs["lam_g"][self._row_rank],
         )
 

@@ -10,6 +10,7 @@ from kinodyn.motion import Motion, Task
 from kinodyn.planning.terms import Indices
 
 TICK = 1e-3  # [s] a controller's period, and so the shortest interval worth having
+SHORTEST_STEP = 1e-4  # [s] the jerk of a quintic on less than this is mostly round-off
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,8 +60,12 @@ class TorqueLimits:
         return [Block(self._term, points.intervals, points.fractions, np.hstack(parameters), -upper, upper, into)]
 
     def repair(self, spline: Spline, verification: Verification) -> bool:
-        kinds = (("effort", self._points), ("effort_rate", self._rates))
-        return sum(points.repair(spline.mesh, verification.peaks.get(kind)) for kind, points in kinds) > 0
+        rates = verification.peaks.get("effort_rate")
+        # Far above its mean, the rate has a peak that only shorter differences can see.
+        if rates is not None and np.abs(rates.share).max(initial=0.0) > 1 + 2 * _COARSE and self._points.double():
+            return True
+        repaired = self._points.repair(spline.mesh, verification.peaks.get("effort"))
+        return self._rates.repair(spline.mesh, rates) or repaired
 
     def worth(self, multipliers: Sequence[Array]) -> dict[str, Array]:
         if not multipliers:
