@@ -69,8 +69,8 @@ def resolve(goal: Goal, robot: Robot) -> Task:
         return None if value == "free" else robot.joint_vector(value, name, default=0.0)
 
     start = posture_of(robot, goal.start, "start")
-    waypoints = waypoints_of(goal, robot, start)
     limits = _tightened(robot, goal.limits)
+    waypoints = waypoints_of(goal, robot, start, limits)
     return Task(
         goal=goal,
         robot=robot if goal.payload is None else robot.with_payload(goal.payload),

@@ -7,7 +7,7 @@ import numpy as np
 
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError, KinodynWarning
-from kinodyn.model import Robot
+from kinodyn.model import Limits, Robot
 from kinodyn.motion.degrees import degrees_hint
 from kinodyn.motion.goal import Goal
 from kinodyn.motion.goal_places import LINE_ANGLE, LINE_TOLERANCE, Cone, Place, Straight, Stroke
@@ -61,8 +61,9 @@ def posture_of(robot: Robot, value: JointValues | str, name: str) -> Array:
     return robot.named_state(value, name) if isinstance(value, str) else robot.joint_vector(value, name)
 
 
-def waypoints_of(goal: Goal, robot: Robot, start: Array) -> tuple[Waypoint, ...]:
+def waypoints_of(goal: Goal, robot: Robot, start: Array, limits: Limits) -> tuple[Waypoint, ...]:
     """The via points and then the target, with a retreat and an approach as further via points."""
+    endless = robot.continuous & np.isinf(limits.lower)  # a goal may give a continuous joint a range
     places: list[tuple[str, Place, float]] = [(f"via[{i}]", via, via.tolerance) for i, via in enumerate(goal.via)]
     legs: list[tuple[Waypoint, Straight | None]] = []
     last_posture = start
@@ -73,12 +74,12 @@ def waypoints_of(goal: Goal, robot: Robot, start: Array) -> tuple[Waypoint, ...]
             legs.append((Waypoint(name, None, frozen(place.pose.position), rotation, tolerance, None), place.line))
         elif place.joints is not None:
             joints = posture_of(robot, place.joints, f"{name}.joints")
-            if robot.continuous.any():
+            if endless.any():
                 # Where a joint has a range, the refusal gives this hint.
-                if hint := degrees_hint(robot, np.where(robot.continuous, joints, np.radians(joints))):
+                if hint := degrees_hint(robot, np.where(endless, joints, np.radians(joints))):
                     warnings.warn(f"{name}: a continuous joint is many turns from zero{hint}", KinodynWarning, 4)
                 unwrapped = last_posture + robot.short_way(joints - last_posture)
-                joints = frozen(np.where(robot.continuous, unwrapped, joints))
+                joints = frozen(np.where(endless, unwrapped, joints))
             last_posture = joints
             legs.append((Waypoint(name, joints, None, None, tolerance, None), place.line))
 
