@@ -12,7 +12,7 @@ import itertools
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -151,7 +151,7 @@ def free_goals(robot: kinodyn.Robot, count: int) -> list[Keys]:
     return [{"start": a, "target": {"joints": b}} for a, b in itertools.pairwise(free[: count + 1])]
 
 
-def ratio(planner: kinodyn.Planner, pairs: list[tuple[Keys, Keys]]) -> float:
+def ratio(planner: kinodyn.Planner, pairs: Sequence[Sequence[Keys]]) -> float:
     """Of the median times of the first and of the second goals, planned in turn."""
     first, second = np.median([[timed(planner, keys)[0] for keys in pair] for pair in pairs], axis=0)
     return float(first / second)
@@ -189,15 +189,14 @@ def main() -> int:
 
     every = [keys for some in scenes.values() for keys in some]
     distant = scattered(panda, every[0], 50, 2.0, 4.0)
-    cluttered = [(keys, scattered(panda, keys, 500, 0.3, 1.5)) for keys in every[:: max(count // 3, 1)]]
+    cluttered = [(keys, scattered(panda, keys, 500, 0.3, 1.5)) for keys in every[::2]]
+    alone = [(k | {"obstacles": cubes}, k | {"obstacles": cubes[:50]}) for k, cubes in cluttered]
+    added = [tuple(k | {"obstacles": k["obstacles"] + cubes[:n]} for n in (500, 50)) for k, cubes in cluttered]
     ratios = [
         ("Scenes / no obstacles", times[0] / times[2], 20.0),
         ("50 far obstacles / none", ratio(planner, [(bare(k) | {"obstacles": distant}, bare(k)) for k in every]), 1.5),
-        (
-            "500 cubes around the arm / 50",
-            ratio(planner, [(k | {"obstacles": cubes}, k | {"obstacles": cubes[:50]}) for k, cubes in cluttered]),
-            5.0,
-        ),
+        ("500 cubes around the arm / 50", ratio(planner, alone), 5.0),
+        ("The same, added to the scenes", ratio(planner, added), 5.0),
     ]
     for each in (planner, *(kinodyn.Planner(kinodyn.load_robot(name)) for name in ("ur5e", "fr3"))):
         some = free_goals(each.robot, 3 * count)

@@ -120,6 +120,18 @@ def test_verdicts_and_clearances_on_random_chains_match_brute_force(itself):
     assert 3 <= sum(verdicts) <= 13
 
 
+def test_among_thousands_of_obstacles_the_nearest_is_found():
+    robot, rng = gantry(), np.random.default_rng(0)
+    motion, centres = stops(robot, [0, 5], [-0.9, -0.9, 0], [0.9, 0.9, 0]), rng.uniform(-1, 1, (6000, 3))
+    gaps = np.linalg.norm(centres - np.outer(np.clip(centres[:, :2].mean(axis=1), -0.9, 0.9), [1, 1, 0]), axis=1) - 0.02
+    balls = [{"sphere": 0.01, "position": centre} for centre in centres.tolist()]
+    free_balls = [ball for ball, gap in zip(balls, gaps, strict=True) if gap > 0.002]
+    free = report_of(robot, motion, obstacles=free_balls)
+    assert free.verified and free.clearance.distance == pytest.approx(gaps[gaps > 0.002].min(), abs=2e-3)
+    for touching in np.flatnonzero((gaps < 0) & (gaps > -0.01))[:3]:
+        assert not report_of(robot, motion, obstacles=[*free_balls[:2000], balls[touching]]).verified
+
+
 def test_self_collision_is_checked_without_a_goal_and_can_be_turned_off():
     robot = load_robot("ur5e")
     motion = stops(robot, [0, 10], [0, -1.57, 2.3, -1.57, -1.57, 0], [0, -1.57, 3.1, -1.57, -1.57, 0])

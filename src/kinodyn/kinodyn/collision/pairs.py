@@ -21,7 +21,9 @@ from kinodyn.spatial import make_pose
 
 Indices = NDArray[np.intp]
 
-_BLOCK = 200_000  # pairs times postures at a time, to bound the memory
+_BLOCK = 50_000  # pairs times postures at a time
+_FEWEST_POSTURES = 10
+_MANY = 500  # pairs, from which on it pays to rule out first what is far from a whole block of postures
 
 
 class Pairs(ABC):
@@ -39,14 +41,15 @@ class Pairs(ABC):
 
     def near(self, poses: Array, among: Indices, within: Array | float) -> tuple[Indices, Indices, Array]:
         """(posture, pair, a lower bound of the distance) wherever that bound is below `within`, (K, among) or one."""
-        centres = self.arm.centres_at(poses)
-        step = max(1, _BLOCK // len(poses))
-        found = []
-        for start in range(0, max(len(among), 1), step):
+        centres, found = self.arm.centres_at(poses), []
+        limits = np.broadcast_to(within, (len(poses), len(among)))
+        step = max(_BLOCK // max(len(among), 1), _FEWEST_POSTURES)
+        for start in range(0, len(poses), step):
             block = slice(start, start + step)
-            bounds = self._bounds(poses, centres, among[block])
-            sample, index = np.nonzero(bounds < (within[:, block] if isinstance(within, np.ndarray) else within))
-            found.append((sample, among[block][index], bounds[sample, index]))
+            some = self._around(centres[block], among, limits[block]) if len(among) > _MANY else slice(None)
+            bounds = self._bounds(centres[block], among[some])
+            sample, index = np.nonzero(bounds < limits[block, some])
+            found.append((start + sample, among[some][index], bounds[sample, index]))
         samples, pairs, bounds = found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
         return samples, pairs, bounds
 
@@ -57,6 +60,17 @@ class Pairs(ABC):
         for sample, pair in zip(samples.tolist(), pairs.tolist(), strict=True):
             least = min(least, gauge.at_least(sample, *self.solids(pair), least, least))
         return least - self.required
+
+    def _around(self, centres: Array, pairs: Indices, within: Array) -> Indices:
+        """The places in `pairs` that may come `within` (K, pairs) while the solids' balls are at `centres`."""
+        middles = (centres.min(axis=0) + centres.max(axis=0)) / 2
+        strays = np.linalg.norm(centres - middles, axis=2).max(axis=0)
+        gaps = self._bounds(middles[None], pairs)[0] - self._closing(strays, pairs)
+        return np.flatnonzero(gaps < within.max(axis=0))
+
+    def _closing(self, strays: Array, pairs: Indices) -> Array:
+        """By how much the pairs close in at most when each solid moves by its entry of `strays`."""
+        return strays[self.first[pairs]]
 
     @abstractmethod
     def other(self, index: int) -> Solid: ...
@@ -69,7 +83,7 @@ class Pairs(ABC):
         """
 
     @abstractmethod
-    def _bounds(self, poses: Array, centres: Array, pairs: Indices) -> Array:
+    def _bounds(self, centres: Array, pairs: Indices) -> Array:
         """Lower bounds (K, pairs) of the distances."""
 
 
@@ -83,13 +97,16 @@ class SelfPairs(Pairs):
     def other(self, index: int) -> Solid:
         return self.arm.solids[index]
 
+    def _closing(self, strays: Array, pairs: Indices) -> Array:
+        return strays[self.first[pairs]] + strays[self.second[pairs]]
+
     def within_reach(self, extent: Array, distance: float) -> tuple[Indices, Array]:
         joints, frames, levers = np.arange(len(extent)), self.arm.frames, self.arm.reach(extent)[0]
         between = (joints >= frames[self.second, None]) & (joints < frames[self.first, None])
         # Both nearest points lie on the line along which the distance is measured, so either one's lever will do.
         return np.arange(len(self)), np.minimum(levers[self.first], levers[self.second]) * between
 
-    def _bounds(self, poses: Array, centres: Array, pairs: Indices) -> Array:
+    def _bounds(self, centres: Array, pairs: Indices) -> Array:
         first, second = self.first[pairs], self.second[pairs]
         apart = centres[:, first] - centres[:, second]
         return np.sqrt(np.einsum("kpi,kpi->kp", apart, apart)) - (self.arm.radii[first] + self.arm.radii[second])
@@ -132,8 +149,9 @@ class ObstaclePairs(Pairs):
         pairs = np.flatnonzero(gaps <= max(distance, gaps.min()))
         return pairs, levers[self.first[pairs]]
 
-    def _bounds(self, poses: Array, centres: Array, pairs: Indices) -> Array:
-        obstacles, column = np.unique(self.second[pairs], return_inverse=True)
+    def _bounds(self, centres: Array, pairs: Indices) -> Array:
+        used = np.bincount(self.second[pairs], minlength=len(self.obstacles)) > 0
+        obstacles, column = np.flatnonzero(used), np.cumsum(used)[self.second[pairs]] - 1
         distances = self._from_points(centres.reshape(-1, 3), obstacles).reshape(*centres.shape[:2], len(obstacles))
         return distances[:, self.first[pairs], column] - self.arm.radii[self.first[pairs]]
 

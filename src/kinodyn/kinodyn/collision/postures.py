@@ -48,7 +48,7 @@ class PostureTest:
         checked[pairs.second, pairs.first] = True
         near = np.unique(pairs.second[pairs.within_reach(extent, margin)[0]])
         tests = []
-        for links in np.unique(checked[near], axis=0):
+        for links in {row.tobytes(): row for row in checked[near]}.values():
             moving = [solid for solid, is_checked in zip(pairs.arm.solids, links, strict=True) if is_checked]
             obstacles = [pairs.other(index) for index in near[(checked[near] == links).all(axis=1)].tolist()]
             parts = [part for obstacle in obstacles for part in detail(obstacle)]
