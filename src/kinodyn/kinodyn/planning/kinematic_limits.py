@@ -3,6 +3,7 @@
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.model import FRICTION_SPEED
 from kinodyn.motion import Task
 from kinodyn.planning.block import Block
 from kinodyn.planning.layout import Units
@@ -14,6 +15,7 @@ RATES = ("velocity", "acceleration", "jerk")
 _PATH_WEIGHT = 0.01  # the share of the duration that is worth sparing one joint a move as long as the longest
 _ROUNDING = 0.3  # of the mean pace, below which that length counts as a square
 _SMOOTHING = 1e-7
+_FRICTION_SHARE = 0.7  # of the limit on the rate of torque
 _LEAST_RANGE = 2e-7  # [rad or m] an interior-point method needs an interior
 _START_SLACK = 1 + 5e-5  # a start may be right at a limit; `verify` allows twice this
 
@@ -54,6 +56,9 @@ def spline_block(term: Term, task: Task, route: Route, guess: Spline, units: Uni
     padding = np.where(highest - lowest < _LEAST_RANGE, _LEAST_RANGE, 0.0)
     half_range = np.clip((highest - lowest) / 2, 1e-3, 1e3)
     rates = np.array([getattr(limits, kind) for kind in RATES]) * (1.0 if starts_still else _START_SLACK)
+    # Where a joint reverses, friction's rate is its slope times the acceleration: a spike that no checkpoint sees.
+    with np.errstate(divide="ignore"):
+        rates[1] = np.minimum(rates[1], _FRICTION_SHARE * limits.effort_rate * FRICTION_SPEED / task.robot.friction)
     scales = units.of_rates[:, None] / np.vstack([half_range, rates])
 
     upper = np.full((len(intervals), 4, n), np.inf)

@@ -68,7 +68,8 @@ def pace(task: Task, route: Route) -> Pacing:
 
     kinematic = most(limits.acceleration, along)
     speeding, braking = (np.minimum(kinematic, most(reserve(sign * inertial), inertial)) for sign in (1, -1))
-    spare = limits.effort - np.sign(along) * weight - robot.friction
+    usable = limits.effort - robot.friction
+    spare = np.maximum(usable - np.sign(along) * weight, _LEAST_RESERVE * usable)
     with np.errstate(divide="ignore", invalid="ignore"):
         against_losses = np.where(robot.damping > 0, np.maximum(spare / robot.damping, FRICTION_SPEED), np.inf)
     top = most(np.minimum(limits.velocity, against_losses), along) ** 2

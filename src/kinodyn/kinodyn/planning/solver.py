@@ -20,7 +20,7 @@ class Settings:
     solver: Literal["fatrop", "ipopt"] = "fatrop"
     tolerance: float = 1e-2
     feasibility: float = 1e-4
-    iterations: int = 100
+    iterations: int = 200
 
     def options(self) -> dict[str, Any]:
         shared = {
