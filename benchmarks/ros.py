@@ -103,12 +103,12 @@ def real_time(client, nodes):
         return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
 
     client.call(Reset, "torque_replay_simulator/reset")
-    goal = {"start": HOME, "target": {"joints": HOME + 0.5}, "duration": 5}
-    client.plan(goal)
+    goal = {"start": HOME, "target": {"joints": HOME + 0.5}, "limits": {"velocity": 0.1}}
+    duration = client.plan(goal).report.duration
     began, spent = time.perf_counter(), processor_time()
     client.plan(goal, execute=True)
     took, spent = time.perf_counter() - began, processor_time() - spent
-    print(f"a motion of 5 s at 1 kHz:       done after {took:.2f} s, the simulator using {spent / took:.0%} of a core")
+    print(f"{duration:.2f} s simulated at 1 kHz:      done after {took:.2f} s, on {spent / took:.0%} of a core")
 
 
 def endurance(client, nodes, count):
