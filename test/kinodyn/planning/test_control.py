@@ -43,6 +43,20 @@ def test_a_cancel_stops_the_solve_at_that_iteration_and_the_planner_lives_on(cap
     np.testing.assert_array_equal(planned("ur5e", **MOVE, duration=2).positions, before.positions)
 
 
+@pytest.mark.parametrize("iteration", [5, 20, None])
+def test_a_stopped_or_failed_solve_leaves_no_trace_on_the_next_goal(iteration):
+    planner, cancel = planner_of("two_link"), threading.Event()
+    easy, hopeless = (
+        goal_to([-1, 0], [-2, 1], start_velocity=[0.1, 0]),
+        goal_to([-3.1, 0], [-2, 1], start_velocity=[-3.9, 3]),
+    )
+    before = planner.plan(easy)
+    with pytest.raises(PlanningError):
+        planner.plan(hopeless, cancel=cancel, progress=lambda now: now.iteration == iteration and cancel.set())
+    after = planner.plan(easy)
+    assert (after.duration, after.report.iterations) == (before.duration, before.report.iterations)
+
+
 @pytest.mark.parametrize("error", [KeyboardInterrupt, ZeroDivisionError])
 def test_an_exception_in_the_callback_comes_out_as_it_is(error):
     def watch(progress):

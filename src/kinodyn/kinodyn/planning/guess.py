@@ -44,16 +44,16 @@ class Guesser:
                 raise PlanningError(reason, needed=self.duration, limit=MAX_DURATION / 2)
             # From a moving start any joint may have to turn round at once, whichever way the route goes.
             ramps = (max(pacing.ramps[0], _longest_ramp(task) * (self._lead > 0)), pacing.ramps[1])
-            return self._on(graded_mesh(counts, self._durations, rises, ramps, easing_steps(task, 2 * ramps[0] + TICK)))
+            return self.on(graded_mesh(counts, self._durations, rises, ramps, easing_steps(task, 2 * ramps[0] + TICK)))
         # Least effort hurries to where gravity costs least and back, so the ends still want the finer mesh.
         hurry = max(self.duration / len(counts), 0.3)
         durations = np.maximum(self._durations, 0.02 * self.duration / len(counts))
         durations *= task.duration / durations.sum()
-        return self._on(
+        return self.on(
             graded_mesh(counts, durations, (hurry, hurry), None, easing_steps(task, durations[0] / counts[0]))
         )
 
-    def _on(self, mesh: Mesh) -> Spline:
+    def on(self, mesh: Mesh) -> Spline:
         pacing = self._pacing
         paced = pacing.times[[0, *pacing.ends]]
         paced[0] -= pacing.ramps[0] / 2 + self._lead / 2

@@ -14,6 +14,7 @@ from kinodyn.planning.solver import Settings, Solver
 from kinodyn.planning.spline import Spline
 
 _MOST_FOR_FATROP = 600  # intervals: CasADi sets fatrop up in a time that grows with their square
+_QUICK_TO_BUILD = 50  # intervals: such a solver is replaced at once after a cancel, ready for the next goal
 _KEPT_SOLVERS = 24
 _KEPT_INTERVALS = 1500  # of all kept solvers together, since their memory grows with that
 
@@ -40,33 +41,42 @@ class Transcriber:
         if len(problem.guess.mesh.steps) > _MOST_FOR_FATROP:
             settings = replace(settings, solver="ipopt")
         self.latest, units = None, problem.units
-        layout, solver = self._solver(problem, settings, run)
+        key = (settings, *_structure(problem))
+        layout, solver = self._solver(key, problem, settings, run)
+        outcome = None
         with run.stage("solving"):
             try:
                 outcome = solver.solve(layout.numbers(problem), lambda cost: run.iterate(cost * units.cost))
             finally:
                 self.latest = spline = layout.spline(problem, solver.latest)
+                if settings.solver == "fatrop" and not (outcome is not None and outcome.converged):
+                    # It may have a NaN left in its workspace, which would fail every later solve.
+                    del self._kept[key]
+                    if outcome is None and len(spline.mesh.steps) <= _QUICK_TO_BUILD:
+                        self._order(key, problem, settings)
         multipliers = np.append(outcome.row_multipliers * units.cost, 0.0)
         by_block = [multipliers[rows] for rows in layout.own_rows]
         cost = spline.mesh.duration if problem.duration is None else outcome.cost * units.cost
         return Solution(spline, settings.solver, outcome.converged, cost, by_block)
 
-    def _solver(self, problem: Problem, settings: Settings, run: Run) -> tuple[Layout, Solver]:
-        key, kept = (settings, *_structure(problem)), self._kept
-        if key not in kept:
-            # On a thread of its own, since a large one takes seconds and cannot be interrupted.
-            builder = ThreadPoolExecutor(1, "kinodyn-solver")
-            kept[key] = len(problem.guess.mesh.steps), builder.submit(_built, problem, settings)
-            builder.shutdown(wait=False)
-            while len(kept) > _KEPT_SOLVERS or (len(kept) > 1 and sum(n for n, _ in kept.values()) > _KEPT_INTERVALS):
-                kept.popitem(last=False)
-        kept.move_to_end(key)
-        future = kept[key][1]
+    def _solver(self, key: Hashable, problem: Problem, settings: Settings, run: Run) -> tuple[Layout, Solver]:
+        if key not in self._kept:
+            self._order(key, problem, settings)
+        self._kept.move_to_end(key)
+        future = self._kept[key][1]
         if not future.done():
             with run.stage("building"):
                 while not wait([future], timeout=0.02).done:
                     run.check()
         return future.result()
+
+    def _order(self, key: Hashable, problem: Problem, settings: Settings) -> None:
+        """Build a solver on a thread of its own, since a large one takes seconds and cannot be interrupted."""
+        builder, kept = ThreadPoolExecutor(1, "kinodyn-solver"), self._kept
+        kept[key] = len(problem.guess.mesh.steps), builder.submit(_built, problem, settings)
+        builder.shutdown(wait=False)
+        while len(kept) > _KEPT_SOLVERS or (len(kept) > 1 and sum(n for n, _ in kept.values()) > _KEPT_INTERVALS):
+            kept.popitem(last=False)
 
 
 def _built(problem: Problem, settings: Settings) -> tuple[Layout, Solver]:

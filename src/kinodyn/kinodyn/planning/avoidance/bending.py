@@ -41,7 +41,7 @@ class Bender:
             guesser = Guesser(self._optimiser.task, route)
             coarse = guesser.spline()
         for count in _INTERVALS[fineness:]:
-            model = self._model(guesser._on(self._refined(coarse, count).mesh))
+            model = self._model(guesser.on(self._refined(coarse, count).mesh))
             if model.depth < DEEP:
                 break
         return model
