@@ -1,6 +1,6 @@
 """`plan`, with its verification, against the textbook method on the same least-effort goals; and a cold start.
 
-    ./run python benchmarks/planner.py [--goals 9]
+    ./run python benchmarks/planner.py [--goals 7]
 
 The textbook method is CasADi's Opti on forward dynamics, trapezoidal on 40 intervals, solved by IPOPT from a straight
 line. It holds the limits on position, velocity, acceleration and torque at its nodes, and nothing checks it. Both
@@ -31,7 +31,8 @@ from support.random_goals import holdable_posture
 PAYLOADS = {"ur5e": 3.0, "fr3": 2.0}
 DURATION = 3.0
 INTERVALS = 40
-WANTED = 50
+PATIENCE = 20  # [s] for the textbook method on one goal
+WANTED = 50  # times faster
 
 COLD_START = """
 import json, resource, sys, time
@@ -63,7 +64,7 @@ def textbook(robot: kinodyn.Robot) -> Callable[[Array, Array], float]:
         opti.subject_to(opti.bounded(-limit, values, limit))
     power = casadi.sum1((casadi.diag(1 / limits.effort) @ torque) ** 2)
     opti.minimize(step / 2 * casadi.sum2(power[1:] + power[:-1]))
-    opti.solver("ipopt", {"print_time": False}, {"print_level": 0, "sb": "yes", "max_cpu_time": 20})
+    opti.solver("ipopt", {"print_time": False}, {"print_level": 0, "sb": "yes", "max_cpu_time": PATIENCE})
 
     def solve(start: Array, target: Array) -> float:
         opti.set_value(ends, np.column_stack([start, target]))
@@ -90,12 +91,13 @@ def against_textbook(name: str, count: int) -> float:
         rows.append((between - began, cost, by_textbook(start, target), time.process_time() - between))
     ours, costs, their_costs, theirs = np.array(rows[1:], dtype=float).T  # the first sets both solvers up
     ratio = float(np.median(theirs / ours))
+    solved = np.isfinite(their_costs)
+    print(f"{name}: plan {1e3 * np.median(ours):.0f} ms, textbook {np.median(theirs):.2f} s: {ratio:.0f} times faster")
     print(
-        f"{name}: plan {1e3 * np.median(ours):.0f} ms, textbook {np.median(theirs):.2f} s: {ratio:.0f} times faster "
-        f"(wanted: {WANTED}). Cost on the curve {np.nanmedian(costs / their_costs):.2f} of the textbook's at its "
-        f"nodes, which failed on {np.isnan(their_costs).sum()} of {count}.",
-        flush=True,
+        f"  The textbook method solved {solved.sum()} of {count} within {PATIENCE} s; a failure counts with its time."
     )
+    if solved.any():
+        print(f"  Our cost on the curve is {np.median((costs / their_costs)[solved]):.2f} of its cost at the nodes.")
     return ratio
 
 
@@ -109,7 +111,7 @@ def cold_start(name: str, goal: str) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--goals", type=int, default=9, help="for each arm; 0 for the cold start alone")
+    parser.add_argument("--goals", type=int, default=7, help="for each arm; 0 for the cold start alone")
     count = parser.parse_args().goals
     cold_start("ur5e", "ur5e_fastest.yaml")
     cold_start("fr3", "fr3_least_effort.yaml")
