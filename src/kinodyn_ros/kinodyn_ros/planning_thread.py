@@ -3,7 +3,7 @@
 import threading
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.model import Robot
@@ -11,6 +11,9 @@ from kinodyn.motion import Goal, Motion, Report, verify
 from kinodyn.planning import Planner, Progress
 from kinodyn_ros.jobs import Job
 from kinodyn_ros.waiting import Waiter
+
+# [s] Most solves end within this. The node stands still meanwhile, since its callbacks would contend for the GIL.
+_HEAD_START = 0.025
 
 
 class PlanningThread:
@@ -42,6 +45,7 @@ class PlanningThread:
             solve = self._thread.submit(
                 self._planner.plan, goal, cancel=cancel, progress=news.append, previous=previous
             )
+            wait([solve], _HEAD_START)
             done = await self._waiter.done(solve, give_up)
             self._cancels.remove(cancel)
             # A solve that made way for braking starts again.
