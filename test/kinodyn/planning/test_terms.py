@@ -88,7 +88,7 @@ def test_a_hessian_that_is_not_finite_ends_the_solve_quietly(solver, capfd):
 
 
 @pytest.mark.parametrize("solver", ["fatrop", "ipopt"])
-@pytest.mark.parametrize(("most", "stop"), [(10, 1), (10, 3), (0.1, 2), (0.1, 6), (0.1, 9)])
+@pytest.mark.parametrize(("most", "stop"), [(10, 1), (10, 3), (0.1, 2), (0.1, 5)])
 def test_the_solver_itself_ends_soon_after_a_stop(monkeypatch, solver, most, stop):
     # With steps of 0.1 at most there is no answer, so the later stops fall in the restoration phase.
     calls, evaluate = [], Monitor.eval_buffer

@@ -1,10 +1,14 @@
+import contextlib
+
 import numpy as np
 import pytest
 
-from kinodyn import IKSolver, Refusal
+from kinodyn import IKSolver, PlanningError, Refusal
 from kinodyn.spatial import quaternion_from_rotation
+from support.example_robots import ROBOTS, load_a_chain
 from support.motions import one_joint
 from support.planning import FR3_START, FR3_TARGET, UR5E_START, UR5E_TARGET, planned, planner_of, refusal
+from support.random_goals import random_goal
 
 WHEEL = one_joint(inertia=2.0, effort=10)
 ARMS = [("ur5e", UR5E_START, UR5E_TARGET), ("fr3", FR3_START, FR3_TARGET)]
@@ -173,3 +177,12 @@ def test_a_planar_arm_follows_a_line_from_its_stretched_posture_and_is_told_abou
     assert planned("two_link", [0, 0], {"joints": [-0.8, 1.6], "line": {"angle": 3}})
     error = refusal("two_link", [-0.3, 1], {"joints": [-1, 2], "line": True})
     assert planned("two_link", [-0.3, 1], {"joints": [-1, 2], "line": {"angle": 4 * error.needed}})
+
+
+@pytest.mark.timeout(120, method="thread")
+def test_a_guess_far_outside_a_narrow_cone_does_not_hang_the_solver():
+    robot = load_a_chain(ROBOTS / "so_arm_description/urdf/so101.urdf")
+    keys = random_goal(robot, "upright", np.random.default_rng([0, 215]))
+    assert keys["tool"] == {"upright": 0.01}
+    with contextlib.suppress(PlanningError):
+        planned(robot, **keys, method={"time_limit": 4})

@@ -20,13 +20,17 @@ _DIVERGED = 1e30  # the sum of the squares of the Hessian's entries
 
 
 class Monitor(casadi.Callback):
-    """A function inside the Hessian, of x, the cost and the size of the Hessian, that is 1 until the stop."""
+    """A function inside the Hessian, that is 1 until the stop.
 
-    def __init__(self, size: int, most_iterations: int) -> None:
+    It is given x, the cost, the size of the Hessian, and the weight of the cost, which is 0 in a restoration phase.
+    """
+
+    def __init__(self, size: int, most_iterations: int, most_restoring: int) -> None:
         super().__init__()
         self.iterate = np.zeros(size)
         self.stopped = False
-        self._most, self._left = most_iterations, 0
+        self._most = most_iterations, most_restoring
+        self._left = self._restoring_left = 0
         self._spoilers = np.zeros(2)
         self._watcher: Watcher | None = None
         self._error: BaseException | None = None
@@ -36,7 +40,8 @@ class Monitor(casadi.Callback):
     def watching(self, watcher: Watcher, guess: Array, spoilers: Array) -> Iterator[None]:
         """`spoilers` is a view of the two parameters that are added to the gradient and to the constraints."""
         self.iterate[:], spoilers[:] = guess, 0.0
-        self.stopped, self._left, self._watcher, self._spoilers = False, self._most, watcher, spoilers
+        self.stopped, self._watcher, self._spoilers = False, watcher, spoilers
+        self._left, self._restoring_left = self._most
         try:
             yield
         finally:
@@ -45,7 +50,7 @@ class Monitor(casadi.Callback):
             raise error
 
     def get_sparsity_in(self, _: int) -> casadi.Sparsity:
-        return casadi.Sparsity.dense(len(self.iterate) + 2)
+        return casadi.Sparsity.dense(len(self.iterate) + 3)
 
     def has_eval_buffer(self) -> bool:
         return True
@@ -54,12 +59,12 @@ class Monitor(casadi.Callback):
         was_stopped = self.stopped
         try:
             given = np.frombuffer(arguments[0])
-            # A restoration phase counts its iterations apart, so the solver's own limit is not enough.
-            self.stopped = was_stopped or not given[-1] < _DIVERGED or self._left < 0
+            self._restoring_left -= int(given[-1] == 0)
+            self.stopped = was_stopped or not given[-2] < _DIVERGED or min(self._left, self._restoring_left) < 0
             if not self.stopped and self._watcher is not None:
                 self._left -= 1
-                self.iterate[:] = given[:-2]
-                self._watcher(float(given[-2]))
+                self.iterate[:] = given[:-3]
+                self._watcher(float(given[-3]))
         except BaseException as error:  # Ctrl-C too: it must not unwind through the solver's C++
             self._error, self.stopped = error, True
         self._spoilers[: self.stopped + was_stopped] = np.nan

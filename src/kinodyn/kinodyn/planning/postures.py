@@ -145,10 +145,14 @@ class Router:
         pivot = np.cross(axis, upright.direction)
         if (tilt := np.arctan2(np.linalg.norm(pivot), axis @ upright.direction)) <= upright.angle or not pivot.any():
             return posture
+        # A turn about the direction keeps the tilt, and an arm of five joints cannot choose it.
+        weights = np.append(np.ones(3), np.abs(upright.direction) < 1 - 1e-9)
         for share in (0.0, 0.5, 0.95):
-            turned = rotation_from_axis_angle(pivot, tilt - share * upright.angle) @ pose[:3, :3]
+            turned = make_pose(
+                pose[:3, 3], rotation_from_axis_angle(pivot, tilt - share * upright.angle) @ pose[:3, :3]
+            )
             if answer := self._workshop.ik.solve(
-                make_pose(pose[:3, 3], turned), posture, limits=self._task.limits, restarts=0
+                turned, posture, limits=self._task.limits, weights=weights, restarts=0
             ):
                 return answer.positions
         return posture

@@ -14,6 +14,9 @@ from kinodyn.planning.assembly import Assembly
 from kinodyn.planning.monitor import Monitor, Watcher
 from kinodyn.planning.program import Program
 
+# Iterations. A longer restoration phase tends to diverge, and may end in a factorisation that never returns.
+_FATROP_RESTORING = 5
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -66,7 +69,8 @@ class Solver:
     def __init__(self, program: Program, settings: Settings) -> None:
         self._variable_order, self._row_order = program.variable_order(), program.row_order()
         self._variable_rank, self._row_rank = np.argsort(self._variable_order), np.argsort(self._row_order)
-        self._monitor = Monitor(program.variable_count, settings.iterations)
+        restoring = _FATROP_RESTORING if settings.solver == "fatrop" else settings.iterations
+        self._monitor = Monitor(program.variable_count, settings.iterations, restoring)
         self._function = _nlpsol(program, settings, self._monitor)
         # Buffers skip the conversion of every argument, which would cost as much as an iteration.
         self._buffer, self._run = self._function.buffer()
@@ -106,7 +110,7 @@ def _nlpsol(program: Program, settings: Settings, monitor: Monitor) -> casadi.Fu
     x, p = point = [parts.x, casadi.vertcat(parts.p, spoilers)]
     dual = [*point, parts.weight, parts.multipliers]
     (rows, jacobian), hessian = parts.rows_and_jacobian, parts.hessian
-    going_on = monitor(casadi.vertcat(x, parts.cost, casadi.sumsqr(hessian)))
+    going_on = monitor(casadi.vertcat(x, parts.cost, casadi.sumsqr(hessian), parts.weight))
     options: dict[str, Any] = {name: settings.options()}
     if name == "fatrop":
         states, controls, others = program.stage_sizes()

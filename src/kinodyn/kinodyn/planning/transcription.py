@@ -16,7 +16,7 @@ from kinodyn.planning.spline import Spline
 _MOST_FOR_FATROP = 600  # intervals: CasADi sets fatrop up in a time that grows with their square
 _QUICK_TO_BUILD = 50  # intervals: such a solver is replaced at once after a cancel, ready for the next goal
 _KEPT_SOLVERS = 24
-_KEPT_INTERVALS = 1500  # of all kept solvers together, since their memory grows with that
+_KEPT_INTERVALS = 400  # of all kept solvers together; each takes about half a megabyte
 
 
 @dataclass(frozen=True, eq=False)
