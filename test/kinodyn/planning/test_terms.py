@@ -100,4 +100,4 @@ def test_the_solver_itself_ends_soon_after_a_stop(monkeypatch, solver, most, sto
 
     with pytest.raises(KeyError):
         walk(casadi.cosh, solver, watcher, most)
-    assert len(calls) <= stop + 2
+    assert len(calls) <= stop + 12

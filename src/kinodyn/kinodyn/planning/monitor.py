@@ -1,8 +1,8 @@
 """Watching a solver once an iteration, and stopping it.
 
-fatrop, as CasADi ships it, has no callback, and goes on after an error in one of the problem's functions. It does end
-at a step that is NaN or, while it restores feasibility, at constraints that are. A NaN in a matrix, though, it tries to
-factorise for ever. So a stop makes the Hessian zero, then the gradient NaN, and an iteration later the constraints.
+fatrop, as CasADi ships it, has no callback, and goes on after an error in one of the problem's functions. A NaN that
+reaches its linear algebra may keep it factorising for ever. So a stop only makes every trial step fail: the Hessian
+turns to zero and the cost to NaN and, once fatrop tries to restore feasibility, the constraints move far off.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +17,7 @@ Watcher = Callable[[float], None]
 """Called with each iterate's cost. An exception stops the solver, and is raised once that has ended."""
 
 _DIVERGED = 1e30  # the sum of the squares of the Hessian's entries
+_FAR_OFF = 1e10
 
 
 class Monitor(casadi.Callback):
@@ -38,7 +39,7 @@ class Monitor(casadi.Callback):
 
     @contextmanager
     def watching(self, watcher: Watcher, guess: Array, spoilers: Array) -> Iterator[None]:
-        """`spoilers` is a view of the two parameters that are added to the gradient and to the constraints."""
+        """`spoilers` is a view of the two parameters that are added to the cost and to the constraints."""
         self.iterate[:], spoilers[:] = guess, 0.0
         self.stopped, self._watcher, self._spoilers = False, watcher, spoilers
         self._left, self._restoring_left = self._most
@@ -56,17 +57,18 @@ class Monitor(casadi.Callback):
         return True
 
     def eval_buffer(self, arguments: Sequence[memoryview], results: Sequence[memoryview]) -> int:
-        was_stopped = self.stopped
+        given = np.frombuffer(arguments[0])
+        restoring = int(given[-1] == 0)
         try:
-            given = np.frombuffer(arguments[0])
-            self._restoring_left -= int(given[-1] == 0)
-            self.stopped = was_stopped or not given[-2] < _DIVERGED or min(self._left, self._restoring_left) < 0
+            self._restoring_left -= restoring
+            self.stopped = self.stopped or not given[-2] < _DIVERGED or min(self._left, self._restoring_left) < 0
             if not self.stopped and self._watcher is not None:
                 self._left -= 1
                 self.iterate[:] = given[:-3]
                 self._watcher(float(given[-3]))
         except BaseException as error:  # Ctrl-C too: it must not unwind through the solver's C++
             self._error, self.stopped = error, True
-        self._spoilers[: self.stopped + was_stopped] = np.nan
+        if self.stopped:
+            self._spoilers[:] = np.nan, restoring * _FAR_OFF
         np.frombuffer(results[0])[0] = not self.stopped
         return 0

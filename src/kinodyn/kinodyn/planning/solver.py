@@ -116,13 +116,13 @@ def _nlpsol(program: Program, settings: Settings, monitor: Monitor) -> casadi.Fu
         states, controls, others = program.stage_sizes()
         options |= {"structure_detection": "manual", "N": len(states) - 1, "nx": states, "nu": controls, "ng": others}
         jacobian = _or_zero(casadi.sumsqr(jacobian) < 1e300, jacobian)
-        gradient_outputs = [parts.gradient + spoilers[0]]
+        gradient_outputs = [parts.gradient]
         # fatrop takes a gradient beside the whole Hessian, but works out its own.
         hessian_outputs = [casadi.MX.zeros(x.shape), _mirrored(_or_zero(going_on, hessian))]
     else:  # IPOPT ends at a Hessian that is not finite.
         gradient_outputs, hessian_outputs = [parts.cost, parts.gradient], [hessian * (1 / going_on)]
     functions = {
-        "nlp_f": (point, [parts.cost]),
+        "nlp_f": (point, [parts.cost + spoilers[0]]),
         "nlp_g": (point, [parts.rows + spoilers[1]]),
         "nlp_grad_f": (point, gradient_outputs),
         "nlp_jac_g": (point, [rows, jacobian]),
