@@ -9,6 +9,7 @@ from kinodyn.errors import PlanningError, Refusal
 from kinodyn.motion import LIMIT_SLACK, POSITION_TOLERANCE, Task, Waypoint
 from kinodyn.motion.checks.route import VIA_TOLERANCE
 from kinodyn.motion.degrees import degrees_hint
+from kinodyn.motion.tip_path import angle_of_chord, length
 from kinodyn.planning.pacing import least_times
 from kinodyn.planning.route import Route
 
@@ -128,7 +129,7 @@ def _heaviest_payload(task: Task, q: Array, v: Array, a: Array) -> float | None:
 def _check_tilt(task: Task, field: str, rotation: Array, slack: float, certain: bool) -> None:
     if (upright := task.upright) is None:
         return
-    tilt = 2 * float(np.arcsin(min(np.linalg.norm(rotation @ upright.axis - upright.direction) / 2, 1.0)))
+    tilt = float(angle_of_chord(length(rotation @ upright.axis - upright.direction)))
     if tilt > upright.angle * (1 + LIMIT_SLACK) + slack:
         where = field if certain else f"the best posture that was found for {field}"
         reason = f"The tool is tilted by {tilt:.4g} rad at {where}, but tool.upright allows {upright.angle:.4g} rad."

@@ -3,14 +3,14 @@
 import numpy as np
 
 from kinodyn.motion import Motion, Task, Verification
+from kinodyn.planning.legs import is_still
 
 _POWERS = {"velocity": 1, "acceleration": 2, "jerk": 3, "tip_speed": 1, "effort_rate": 1.5, "effort": None}
 
 
 def can_slow(task: Task) -> bool:
     """Whether a slower motion on the same path still meets the task's ends."""
-    rates = (task.start_velocity, task.start_acceleration, task.target_velocity, task.target_acceleration)
-    return task.duration is None and not any(rate is not None and rate.any() for rate in rates)
+    return task.duration is None and is_still(task)
 
 
 def slowing_factor(task: Task, motion: Motion, verification: Verification) -> float:
