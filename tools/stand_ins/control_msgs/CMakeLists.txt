@@ -12,6 +12,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   action/FollowJointTrajectory.action
   msg/JointComponentTolerance.msg
   msg/JointTolerance.msg
+  msg/JointTrajectoryControllerState.msg
   DEPENDENCIES action_msgs builtin_interfaces std_msgs trajectory_msgs
 )
 

@@ -2,7 +2,7 @@
 <package format="3">
   <name>control_msgs</name>
   <version>0.1.0</version>
-  <description>A stand-in that declares FollowJointTrajectory alone, with the type hash of the real one.</description>
+  <description>A stand-in that declares only what kinodyn uses, with the type hashes of the real ones.</description>
   <maintainer email="kinodyn@example.invalid">The kinodyn project</maintainer>
   <license>Apache-2.0</license>
 
