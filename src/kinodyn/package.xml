@@ -8,7 +8,7 @@
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>ament_cmake_python</buildtool_depend>
-  <!-- CasADi 3.8 and pydantic 2 are newer than Ubuntu 24.04's and come from pip: see tools/jazzy-requirements.txt. -->
+  <!-- CasADi, Numba, threadpoolctl, trimesh and a newer Typer come from pip: see tools/jazzy-requirements.txt. -->
   <exec_depend>coal</exec_depend>
   <exec_depend>pinocchio</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
