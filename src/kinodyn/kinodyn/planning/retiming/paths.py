@@ -2,14 +2,16 @@
 
 import os
 import threading
+import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kinodyn.arrays import Array
-from kinodyn.errors import InputError
+from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.files import FilePath
 from kinodyn.model import Robot
 from kinodyn.motion import Goal, Motion, Task, motion_file, schema, task_of
@@ -17,9 +19,9 @@ from kinodyn.motion.checks.boundaries import check_start, check_target
 from kinodyn.motion.checks.findings import Findings, Subject
 from kinodyn.motion.curve import POWERS_TO_BERNSTEIN, Curve
 from kinodyn.motion.goal_keys import completed, conditions
-from kinodyn.motion.motion import order_of
 from kinodyn.motion.trajectory import Trajectory
 from kinodyn.planning.retiming.fastest import time_polyline
+from kinodyn.planning.retiming.reading import read_path
 from kinodyn.spatial.checks import finite_array
 
 TOLERANCE = 0.01  # [rad or m]
@@ -69,16 +71,17 @@ def retime_points(
     if goal is None:
         goal = conditions(points.goal) if isinstance(points, Motion) and points.goal is not None else {}
     _refuse_size(len(points.positions), np.abs(points.positions).max())
-    if isinstance(points, Motion):
-        corners, used = _chords(points.in_order(robot.joint_names)._curve, tolerance)
-    elif points.is_timed and points.velocities is not None:
-        corners, used = _chords(points.as_followed(robot)[1], tolerance)
-    else:
-        corners, used = points.positions[:, order_of(points.joint_names, robot.joint_names)], 0.0
-        moves = np.diff(corners, axis=0, prepend=corners[:1])
-        corners = corners + np.cumsum(robot.short_way(moves) - moves, axis=0)
+    reading = read_path(robot, points, tolerance)
+    notes = []
+    if reading.wrapped:
+        notes.append(f"the angles of {', '.join(reading.wrapped)} are read as wrapped, and whole turns are added")
+    if reading.disregarded is not None:
+        warnings.warn(reading.disregarded, KinodynWarning, stacklevel=3)
+        notes.append(reading.disregarded)
+    corners, used = (reading.postures, 0.0) if reading.curve is None else _chords(reading.curve, tolerance)
     _refuse_size(len(corners), np.linalg.norm(np.diff(corners, axis=0), axis=1).sum())
-    return time_polyline(_task(robot, corners, goal), corners, tolerance, cancel, already_off=used)
+    motion = time_polyline(_task(robot, corners, goal), corners, tolerance, cancel, already_off=used)
+    return motion.with_report(replace(motion.report, notes=(*notes, *motion.report.notes)))
 
 
 def _refuse_size(count: float, travel: float) -> None:
