@@ -30,7 +30,11 @@ def test_a_sound_motion_says_what_was_and_was_not_checked(robot, motion):
     assert report.verified
     limits = {"position", "velocity", "effort", "self_collision"}
     assert set(report.checked) == {"start", "target", "duration", "effort_column", *limits}
-    assert [entry.split(":")[0] for entry in report.not_checked] == ["acceleration", "jerk"]
+    assert [entry.split(":")[0] for entry in report.not_checked] == [
+        "acceleration",
+        "jerk",
+        "collisions of the payload",
+    ]
     assert "jerk: no limit is set" in report.summary()
 
 

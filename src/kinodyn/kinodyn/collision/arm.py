@@ -5,22 +5,21 @@ from __future__ import annotations
 import itertools
 import threading
 import weakref
-from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.clearance import TOUCHING
 from kinodyn.collision.gauge import Gauge
+from kinodyn.collision.link_pairs import POSTURES_TRIED, RIGID, LinkPairs, link_pairs, touch
 from kinodyn.collision.linkage import Linkage
+from kinodyn.collision.omissions import unseen_links
 from kinodyn.collision.solids import Form, Solid
 from kinodyn.collision.surface import surface_of
 from kinodyn.errors import InputError
 from kinodyn.model import Geometry, Robot
 from kinodyn.model.obstacles import Obstacle
 
-_POSTURES_TRIED = 200  # to tell the pairs that always touch
 _PAYLOADS_KEPT = 16
 
 
@@ -34,6 +33,7 @@ class Links:
         model = robot.pinocchio
         self.frames = {link: model.frames[model.getBodyId(link)].parentJoint for link in robot.link_names}
         self._tree, self._disabled, self._limits = robot.tree, robot.semantics.disabled_pairs, robot.limits
+        self._moving = set(robot.joint_names)
         try:
             shapes = robot.geometry.shapes("collision")
         except InputError as error:
@@ -48,38 +48,15 @@ class Links:
                     self.faults[link] = error.in_file(None)  # a copy, whose traceback holds no robot
             if forms:
                 self.solids.append(Solid(link, self.frames[link], forms))
-        self.bare = [] if self.faults else _bare_links(robot, {solid.name for solid in self.solids})
+        self.not_checked = list(unseen_links(robot, {solid.name for solid in self.solids}, set(self.faults)))
         self.arms: dict[tuple[Obstacle, ...], Arm] = {}
 
     @cached_property
-    def pairs(self) -> list[tuple[Solid, Solid]]:
-        """Links that may move against each other, the one nearer the tip first.
-
-        Those that the SRDF disables are left out. If it disables none, neighbours and pairs that always touch are.
-        """
-        pairs = [(a, b) for a in self.solids for b in self.solids if a.frame > b.frame]
-        skipped = self._disabled or set(self._neighbours())
-        pairs = [(a, b) for a, b in pairs if frozenset((a.name, b.name)) not in skipped]
-        if self._disabled or not pairs:
-            return pairs
+    def pairs(self) -> LinkPairs:
+        """The links that are checked against each other, and those that are not."""
         lower, upper = sampling_range(self._limits.lower, self._limits.upper)
-        gauge = Gauge(self.linkage.poses(np.random.default_rng(0).uniform(lower, upper, (_POSTURES_TRIED, len(lower)))))
-        return [
-            (a, b)
-            for a, b in pairs
-            if any(gauge.at_least(k, a, b, TOUCHING, TOUCHING) >= TOUCHING for k in range(_POSTURES_TRIED))
-        ]
-
-    def _neighbours(self) -> Iterator[frozenset[str]]:
-        """Pairs of links on the two sides of a joint, or with only links that have no shape between them."""
-        solid = {solid.name for solid in self.solids}
-        groups: dict[str, list[str]] = {self._tree.root: [self._tree.root]}
-        for joint in self._tree.joints.values():
-            beside = [joint.parent] if joint.parent in solid else groups[joint.parent]
-            yield from (frozenset((joint.child, link)) for link in beside)
-            groups[joint.child] = beside
-            if joint.child in solid and joint.parent not in solid and not joint.movable:
-                beside.append(joint.child)
+        postures = np.random.default_rng(0).uniform(lower, upper, (POSTURES_TRIED, len(lower)))
+        return link_pairs(self._tree, self.solids, self._disabled, self._moving, self.linkage.poses(postures))
 
 
 class Arm:
@@ -98,8 +75,17 @@ class Arm:
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
         """Indices into `solids`."""
-        pairs = self.links.pairs + [(a, b) for a in self.payload for b in self.links.solids if a.frame > b.frame]
-        return [(self.solids.index(a), self.solids.index(b)) for a, b in pairs]
+        carried = [(a, b) for a in self.payload for b in self.links.solids if a.frame > b.frame]
+        return [(self.solids.index(a), self.solids.index(b)) for a, b in self.links.pairs.checked + carried]
+
+    @cached_property
+    def skipped(self) -> dict[str, list[tuple[str, str]]]:
+        """By reason, the names of the pairs that may collide and are not among `pairs`."""
+        gauge = Gauge(self.linkage.poses(np.zeros((1, len(self.linkage.axes)))))
+        held = [(a, b) for a in self.links.solids for b in self.payload if a.frame == b.frame]
+        touching = [(a.name, b.name) for a, b in held if touch(gauge, a, b)]
+        skipped = self.links.pairs.skipped
+        return skipped | {RIGID: skipped.get(RIGID, []) + touching}
 
     def centres_at(self, poses: Array) -> Array:
         """The centres (K, solids, 3) of the balls of `radii` around the solids."""
@@ -144,14 +130,6 @@ def sampling_range(lower: Array, upper: Array) -> tuple[Array, Array]:
     """The range of each joint, with one turn in place of an end that it lacks."""
     low = np.where(np.isfinite(lower), lower, np.where(np.isfinite(upper), upper - 2 * np.pi, -np.pi))
     return low, np.where(np.isfinite(upper), upper, low + 2 * np.pi)
-
-
-def _bare_links(robot: Robot, solid: set[str]) -> list[str]:
-    """Links that can be seen and have no collision shape."""
-    try:
-        return list(dict.fromkeys(shape.link for shape in robot.geometry.shapes("visual") if shape.link not in solid))
-    except InputError:
-        return []
 
 
 def _middle(points: Array) -> Array:

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
 from kinodyn.collision.arm import Arm, arm_of
 from kinodyn.collision.clearance import Clearance
 from kinodyn.collision.gauge import Gauge
+from kinodyn.collision.omissions import listed, listed_pairs
 from kinodyn.collision.pairs import ObstaclePairs, Pairs, SelfPairs
 from kinodyn.collision.scene import Scene
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
 from kinodyn.model import Robot
-
-_LINKS_NAMED = 5
 
 
 class World:
@@ -44,11 +45,14 @@ class World:
             self.checks_itself = bool(arm.links.solids)
             pairs = [(a, b) for a, b in arm.pairs if (names[a], names[b]) not in allowed] if allowed else arm.pairs
             self.own = SelfPairs(arm, pairs) or None
+            self._list_skipped_links(arm, allowed)
         if scene.obstacles:
-            checked = np.repeat(arm.frames[:, None] > 0, len(scene.obstacles), axis=1)
+            checked = np.ones((len(names), len(scene.obstacles)), dtype=bool)
             for row, name in enumerate(names if allowed else ()):
                 checked[row] &= [(name, obstacle.name) not in allowed for obstacle in scene.obstacles]
-            self.obstacles = ObstaclePairs(robot, arm, scene.obstacles, checked, scene.clearance) or None
+            moves = arm.frames[:, None] > 0
+            self.obstacles = ObstaclePairs(robot, arm, scene.obstacles, checked & moves, scene.clearance) or None
+            self._list_standing_contacts(arm, checked & ~moves)
 
     @property
     def groups(self) -> list[Pairs]:
@@ -56,18 +60,10 @@ class World:
 
     def collision(self, posture: Array) -> Clearance | None:
         """The pair that is furthest within its clearance in `posture` (n,), or None if there is none."""
-        worst, shortfall = None, 0.0
-        gauge = None
-        for pairs in self.groups:
-            gauge = gauge or Gauge(pairs.arm.linkage.poses(posture[None]))
-            for pair in pairs.near(gauge.poses, np.arange(len(pairs)), pairs.required)[1].tolist():
-                a, b = pairs.solids(pair)
-                if gauge.at_least(0, a, b, pairs.required, -math.inf) >= pairs.required and not gauge.nested(0, a, b):
-                    continue
-                distance = gauge.exact(0, a, b)
-                if pairs.required - distance > shortfall:
-                    worst, shortfall = Clearance(distance, a.name, b.name), pairs.required - distance
-        return worst
+        found = [
+            (pairs.required - each.distance, each) for pairs in self.groups for each in _collisions(pairs, posture)
+        ]
+        return max(found, key=lambda entry: entry[0])[1] if found else None
 
     def explain(self, found: Clearance) -> str:
         """A collision in the user's terms."""
@@ -85,13 +81,37 @@ class World:
         if (scene.self_collision and not links.solids) or (scene.obstacles and not arm.frames.any()):
             cause = f"cannot be checked: no moving link of {self.robot.name} has a <collision> shape"
             raise InputError(cause, field=asked)
-        if links.faults and scene.self_collision is None:
+        if links.faults:
             first = next(iter(links.faults.values()))
-            self.not_checked.append(f"self_collision of {_listed(list(links.faults))}: {first.cause}")
-        elif not links.solids:
-            self.not_checked.append("collisions of the links: the robot's description has no <collision> shapes")
-        elif links.bare:
-            self.not_checked.append(f"collisions of {_listed(links.bare)}: the description gives no <collision> shape")
+            what = "collisions" if scene.obstacles else "self_collision"
+            self.not_checked.append(f"{what} of {listed(links.faults)}: {first.cause}")
+        self.not_checked += links.not_checked
+        if self.robot.payload is not None and not self.robot.payload.shape:
+            self.not_checked.append("collisions of the payload: it has no shape")
+
+    def _list_skipped_links(self, arm: Arm, allowed: set[tuple[str, str]]) -> None:
+        for reason, pairs in arm.skipped.items():
+            unasked = [pair for pair in pairs if pair not in allowed]
+            if unasked:
+                self.not_checked.append(f"self_collision of {listed_pairs(unasked)}: {reason}")
+
+    def _list_standing_contacts(self, arm: Arm, checked: NDArray[np.bool_]) -> None:
+        """A base on its table is no fault of a motion, but the report names it."""
+        pairs = ObstaclePairs(self.robot, arm, self.scene.obstacles, checked, self.scene.clearance)
+        names = [(found.first, found.second) for found in _collisions(pairs, np.zeros(self.robot.dof))]
+        if names:
+            self.not_checked.append(f"obstacles for {listed_pairs(names)}: they collide, but the link never moves")
+
+
+def _collisions(pairs: Pairs, posture: Array) -> Iterator[Clearance]:
+    gauge = Gauge(pairs.arm.linkage.poses(posture[None]))
+    for pair in pairs.near(gauge.poses, np.arange(len(pairs)), pairs.required)[1].tolist():
+        a, b = pairs.solids(pair)
+        if gauge.at_least(0, a, b, pairs.required, -math.inf) >= pairs.required and not gauge.nested(0, a, b):
+            continue
+        distance = gauge.exact(0, a, b)
+        if distance < pairs.required:
+            yield Clearance(distance, a.name, b.name)
 
 
 def world_of(robot: Robot, scene: Scene) -> World:
@@ -115,8 +135,3 @@ def _allowed_pairs(robot: Robot, scene: Scene) -> set[tuple[str, str]]:
                 cause = f"{shown(name)} is no link, obstacle or shape of the payload; {suggestion(name, known)}"
                 raise InputError(cause, field=f"allowed_collisions[{index}]")
     return {pair for a, b in scene.allowed_collisions for pair in ((a, b), (b, a))}
-
-
-def _listed(links: list[str]) -> str:
-    more = f" and {len(links) - _LINKS_NAMED} more" if len(links) > _LINKS_NAMED else ""
-    return ", ".join(links[:_LINKS_NAMED]) + more
