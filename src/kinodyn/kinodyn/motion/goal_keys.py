@@ -22,6 +22,39 @@ def overlaid(keys: Mapping[str, Any], further: Mapping[str, Any], prefix: str = 
     return merged
 
 
+def changed(own: Mapping[str, Any], keys: Mapping[str, Any], robot: Robot) -> dict[str, Any]:
+    """A motion's `own` keys with the user's `keys` on top. A value of None removes a key.
+
+    What made sense only with a key that is replaced goes with it. Keys with a start and a target are a whole goal.
+    """
+    if keys.get("start") is not None and keys.get("target") is not None:
+        return dict(keys)
+    own = dict(own)
+    if keys.get("start") is not None:
+        own = _without(own, "start_velocity", "start_acceleration")
+    if keys.get("objective") == "time" or ("duration" in keys and keys["duration"] is None):
+        own = _without(own, "objective", "duration", "effort_weights")
+    elif keys.get("duration") is not None:
+        own = _without(own, "objective")
+    merged = overlaid(own, keys)
+    if "allowed_collisions" in own and "allowed_collisions" not in keys and {"obstacles", "payload"} & set(keys):
+        known = _body_names(merged, robot)
+        merged["allowed_collisions"] = [pair for pair in own["allowed_collisions"] if known.issuperset(pair)]
+    return merged
+
+
+def _without(keys: Mapping[str, Any], *names: str) -> dict[str, Any]:
+    return {key: value for key, value in keys.items() if key not in names}
+
+
+def _body_names(keys: Mapping[str, Any], robot: Robot) -> set[str]:
+    anywhere = [0.0] * robot.dof
+    bodies = {key: keys.get(key) for key in ("obstacles", "payload")}
+    goal = Goal.from_dict({"start": anywhere, "target": {"joints": anywhere}} | bodies)
+    payload = goal.payload or robot.payload
+    return {*robot.link_names, *(shape.name for shape in (*goal.obstacles, *(payload.shape if payload else ())))}
+
+
 def completed(keys: Mapping[str, Any], robot: Robot, motion: Motion) -> Goal:
     """The goal of `keys`, with the ends of `motion` (in the robot's joint order) where they name none."""
     keys, ends = {key: value for key, value in keys.items() if value is not None}, dict[str, Any]()

@@ -25,7 +25,7 @@ from kinodyn.motion.checks.other_model import note_other_model
 from kinodyn.motion.checks.tool import check_tool
 from kinodyn.motion.degrees import degrees_hint
 from kinodyn.motion.goal import Goal
-from kinodyn.motion.goal_keys import completed
+from kinodyn.motion.goal_keys import changed, completed
 from kinodyn.motion.motion import COLUMNS, Motion, order_of
 from kinodyn.motion.peaks import Peaks
 from kinodyn.motion.report import Fault, Report
@@ -62,15 +62,19 @@ def verify(robot: Robot, motion: Motion | FilePath, goal: Goal | Mapping[str, An
     """Check `motion` on `robot`, between its points too. docs/verification.md says what a pass promises.
 
     `motion` may be a file: a motion, a table or a printed `JointTrajectory`. `goal` defaults to the motion's own and
-    brings its payload and limits. It may be a goal's keys without `start` and `target`, such as
-    `{"payload": {"mass": 8}}`. Without any goal, the motion is checked against the robot's limits, with the robot's
-    payload. The motion's stored report and limits count for nothing.
+    brings its payload and limits. Some of a goal's keys, such as `{"payload": {"mass": 8}}`, change the motion's own
+    goal and keep the rest of it; a `Goal` replaces it. Without any goal, the motion is checked against the robot's
+    limits, with the robot's payload. The motion's stored report and limits count for nothing.
     """
-    if isinstance(motion, str | os.PathLike):
-        return verify_points(robot, motion_file.read(motion, robot), goal)
-    if not isinstance(motion, Motion):
+    if not isinstance(motion, Motion | str | os.PathLike):
         raise InputError(f"expected a Motion or a file's path; got {type(motion).__name__}", field="motion")
-    return verify_points(robot, motion, goal)
+    points = motion if isinstance(motion, Motion) else motion_file.read(motion, robot)
+    if not isinstance(goal, Mapping):
+        return verify_points(robot, points, goal)
+    other_load = "payload" in goal and goal.get("start") is None
+    if isinstance(points, Motion) and points.goal is not None:
+        goal = changed(points.goal.to_dict(), goal, robot)
+    return verify_points(robot, points, goal, other_load=other_load)
 
 
 def verify_points(
@@ -101,6 +105,8 @@ def verify_points(
     findings.checked = [name for name in findings.checked if name not in unasked]
     if ends := sorted(unasked - {"via"}):
         findings.not_checked.insert(0, f"{' and '.join(ends)}: not in the goal")
+    if task is not None and motion.goal is not None and motion.goal.obstacles and not task.goal.obstacles:
+        findings.not_checked.append("obstacles: the motion's own are not in the goal that was given")
     if skips_effort:
         findings.not_checked.append("effort_column: the payload is given apart from the motion")
     if isinstance(points, Trajectory):

@@ -18,7 +18,7 @@ from kinodyn.motion import Goal, Motion, Task, motion_file, schema, task_of
 from kinodyn.motion.checks.boundaries import check_start, check_target
 from kinodyn.motion.checks.findings import Findings, Subject
 from kinodyn.motion.curve import POWERS_TO_BERNSTEIN, Curve
-from kinodyn.motion.goal_keys import completed, conditions
+from kinodyn.motion.goal_keys import changed, completed, conditions
 from kinodyn.motion.trajectory import Trajectory
 from kinodyn.planning.retiming.fastest import time_polyline
 from kinodyn.planning.retiming.reading import read_path
@@ -44,32 +44,40 @@ def retime(
 
     `path` is postures (K, n) joined by straight lines, a `Motion`, or a file that `verify` reads, with or without
     times. At every instant each joint is within `tolerance` [rad or m] of the path; with 0 the motion stops at every
-    corner. `goal` brings the payload, limits and obstacles, and may be a goal's keys without `start` and `target`. It
-    defaults to those of a motion's own goal. Setting `cancel` from another thread stops the search.
+    corner. `goal` brings the payload, limits and obstacles, and defaults to those of a motion's own goal. Some of a
+    goal's keys change those and keep the rest; a `Goal` replaces them.
+    Setting `cancel` from another thread stops the search.
     """
     if not isinstance(robot, Robot):
         raise InputError(f"expected a Robot; got {type(robot).__name__}. Use load_robot", field="robot")
+    points = _points(robot, path)
+    if not isinstance(goal, Goal):
+        own = conditions(points.goal) if isinstance(points, Motion) and points.goal is not None else {}
+        goal = changed(own, schema.a_map({} if goal is None else goal, "goal"), robot)
+    return retime_points(robot, points, goal, tolerance, cancel)
+
+
+def _points(robot: Robot, path: ArrayLike | Motion | FilePath) -> Motion | Trajectory:
     if isinstance(path, str | os.PathLike):
-        return retime_points(robot, motion_file.read(path, robot), goal, tolerance, cancel)
+        return motion_file.read(path, robot)
     if isinstance(path, Motion):
-        return retime_points(robot, path, goal, tolerance, cancel)
+        return path
     postures = finite_array(path, "path")
     if postures.ndim != 2 or postures.shape[1] != robot.dof or len(postures) < 2:
         raise InputError(f"expected two or more rows of {robot.dof} values; got shape {postures.shape}", field="path")
-    return retime_points(robot, Trajectory(robot.joint_names, None, postures), goal, tolerance, cancel)
+    return Trajectory(robot.joint_names, None, postures)
 
 
 def retime_points(
     robot: Robot,
     points: Motion | Trajectory,
-    goal: Goal | Mapping[str, Any] | None,
+    goal: Goal | Mapping[str, Any],
     tolerance: float,
     cancel: threading.Event | None = None,
 ) -> Motion:
+    """`retime`, with a `goal` that stands in place of a motion's own."""
     if (tolerance := schema.not_negative(tolerance, "tolerance")) > 1:
         raise InputError(f"must be at most 1 rad or m, not {tolerance:g}", field="tolerance")
-    if goal is None:
-        goal = conditions(points.goal) if isinstance(points, Motion) and points.goal is not None else {}
     _refuse_size(len(points.positions), np.abs(points.positions).max())
     reading = read_path(robot, points, tolerance)
     notes = []
@@ -80,8 +88,22 @@ def retime_points(
         notes.append(reading.disregarded)
     corners, used = (reading.postures, 0.0) if reading.curve is None else _chords(reading.curve, tolerance)
     _refuse_size(len(corners), np.linalg.norm(np.diff(corners, axis=0), axis=1).sum())
-    motion = time_polyline(_task(robot, corners, goal), corners, tolerance, cancel, already_off=used)
-    return motion.with_report(replace(motion.report, notes=(*notes, *motion.report.notes)))
+    task = _task(robot, corners, goal)
+    motion = time_polyline(task, corners, tolerance, cancel, already_off=used)
+    report = motion.report
+    dropped = _dropped_keys(points.goal, task.goal) if isinstance(points, Motion) and points.goal else ()
+    return motion.with_report(replace(report, notes=(*notes, *report.notes), not_checked=report.not_checked + dropped))
+
+
+def _dropped_keys(own: Goal, used: Goal) -> tuple[str, ...]:
+    """Lines for `not_checked`: what a motion's own goal asked of its way, and the `used` one does not."""
+
+    def asked(goal: Goal) -> dict[str, object]:
+        straight = goal.target.line or goal.tool.approach or goal.tool.retreat or any(via.line for via in goal.via)
+        return {"obstacles": goal.obstacles, "via": goal.via, "line": straight}
+
+    lost = [key for key, value in asked(own).items() if value and not asked(used)[key]]
+    return tuple(f"{key}: in the motion's own goal, but not in the one that it is retimed for" for key in lost)
 
 
 def _refuse_size(count: float, travel: float) -> None:
