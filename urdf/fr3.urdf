@@ -2,8 +2,9 @@
 <!--
   Franka Research 3 with the Franka Hand, with the link and joint names of its ROS driver.
   Lengths, masses, inertias, friction and limits are the figures that Franka Robotics publishes in
-  franka_description (robots/fr3 and end_effectors/franka_hand, commit b299b39). The shapes are kinodyn's own;
-  those for collisions enclose the vendor's collision meshes.
+  franka_description (robots/fr3 and end_effectors/franka_hand, commit b299b39); the speed limits near the ends of a
+  range are those of libfranka's rate_limiting.h. The shapes are kinodyn's own, and those for collisions enclose
+  the vendor's collision meshes.
 -->
 <robot name="fr3">
   <material name="white"><color rgba="0.94 0.94 0.94 1"/></material>
@@ -75,6 +76,7 @@
     <origin xyz="0 0 0.333"/>
     <axis xyz="0 0 1"/>
     <limit lower="-2.7437" upper="2.7437" velocity="2.62" effort="87"/>
+    <position_based_velocity_limits deceleration_limit="6" velocity_offset="0.3" lower="-2.7501" upper="2.7501"/>
     <dynamics damping="0.003" friction="0.2"/>
   </joint>
   <link name="fr3_link1">
@@ -142,6 +144,7 @@
     <origin rpy="-1.5707963267948966 0 0"/>
     <axis xyz="0 0 1"/>
     <limit lower="-1.7837" upper="1.7837" velocity="2.62" effort="87"/>
+    <position_based_velocity_limits deceleration_limit="2.585" velocity_offset="0.2" lower="-1.7918" upper="1.7918"/>
     <dynamics damping="0.003" friction="0.2"/>
   </joint>
   <link name="fr3_link2">
@@ -209,6 +212,7 @@
     <origin xyz="0 -0.316 0" rpy="1.5707963267948966 0 0"/>
     <axis xyz="0 0 1"/>
     <limit lower="-2.9007" upper="2.9007" velocity="2.62" effort="87"/>
+    <position_based_velocity_limits deceleration_limit="3.5" velocity_offset="0.2" lower="-2.9065" upper="2.9065"/>
     <dynamics damping="0.003" friction="0.2"/>
   </joint>
   <link name="fr3_link3">
@@ -276,6 +280,7 @@
     <origin xyz="0.0825 0 0" rpy="1.5707963267948966 0 0"/>
     <axis xyz="0 0 1"/>
     <limit lower="-3.0421" upper="-0.1518" velocity="2.62" effort="87"/>
+    <position_based_velocity_limits deceleration_limit="4" velocity_offset="0.3" lower="-3.0481" upper="-0.1458"/>
     <dynamics damping="0.003" friction="0.2"/>
   </joint>
   <link name="fr3_link4">
@@ -343,6 +348,7 @@
     <origin xyz="-0.0825 0.384 0" rpy="-1.5707963267948966 0 0"/>
     <axis xyz="0 0 1"/>
     <limit lower="-2.8065" upper="2.8065" velocity="5.26" effort="12"/>
+    <position_based_velocity_limits deceleration_limit="17" velocity_offset="0.35" lower="-2.8101" upper="2.8101"/>
     <dynamics damping="0.003" friction="0.2"/>
   </joint>
   <link name="fr3_link5">
@@ -423,6 +429,7 @@
     <origin rpy="1.5707963267948966 0 0"/>
     <axis xyz="0 0 1"/>
     <limit lower="0.5445" upper="4.5169" velocity="4.18" effort="12"/>
+    <position_based_velocity_limits deceleration_limit="5.5" velocity_offset="0.35" lower="0.54092" upper="4.5205"/>
     <dynamics damping="0.003" friction="0.2"/>
   </joint>
   <link name="fr3_link6">
@@ -485,6 +492,7 @@
     <origin xyz="0.088 0 0" rpy="1.5707963267948966 0 0"/>
     <axis xyz="0 0 1"/>
     <limit lower="-3.0159" upper="3.0159" velocity="5.26" effort="12"/>
+    <position_based_velocity_limits deceleration_limit="17" velocity_offset="0.35" lower="-3.0196" upper="3.0196"/>
     <dynamics damping="0.003" friction="0.2"/>
   </joint>
   <link name="fr3_link7">

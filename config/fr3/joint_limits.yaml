@@ -1,6 +1,5 @@
 # MoveIt's format, in rad/s^2, rad/s^3 and N m/s. Position, velocity and torque limits are in urdf/fr3.urdf.
 # These are the limits that Franka Robotics publishes for the FR3's control interface.
-# The robot also lowers its speed limit near the ends of a joint's range, which this format cannot express.
 joint_limits:
   fr3_joint1:
     has_acceleration_limits: true

@@ -16,6 +16,9 @@ def unsound(robot, goal, motion, samples=60):
     q = values["position"]
     holds = {kind: (np.abs(values[kind]) <= getattr(limits, kind) * SLACK).all() for kind in list(values)[1:]}
     holds["position"] = (np.maximum(limits.lower - q, q - limits.upper) <= 1.001e-6).all()
+    flat = np.where(np.isfinite(robot.limits.velocity), robot.limits.velocity, 1)
+    near_ends = robot.speed_envelope.allowed(q, values["velocity"]) + (SLACK - 1) * flat
+    holds["speed_envelope"] = (np.abs(values["velocity"]) <= near_ends * (1 + 1e-6)).all()
     steps = np.diff(times.reshape(-1, samples), axis=1)[..., None]
     rates = np.diff(values["effort"].reshape(-1, samples, robot.dof), axis=1) / steps
     holds["effort_rate"] = (np.abs(rates) <= limits.effort_rate * SLACK).all()

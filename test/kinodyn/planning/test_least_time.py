@@ -60,10 +60,10 @@ def test_p4_a_start_a_hair_outside_its_range_plans():
 
 
 def test_both_ends_may_lie_on_limits():
-    limits = planner_of("fr3").robot.limits
-    start, target = np.array(FR3_START), np.array(FR3_TARGET)
-    start[[0, 4]], target[[0, 4, 6]] = limits.lower[[0, 4]], (limits.upper[0], limits.lower[4], limits.upper[6])
-    assert planned("fr3", start, target).duration < 2.6
+    limits = planner_of("ur5e").robot.limits
+    start, target = np.array(UR5E_START), np.array(UR5E_TARGET)
+    start[[0, 4]], target[[0, 4, 5]] = limits.lower[[0, 4]], (limits.upper[0], limits.lower[4], limits.upper[5])
+    assert planned("ur5e", start, target).duration < 1.15 * 4 * np.pi / limits.velocity[0]
 
 
 def test_a_joint_whose_range_is_one_value_stays_there():

@@ -4,6 +4,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.motion import Task
+from kinodyn.motion.checks.speed_envelope import allowed_speed
 
 _BASIS = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 _SLOPE = np.diag([1.0, 2, 3], 1)
@@ -58,8 +59,10 @@ class Room:
         return 0.999 * np.vstack(least).max(axis=0), 0.999 * np.vstack(most).min(axis=0)
 
     def admits(self, points: Array) -> bool:
-        """Whether the torque, its rate and the tip's speed are within bounds, and nothing collides."""
+        """Whether speeds, the torque and its rate are within bounds, and nothing collides."""
         task, (q, v, a) = self._task, spline_states(points, self.span, _DENSE)
+        if (np.abs(v) > 0.95 * allowed_speed(task.robot, q, v)).any():
+            return False
         torque = task.robot.inverse_dynamics(q, v, a)
         rate = np.diff(torque, axis=0) * len(_DENSE) / self.span
         if (np.abs(torque) > self._effort).any() or (np.abs(rate) > 0.9 * task.limits.effort_rate).any():

@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
 
+from kinodyn.arrays import frozen
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, number, read_document, shown, suggestion
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.limits import RATES, Limits
-from kinodyn.model.tree import Joint, Tree
+from kinodyn.model.speed_envelope import SOFT_LAG, SpeedEnvelope
+from kinodyn.model.tree import BrakingLaw, Joint, Tree
 
 _KINDS = ("lower", "upper", *RATES)
 _KEYS = (
     *("has_position_limits", "min_position", "max_position"),
     *(key for kind in (*RATES, "deceleration") for key in (f"has_{kind}_limits", f"max_{kind}")),
-    *("has_soft_limits", "soft_lower_limit", "soft_upper_limit"),
-    *("angle_wraparound", "k_position", "k_velocity"),  # ros2_control's; they bound nothing
+    *("has_soft_limits", "soft_lower_limit", "soft_upper_limit", "k_position"),
+    *("angle_wraparound", "k_velocity"),  # ros2_control's; they bound nothing here
 )
 
 
@@ -29,6 +32,7 @@ class LimitTable:
         self._chain = chain
         self._own = "DH table" if tree.from_table else "URDF"
         self._entries: dict[tuple[str, str], tuple[float, str]] = {}
+        self._soft_laws: dict[str, tuple[float, float, float]] = {}
         self._doubts: list[Doubt] = []
         for joint in chain:
             self._read_urdf(joint)
@@ -36,11 +40,20 @@ class LimitTable:
     def limits(self) -> Limits:
         return Limits(**{kind: np.array([self._value(joint, kind) for joint in self._chain]) for kind in _KINDS})
 
+    def speed_envelope(self) -> SpeedEnvelope:
+        soft, braking = [], []
+        for joint in self._chain:
+            lower, upper, gain = self._soft_laws.get(joint.name, (-math.inf, math.inf, 1.0))
+            # A limits file may widen the range past the soft limits, which it then replaces.
+            lower, upper = min(lower, self._value(joint, "lower")), max(upper, self._value(joint, "upper"))
+            soft.append((lower - SOFT_LAG, upper + SOFT_LAG, gain))
+            braking.append(astuple(joint.braking_law or BrakingLaw(-math.inf, math.inf, 1.0, 0.0)))
+        soft_laws, braking_laws = frozen(soft).T, frozen(braking).T
+        return SpeedEnvelope(soft_laws[:2], soft_laws[2], braking_laws[:2], braking_laws[2], braking_laws[3])
+
     def sources(self) -> dict[str, tuple[str | None, ...]]:
         """For each kind of limit and each joint: "URDF", "URDF soft limit", "DH table", a file's `source`, or None."""
-        return {
-            kind: tuple(self._entries.get((joint.name, kind), (0, None))[1] for joint in self._chain) for kind in _KINDS
-        }
+        return {kind: tuple(self._entry(joint, kind)[1] for joint in self._chain) for kind in _KINDS}
 
     def doubts(self) -> list[Doubt]:
         doubts = list(self._doubts)
@@ -101,7 +114,16 @@ class LimitTable:
         ]
 
     def _value(self, joint: Joint, kind: str) -> float:
-        return self._entries.get((joint.name, kind), (-math.inf if kind == "lower" else math.inf,))[0]
+        return self._entry(joint, kind)[0]
+
+    def _entry(self, joint: Joint, kind: str) -> tuple[float, str | None]:
+        entry = self._entries.get((joint.name, kind), (-math.inf if kind == "lower" else math.inf, None))
+        if kind == "acceleration":
+            # One limit serves both ways, so the gentler of the two holds.
+            braking, source = self._entry(joint, "deceleration")
+            if braking < entry[0]:
+                return braking, f"{source} deceleration"
+        return entry
 
     def _set(self, joint: Joint, kind: str, value: float, source: str) -> None:
         if math.isfinite(value):
@@ -115,6 +137,11 @@ class LimitTable:
         if upper < self._value(joint, "upper"):
             self._entries[joint.name, "upper"] = (upper, source)
 
+    def _soften(self, joint: Joint, lower: float, upper: float, gain: float, source: str) -> None:
+        self._narrow(joint, lower, upper, source)
+        if 0 < gain < math.inf:
+            self._soft_laws[joint.name] = (lower, upper, gain)
+
     def _refuse_crossed(self, joint: Joint, field: str) -> None:
         if self._value(joint, "lower") > self._value(joint, "upper"):
             lower, upper = (self._entries.get((joint.name, kind), (math.inf, "none")) for kind in ("lower", "upper"))
@@ -127,9 +154,9 @@ class LimitTable:
             finding = "both soft limits are 0, which is read as none"  # what CAD exporters write for an empty form
             self._doubts.append(Doubt(f"joint {joint.name!r}", finding, "correct or remove <safety_controller>"))
         else:
-            self._narrow(joint, joint.soft_lower, joint.soft_upper, "URDF soft limit")
+            self._soften(joint, joint.soft_lower, joint.soft_upper, joint.k_position, "URDF soft limit")
         self._refuse_crossed(joint, f"joint {joint.name!r}")
-        for kind in RATES:
+        for kind in (*RATES, "deceleration"):
             self._set(joint, kind, _urdf_rate(joint, kind), self._own)
 
     def _read_entry(self, joint: Joint, entry: object, source: str) -> None:
@@ -145,7 +172,8 @@ class LimitTable:
         if _flag(entry, "has_soft_limits", field):
             lower = number(entry.get("soft_lower_limit", -math.inf), f"{field}.soft_lower_limit", infinite=True)
             upper = number(entry.get("soft_upper_limit", math.inf), f"{field}.soft_upper_limit", infinite=True)
-            self._narrow(joint, lower, upper, source)
+            gain = number(entry.get("k_position", 0), f"{field}.k_position", infinite=True)
+            self._soften(joint, lower, upper, gain, source)
         self._refuse_crossed(joint, field)
         for kind in (*RATES, "deceleration"):
             self._read_rate(joint, entry, kind, source)
@@ -158,10 +186,6 @@ class LimitTable:
                 self._doubts.append(Doubt(subject, f"{key} in {source} does not count", f"add {flag}: true"))
         elif not enabled or (key not in entry and math.isfinite(in_urdf)):
             self._set(joint, kind, in_urdf, self._own)
-        elif kind == "deceleration":
-            # One limit serves both ways, so the gentler of the two holds.
-            if (braking := _rate(entry, kind, field)) < self._value(joint, "acceleration"):
-                self._set(joint, "acceleration", braking, source)
         else:
             self._set(joint, kind, value := _rate(entry, kind, field), source)
             if value > in_urdf * 1.01:  # files round the same figure differently
@@ -171,6 +195,8 @@ class LimitTable:
 
 def _urdf_rate(joint: Joint, kind: str) -> float:
     value = getattr(joint, kind, math.inf)
+    if kind == "deceleration":
+        value = abs(value)
     return value if value > 0 else math.inf
 
 

@@ -82,6 +82,7 @@ def load_robot(
         tip=chain.tip,
         tip_reason=chain.tip_reason,
         limits=bounds,
+        speed_envelope=table.speed_envelope(),
         continuous=_flags(~prismatic & np.isinf(bounds.lower) & np.isinf(bounds.upper)),
         prismatic=prismatic,
         axes=frozen([joint.axis for joint in chain.joints]),

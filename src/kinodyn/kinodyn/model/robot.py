@@ -19,6 +19,7 @@ from kinodyn.model.payload import Payload
 from kinodyn.model.record import Record
 from kinodyn.model.rigid_bodies import Workspace, spatial_inertia
 from kinodyn.model.semantics import Semantics
+from kinodyn.model.speed_envelope import SpeedEnvelope
 from kinodyn.model.tree import Tree
 
 FRICTION_SPEED = 0.05
@@ -50,6 +51,7 @@ class Robot(Record):
     tip_reason: str | None
     """Why this tip was chosen; None if the user named it."""
     limits: Limits
+    speed_envelope: SpeedEnvelope
     continuous: NDArray[np.bool_]
     prismatic: NDArray[np.bool_]
     axes: Array

@@ -34,6 +34,16 @@ class Mimic:
     offset: float = 0.0
 
 
+@dataclass(frozen=True)
+class BrakingLaw:
+    """<position_based_velocity_limits>: speed ≤ √(2·deceleration·d) − offset, at a distance d from the end ahead."""
+
+    lower: float
+    upper: float
+    deceleration: float
+    offset: float
+
+
 @dataclass(frozen=True, eq=False)
 class Joint(Record):
     """A joint as the URDF gives it. A limit that it does not give is infinite.
@@ -54,9 +64,13 @@ class Joint(Record):
     velocity: float = math.inf
     effort: float = math.inf
     acceleration: float = math.inf
+    deceleration: float = math.inf
     jerk: float = math.inf
     damping: float = 0.0
     friction: float = 0.0
+    k_position: float = 0.0
+    k_velocity: float = 0.0
+    braking_law: BrakingLaw | None = None
     mimic: Mimic | None = None
     missing_leader: str | None = None
     """The name in a <mimic> that no joint has; `mimic` is then None."""

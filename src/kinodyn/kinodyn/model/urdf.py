@@ -7,7 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -16,7 +16,7 @@ from kinodyn.arrays import frozen
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
 from kinodyn.model.elements import attribute, child, origin_of, parse_xml, scalar, vector
-from kinodyn.model.tree import JOINT_TYPES, MOVABLE, Joint, Link, Mimic, Tree
+from kinodyn.model.tree import JOINT_TYPES, MOVABLE, BrakingLaw, Joint, Link, Mimic, Tree
 
 MAX_LINKS = 2000
 
@@ -88,16 +88,15 @@ def _joint(element: Element) -> Joint:
     for key, value in losses.items():
         if value < 0:
             raise InputError(f"<dynamics {key}> is negative ({value:g})", field=where)
-    numbers = losses | _limits(element, kind, where)
+    numbers: dict[str, Any] = losses | _limits(element, kind, where)
     unit_axis = frozen(np.array(axis) / math.hypot(*axis))
-    return Joint(
-        name, kind, parent, moved, origin, unit_axis, mimic=_mimic(element, where), missing_leader=None, **numbers
-    )
+    joint = Joint(name, kind, parent, moved, origin, unit_axis, mimic=_mimic(element, where), **numbers)
+    return replace(joint, braking_law=_braking_law(element, joint, where))
 
 
 def _limits(element: Element, kind: str, where: str) -> dict[str, float]:
     limit = element.find("limit")
-    rates = ("velocity", "effort", "acceleration", "jerk")
+    rates = ("velocity", "effort", "acceleration", "deceleration", "jerk")
     limits = {key: scalar(limit, key, where, math.inf, infinite=True) for key in rates}
     if kind == "continuous":
         return limits
@@ -113,7 +112,25 @@ def _limits(element: Element, kind: str, where: str) -> dict[str, float]:
         "upper": upper,
         "soft_lower": scalar(safety, "soft_lower_limit", where, -math.inf, infinite=True),
         "soft_upper": scalar(safety, "soft_upper_limit", where, math.inf, infinite=True),
+        "k_position": scalar(safety, "k_position", where, 0.0, infinite=True),
+        "k_velocity": scalar(safety, "k_velocity", where, 0.0, infinite=True),
     }
+
+
+def _braking_law(element: Element, joint: Joint, where: str) -> BrakingLaw | None:
+    law = element.find("position_based_velocity_limits")
+    if law is None:
+        return None
+    deceleration = scalar(law, "deceleration_limit", where)
+    offset = scalar(law, "velocity_offset", where, 0.0)
+    if deceleration <= 0 or offset < 0:
+        cause = f"<{law.tag}> needs a deceleration_limit above zero, and a velocity_offset of zero or more"
+        raise InputError(cause, field=where)
+    lower = scalar(law, "lower", where, joint.lower, infinite=True)
+    upper = scalar(law, "upper", where, joint.upper, infinite=True)
+    if upper - lower <= offset**2 / deceleration and joint.lower < joint.upper:
+        raise InputError(f"<{law.tag}> allows no speed anywhere in the range", field=where)
+    return BrakingLaw(lower, upper, deceleration, offset)
 
 
 def _mimic(element: Element, where: str) -> Mimic | None:

@@ -56,6 +56,14 @@ class Task:
         """The pairs of bodies that must not collide. Raises `InputError` if the scene does not fit the robot."""
         return World(self.robot, self.scene)
 
+    @cached_property
+    def reachable(self) -> Limits:
+        """`limits`, with each range cut to what the joint can move into from the start, for inverse kinematics."""
+        stops = self.robot.speed_envelope.stops
+        lower = np.maximum(self.limits.lower, np.minimum(stops[0], self.start))
+        upper = np.minimum(self.limits.upper, np.maximum(stops[1], self.start))
+        return replace(self.limits, lower=np.minimum(lower, upper), upper=upper)
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "world"}
 

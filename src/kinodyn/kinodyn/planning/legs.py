@@ -61,7 +61,7 @@ def _meets(task: Task, leg: Leg, via: Waypoint) -> bool:
 
 def _inside_range(task: Task, leg: Leg) -> Array:
     """A via point right on a limit would leave the optimiser no room, so it moves in by a part of its tolerance."""
-    limits = task.limits
+    limits = task.reachable
     if leg.waypoint.joints is None or leg.waypoint.tolerance:
         return leg.end
     room = np.minimum(_SAME_VIA / 4, (limits.upper - limits.lower) / 2)
@@ -110,6 +110,6 @@ def exact_postures(workshop: Workshop, task: Task, route: Route, found: Array) -
             room = waypoint.tolerance * (waypoint.joints is not None)
             postures[index] = np.clip(found[index], leg.end - room, leg.end + room) if room else leg.end
         elif not waypoint.tolerance and np.abs(found[index]).max() < 1e3:
-            answer = workshop.ik.solve(ik_target(waypoint), found[index], limits=task.limits, restarts=0)
+            answer = workshop.ik.solve(ik_target(waypoint), found[index], limits=task.reachable, restarts=0)
             postures[index] = answer.positions
     return postures

@@ -34,7 +34,7 @@ def _followed(
 ) -> Array:
     shares = np.linspace(0, 1, samples)
     positions = line.start_position + np.outer(shares, line.end_position - line.start_position)
-    options: dict[str, Any] = {"limits": task.limits, "position_tolerance": min(1e-6, line.tolerance / 10)}
+    options: dict[str, Any] = {"limits": task.reachable, "position_tolerance": min(1e-6, line.tolerance / 10)}
     rotation = task.robot.fk(start)[:3, :3] if line.start_rotation is None else line.start_rotation
     last_rotation = rotation if line.end_rotation is None else line.end_rotation
     poses = interpolate_poses(make_pose(positions[0], rotation), make_pose(positions[-1], last_rotation), shares)

@@ -10,6 +10,7 @@ from kinodyn.arrays import Array
 from kinodyn.motion import Motion, Task, Verification, verify_task
 from kinodyn.motion.curve import MAX_DURATION
 from kinodyn.planning.block import Constraint
+from kinodyn.planning.envelope_limits import SpeedEnvelopeLimits
 from kinodyn.planning.guess import Guesser, wandering
 from kinodyn.planning.kinematic_limits import RATES, knot_bounds, rates_worth, spline_block
 from kinodyn.planning.layout import Problem, Units
@@ -159,6 +160,7 @@ class Optimiser:
         return [
             TorqueLimits(terms, task, route, mesh, units.cost),
             *tool_constraints(terms, task, route, mesh),
+            *([SpeedEnvelopeLimits(terms, task, route)] if task.robot.speed_envelope else []),
         ]
 
     def units(self, guess: Spline) -> Units:

@@ -72,7 +72,8 @@ def pace(task: Task, route: Route) -> Pacing:
     spare = np.maximum(usable - np.sign(along) * weight, _LEAST_RESERVE * usable)
     with np.errstate(divide="ignore", invalid="ignore"):
         against_losses = np.where(robot.damping > 0, np.maximum(spare / robot.damping, FRICTION_SPEED), np.inf)
-    top = most(np.minimum(limits.velocity, against_losses), along) ** 2
+    near_the_ends = np.maximum(robot.speed_envelope.allowed(postures[:-1], along), FRICTION_SPEED)
+    top = most(np.minimum(np.minimum(limits.velocity, near_the_ends), against_losses), along) ** 2
     if np.isfinite(task.tip_speed):
         tip_moves = np.linalg.norm(np.diff(robot.fk(postures)[:, :3, 3], axis=0), axis=1)
         top = np.minimum(top, (task.tip_speed * lengths / np.maximum(tip_moves, 1e-15)) ** 2)

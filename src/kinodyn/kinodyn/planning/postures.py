@@ -114,7 +114,7 @@ class Router:
 
     def _postures(self, waypoint: Waypoint, seeds: Sequence[Any], restarts: int | None = None) -> list[Array]:
         ik, task = self._workshop.ik, self._task
-        target, options = ik_target(waypoint), dict[str, Any](limits=task.limits)
+        target, options = ik_target(waypoint), dict[str, Any](limits=task.reachable)
         for tolerance in (1e-6, max(_LOOSE_IK, 0.9 * waypoint.tolerance)):
             options |= {"position_tolerance": tolerance, "orientation_tolerance": tolerance}
             answers = ik.solve_all(target, seeds[0], count=restarts or _ANSWERS, restarts=restarts, **options)
@@ -152,7 +152,7 @@ class Router:
                 pose[:3, 3], rotation_from_axis_angle(pivot, tilt - share * upright.angle) @ pose[:3, :3]
             )
             if answer := self._workshop.ik.solve(
-                turned, posture, limits=self._task.limits, weights=weights, restarts=0
+                turned, posture, limits=self._task.reachable, weights=weights, restarts=0
             ):
                 return answer.positions
         return posture

@@ -1,13 +1,16 @@
 """Why there is no motion: what can be said before any solve, and what a failed search shows."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import PlanningError, Refusal
+from kinodyn.model.speed_envelope import DIRECTIONS
 from kinodyn.motion import LIMIT_SLACK, POSITION_TOLERANCE, Task, Waypoint
 from kinodyn.motion.checks.route import VIA_TOLERANCE
+from kinodyn.motion.checks.speed_envelope import allowed_speed
 from kinodyn.motion.degrees import degrees_hint
 from kinodyn.motion.tip_path import angle_of_chord, length
 from kinodyn.planning.pacing import least_times
@@ -24,7 +27,9 @@ def check_task(task: Task) -> None:
         if point.joints is not None:
             is_via = point is not task.waypoints[-1]
             _check_range(task, point.field, point.joints, (point.tolerance or VIA_TOLERANCE / 2) if is_via else None)
+    _check_stops(task)
     _check_rate(task, "start_velocity", "velocity", task.start_velocity)
+    _check_envelope(task, "start_velocity", task.start, task.start_velocity, certain=True)
     _check_rate(task, "start_acceleration", "acceleration", task.start_acceleration)
     _check_rate(task, "target.velocity", "velocity", task.target_velocity)
     _check_rate(task, "target.acceleration", "acceleration", task.target_acceleration)
@@ -45,6 +50,7 @@ def check_posture(task: Task, posture: Array, waypoint: Waypoint) -> None:
     certain = waypoint.joints is not None
     if waypoint is task.waypoints[-1]:
         _check_torque(task, posture, certain)
+        _check_envelope(task, "target.velocity", posture, task.target_velocity, certain)
         _check_tip_speed(task, "target.velocity", posture, task.target_velocity, certain)
     if task.upright is not None and waypoint.rotation is None:
         slack = waypoint.tolerance * task.robot.dof * certain
@@ -64,6 +70,49 @@ def _check_range(task: Task, field: str, posture: Array, slack: float | None) ->
         )
         limit = upper if value > upper else lower
         raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=value, limit=limit)
+
+
+def _check_stops(task: Task) -> None:
+    given = [point for point in task.waypoints if point.joints is not None]
+    postures = np.array([task.start, *(point.joints for point in given)])
+    slack = np.array([point.tolerance for point in given])
+    refuse_beyond_stops(task, postures, [point.field for point in given], slack)
+
+
+def refuse_beyond_stops(task: Task, postures: Array, names: Sequence[str], slack: Array) -> None:
+    """Raise a `PlanningError` if going through `postures` (K + 1, n) takes a joint to where its speed limit is zero.
+
+    `names` (K,) are for the message, and each posture after the first may be missed by its `slack` (K,).
+    """
+    robot, stops = task.robot, task.robot.speed_envelope.stops
+    if not robot.speed_envelope or len(postures) < 2:
+        return
+    ahead = DIRECTIONS[:, None] * postures
+    slack = slack[:, None] + POSITION_TOLERANCE
+    furthest = ahead[:, :-1] + np.vstack([[0.0], slack[:-1]])
+    beyond = ahead[:, 1:] - slack - np.maximum(furthest, (DIRECTIONS * stops)[:, None])
+    if beyond.max() > 0:
+        side, index, joint = np.unravel_index(beyond.argmax(), beyond.shape)
+        name, unit = robot.joint_names[joint], robot.unit(int(joint), "position")
+        value, stop = float(postures[index + 1, joint]), float(stops[side, joint])
+        reason = (
+            f"{names[index]} takes {name} to {value:.6g} {unit}, but its speed limit towards that end of the range "
+            f"falls to zero at {stop:.6g} {unit}."
+        )
+        raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=value, limit=stop)
+
+
+def _check_envelope(task: Task, field: str, posture: Array, velocity: Array | None, certain: bool) -> None:
+    if velocity is None or not velocity.any():
+        return
+    allowed = allowed_speed(task.robot, posture, velocity)
+    joint = int((np.abs(velocity) / allowed).argmax())
+    needed, limit = abs(float(velocity[joint])), float(allowed[joint])
+    if needed > limit:
+        name, unit = task.robot.joint_names[joint], task.robot.unit(joint, "velocity")
+        reason = f"{field} asks {needed:.6g} {unit} of {name}, "
+        reason += f"whose limit so near the end of its range is {limit:.6g} {unit}."
+        raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=certain, joint=name, needed=needed, limit=limit)
 
 
 def _check_rate(task: Task, field: str, kind: str, values: Array | None) -> None:

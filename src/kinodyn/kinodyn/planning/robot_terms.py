@@ -102,6 +102,23 @@ def carrying_term(robot: Robot) -> Term:
     return Term(stage.z, casadi.vertcat(stage.place, axis, direction, scales), rows, inner=inner)
 
 
+def envelope_term(robot: Robot) -> Term:
+    """Rows, scaled and each (n,): where a joint would be once its speed envelope has stopped it, from a control point.
+
+    They are for the soft law towards the lower and the upper end, then for the braking law.
+    Parameters: the control point's lead over the point, as a share of the interval; the soft law's weights of position
+    (2n) and of speed (2n); 1 / (2·deceleration) (n); the offset (n); the scale.
+    """
+    stage = Stage(robot.dof)
+    (q, v, a, step), inner = stage.point(3, with_step=True)
+    lead, laws, scale = casadi.SX.sym("lead"), casadi.SX.sym("law", robot.dof, 6), casadi.SX.sym("scale")
+    position, velocity = q + lead * step * v, v + lead * step * a
+    soft = [sign * (laws[:, side] * position + laws[:, 2 + side] * velocity) for side, sign in enumerate((-1, 1))]
+    braking = [sign * position + laws[:, 4] * casadi.fmax(sign * velocity + laws[:, 5], 0) ** 2 for sign in (-1, 1)]
+    parameters = casadi.vertcat(stage.place, lead, casadi.vec(laws), scale)
+    return Term(stage.z, parameters, scale * casadi.vertcat(*soft, *braking), inner=inner)
+
+
 def _smooth_log(rotation: casadi.SX) -> casadi.SX:
     """The rotation vector, with finite second derivatives everywhere; true short of half a turn."""
     skew = casadi.vertcat(*(rotation[k, j] - rotation[j, k] for j, k in ((1, 2), (2, 0), (0, 1))))
@@ -111,7 +128,15 @@ def _smooth_log(rotation: casadi.SX) -> casadi.SX:
     return 2 * gibbs * casadi.if_else(square < 1e-4, 1 - square / 3 + square**2 / 5, casadi.atan(size) / size)
 
 
-MAKERS: list[TermMaker] = [interval_term, torque_term, effort_term, pose_term, carrying_term, clearance_term]
+MAKERS: list[TermMaker] = [
+    interval_term,
+    torque_term,
+    effort_term,
+    pose_term,
+    carrying_term,
+    envelope_term,
+    clearance_term,
+]
 
 
 class RobotTerms:

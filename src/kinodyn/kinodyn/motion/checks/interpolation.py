@@ -22,6 +22,7 @@ def check_interpolation(subject: Subject, findings: Findings, given: Trajectory)
             f"lead-in: the first point is at {given.times[0]:g} s, and a controller moves there from wherever the arm "
             "is. Times here count from that point"
         )
+    _note_long_way(subject, findings)
     if given.velocities is not None and given.accelerations is not None:
         return
     if given.effort is not None:
@@ -40,6 +41,17 @@ def check_interpolation(subject: Subject, findings: Findings, given: Trajectory)
         for kind in ("jerk", "effort", "effort_rate"):
             findings.usage.pop(kind, None)  # between the steps they mean little
         _note_smooth_curve(subject, findings)
+
+
+def _note_long_way(subject: Subject, findings: Findings) -> None:
+    """Angles that are written wrapped make a controller spin the joint, which may well be within its limits."""
+    steps = np.diff(subject.curve.positions, axis=0) * subject.robot.continuous
+    for joint in np.flatnonzero((np.abs(steps) > np.pi).any(axis=0)):
+        point = int(np.abs(steps[:, joint]).argmax())
+        findings.notes.append(
+            f"{subject.robot.joint_names[joint]} turns by {steps[point, joint]:.4g} rad between points {point} and "
+            f"{point + 1}: a controller takes the long way, as checked here. If the angles are wrapped, use retime"
+        )
 
 
 def _fault_steps(

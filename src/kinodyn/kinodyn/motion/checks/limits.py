@@ -6,6 +6,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.motion.checks.findings import Findings, Subject
+from kinodyn.motion.checks.speed_envelope import envelope_peaks
 from kinodyn.motion.extrema import Extrema, extrema
 from kinodyn.motion.pieces import FIT_TOLERANCE, TooWild
 from kinodyn.motion.report import Fault, Usage
@@ -24,6 +25,27 @@ def check_kinematic_limits(subject: Subject, findings: Findings) -> None:
     values, times = np.where(upward, found.highest, found.lowest), np.where(upward, found.highest_at, found.lowest_at)
     for order, kind in enumerate(("velocity", "acceleration", "jerk"), 1):
         check_symmetric_limit(subject, findings, kind, values[order], times[order], LIMIT_SLACK)
+    if subject.robot.speed_envelope:
+        _check_speed_envelope(subject, findings)
+
+
+def _check_speed_envelope(subject: Subject, findings: Findings) -> None:
+    """Its usage lists the joints that come nearer to it than to their flat limit."""
+    robot, flat = subject.robot, findings.usage.get("velocity", {})
+    floor = np.array([min(flat[name].share, 1.0) if name in flat else 1e-9 for name in robot.joint_names])
+    peaks = envelope_peaks(robot, subject.curve, floor)
+    findings.checked.append("speed_envelope")
+    for joint in np.flatnonzero(peaks.share > floor).tolist():
+        share, time, position, velocity = (float(column[joint]) for column in peaks)
+        name, limit, unit = robot.joint_names[joint], abs(velocity) / share, robot.unit(joint, "velocity")
+        findings.usage.setdefault("speed_envelope", {})[name] = Usage(share, time, velocity, limit)
+        if share > 1:
+            where = f"{position:.4f} {robot.unit(joint, 'position')}"
+            message = (
+                f"the velocity of {name} reaches {velocity:.6g} {unit} at {time:.4f} s, but at {where} "
+                f"its limit towards that end of the range has shrunk to {limit:.6g} {unit}"
+            )
+            findings.faults.append(Fault("velocity", message, name, time, velocity, limit))
 
 
 def check_torque(subject: Subject, findings: Findings) -> None:
@@ -41,6 +63,8 @@ def check_torque(subject: Subject, findings: Findings) -> None:
     for kind, search in searches.items():
         check_symmetric_limit(subject, findings, kind, search.largest, search.largest_at, FITTED_SLACK)
         findings.add_peaks(kind, search.peaks)
+    if any(subject.robot.tree.joints[name].k_velocity > 0 for name in subject.robot.joint_names):
+        findings.not_checked.append("k_velocity: a <safety_controller> may lower an effort command near full speed")
     findings.cost = subject.motion.duration if weights is None else profile.cost
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.motion import Motion, Report, Task, Verification, verify_task
+from kinodyn.motion.checks.speed_envelope import allowed_speed
 from kinodyn.motion.curve import MAX_DURATION
 from kinodyn.planning.retiming.path_limits import KINDS, PathLimits
 from kinodyn.planning.retiming.polyline import SAME, Polyline
@@ -145,9 +146,11 @@ def _slowing(task: Task, motion: Motion, report: Report) -> float:
 
 def _shares(task: Task, limits: PathLimits, motion: Motion, found: Verification) -> Array:
     """The value that each row of `limits` really reaches on each interval."""
-    rates = np.abs(np.einsum("dpjk,ps->sdjk", motion._curve.polynomials(slice(None))[1:], _POWERS)).max(axis=0)
+    states = np.einsum("dpjk,ps->dskj", motion._curve.polynomials(slice(None)), _POWERS)
+    speeds = np.minimum(task.limits.velocity, allowed_speed(task.robot, states[0], states[1]))
+    rates = np.abs(states[1:]).max(axis=1).swapaxes(1, 2)
     shares = np.zeros((limits.row_of.max(initial=0) + 2, len(motion.times) - 1))  # the last row takes those of -1
-    shares[0] = (rates[0] / task.limits.velocity[:, None]).max(axis=0) ** 2
+    shares[0] = (np.abs(states[1]) / speeds).max(axis=(0, 2)) ** 2
     for kind, rows, values in zip(KINDS, limits.row_of, rates[1:], strict=False):
         shares[rows] = values / getattr(task.limits, kind)[:, None]
     for kind, (time, joint, share) in found.peaks.items():

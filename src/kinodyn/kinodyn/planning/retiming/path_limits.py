@@ -7,6 +7,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.model import FRICTION_SPEED
 from kinodyn.motion import Task
+from kinodyn.motion.checks.speed_envelope import allowed_speed
 from kinodyn.planning.retiming.banded import Model, minimise
 from kinodyn.planning.retiming.timing import Grid, Timing
 
@@ -35,7 +36,8 @@ class PathLimits:
         self._damping, self._friction = robot.damping[:, None], robot.friction[:, None]
         self._has_losses = bool(robot.damping.any() or robot.friction.any())
 
-        slowness = np.maximum((np.abs(first) / limits.velocity).max(axis=1), _SHORTEST / np.repeat(grid.steps, 3))
+        speeds = np.minimum(limits.velocity, allowed_speed(robot, q, first))
+        slowness = np.maximum((np.abs(first) / speeds).max(axis=1), _SHORTEST / np.repeat(grid.steps, 3))
         if np.isfinite(task.tip_speed):
             tip = np.linalg.norm(np.einsum("kij,kj->ki", robot.jacobian(q)[:, :3], first), axis=1)
             slowness = np.maximum(slowness, tip / task.tip_speed)

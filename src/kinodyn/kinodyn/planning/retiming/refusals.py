@@ -7,6 +7,7 @@ from kinodyn.errors import PlanningError, Refusal
 from kinodyn.model import Payload
 from kinodyn.motion import POSITION_TOLERANCE, Motion, Report, Task
 from kinodyn.motion.degrees import degrees_hint
+from kinodyn.planning.refusals import refuse_beyond_stops
 from kinodyn.planning.retiming.polyline import Polyline
 
 
@@ -21,6 +22,7 @@ def refuse_impossible(task: Task, polyline: Polyline) -> None:
         reason = f"The path takes {name} to {value:.6g} {unit}, beyond its limit of {limit:.6g} {unit}"
         reason += degrees_hint(robot, corners) + "."
         raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=value, limit=limit)
+    refuse_beyond_stops(task, corners, ["The path"] * len(corners), np.zeros(len(corners) - 1))
     for end, where in ((0, "at the start of the path"), (-1, "at the end of the path")):
         if (np.abs(robot.gravity_torque(corners[end])) > limits.effort).any():
             whole = polyline.at(np.linspace(0, polyline.length, 1001)) if polyline.length else corners

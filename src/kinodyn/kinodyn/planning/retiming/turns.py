@@ -12,6 +12,7 @@ from kinodyn.motion.trajectory import Trajectory
 TURN = 2 * np.pi
 
 _AGREEMENT = 0.1  # [rad] how well steady velocities must foretell a step, to vouch for turns that are not written
+_COINCIDENCE = 0.003  # the most likely that it may be for wrong velocities to fit such turns as well
 _SPIKE = 4.0  # a speed of this many times both its neighbours' is an outlier
 
 
@@ -49,22 +50,43 @@ def _is_meant(robot: Robot, points: Trajectory, durations: Array) -> NDArray[np.
     needs_accelerations = np.abs(by_velocities - written) >= np.abs(by_velocities - short)
     is_wild = _has_spike(points) & (needs_accelerations | (speeds > robot.limits.velocity))
     is_wild |= np.abs(foretold) > 2 * np.abs(written)
+    is_wild |= _misses_plain_steps(written, by_velocities)
     # From rest to rest the velocities say nothing, but wrapping never makes a step of a whole turn or more.
     is_whole_turn = (speeds == 0) & (np.abs(written) >= TURN) & (np.abs(written) <= robot.limits.velocity * durations)
     return np.asarray((is_nearer & ~is_wild) | is_whole_turn)
 
 
+def _misses_plain_steps(written: Array, foretold: Array) -> NDArray[np.bool_]:
+    """(n,): whether a joint's velocities miss most of its steps that are shorter than half a turn."""
+    is_plain = np.abs(written) < np.pi
+    is_missed = np.abs(foretold - written) > _AGREEMENT + np.abs(written)
+    return np.asarray(2 * (is_plain & is_missed).sum(axis=0) > is_plain.sum(axis=0))
+
+
 def _with_foretold_turns(robot: Robot, points: Trajectory, durations: Array, steps: Array) -> Array:
     """`steps`, with the turns that the velocities foretell for each joint whose every step they foretell well."""
     assert points.velocities is not None
-    foretold = _foretold(points, durations)
+    foretold = _foretold(_with_accelerations(points), durations)
     nearest = foretold + robot.short_way(steps - foretold)
     # The more a velocity changes within a step, the less its two ends say.
     doubt = _AGREEMENT + 0.2 * durations * np.abs(np.diff(points.velocities, axis=0)).max(axis=0)
-    agrees = np.abs(nearest - foretold) <= np.minimum(doubt, TURN / 4)
+    misses = np.abs(nearest - foretold)
+    agrees = misses <= np.minimum(doubt, TURN / 4)
     is_changed = np.abs(nearest - steps) > np.pi
     is_unfounded = is_changed & (_has_spike(points) | (np.abs(foretold) < TURN / 4))
-    return np.where((agrees & ~is_unfounded).all(axis=0), nearest, steps)
+    # Any velocity is within half a turn of some count of turns. A symmetric move has only half as many witnesses.
+    witnesses = np.ceil((np.abs(foretold) > TURN / 4).sum(axis=0) / 2)
+    is_no_coincidence = (misses.max(axis=0) / np.pi) ** witnesses <= _COINCIDENCE
+    return np.where((agrees & ~is_unfounded).all(axis=0) & is_no_coincidence, nearest, steps)
+
+
+def _with_accelerations(points: Trajectory) -> Trajectory:
+    """Accelerations that are missing are taken from a spline through the velocities."""
+    from scipy.interpolate import CubicSpline
+
+    if points.accelerations is not None:
+        return points
+    return replace(points, accelerations=CubicSpline(points.times, points.velocities)(points.times, 1))
 
 
 def _foretold(points: Trajectory, durations: Array) -> Array:

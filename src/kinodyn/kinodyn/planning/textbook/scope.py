@@ -46,6 +46,8 @@ def raw_notes(task: Task) -> tuple[str, ...]:
     ]
     if ignored := [kind for kind in _RATES if np.isfinite(getattr(task.limits, kind)).any()]:
         notes.append(f"the textbook form has no limit on {' or '.join(ignored)}, so the robot's was only checked")
+    if task.robot.speed_envelope:
+        notes.append("the textbook form has no speed limit that shrinks near an end, so the robot's was only checked")
     if task.target is None:
         notes.append("the posture for the target's pose was chosen before the solve")
     return tuple(notes)
