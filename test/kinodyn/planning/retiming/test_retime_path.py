@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import yaml
 
-from kinodyn import Goal, KinodynWarning, Motion, Planner, load_robot, retime
+from kinodyn import Goal, KinodynWarning, Motion, Planner, load_robot, retime, verify
 from kinodyn.motion.trajectory import Trajectory
 from kinodyn.planning.retiming.reading import read_path
 from support.motions import one_joint
@@ -119,6 +119,28 @@ def test_a_wild_value_that_happens_to_fit_whole_turns_adds_none(wheel, point, tu
         rates[column][point] += value
         reading = read(wheel, t, WRAPS["about zero"](q), *rates)
         assert reading.disregarded is not None and travel(dense(reading)) == pytest.approx([0.5], abs=0.005)
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+@pytest.mark.parametrize("wild", [37.0, -410.0, 5200.0, 9e4])
+def test_a_wild_velocity_among_few_points_adds_no_turns(wheel, count, wild):
+    t, q, v, a = quintic(0.0, 0.5, count)
+    v[1] = wild
+    for accelerations in (a, None):
+        assert travel(dense(read(wheel, t, q, v, accelerations))) == pytest.approx([0.5], abs=0.005)
+
+
+def test_velocities_that_miss_the_other_steps_do_not_vouch_for_the_long_way(wheel):
+    t, q, v, a = quintic(3.0, 0.5, 8, 20)
+    reading = read(wheel, t, WRAPS["about zero"](q), 0 * v - 1.8, a)
+    assert reading.disregarded is not None and travel(dense(reading)) == pytest.approx([0.5], abs=0.005)
+
+
+def test_verify_says_that_a_controller_does_not_unwrap(wheel, tmp_path):
+    t, q, v, a = quintic(3.0, 0.5, 5, 40)
+    for wrap, count in (("none", 0), ("about zero", 1)):
+        report = verify(wheel, written("yaml", tmp_path, wheel.joint_names, t, WRAPS[wrap](q), v, a))
+        assert sum("a controller takes the long way" in note for note in report.notes) == count
 
 
 def at_one_point(rates, value):
