@@ -47,7 +47,7 @@ def contacts(pairs: Pairs, gauge: Gauge, among: Indices, within: float) -> Conta
             continue
         # In a slot of a concave mesh, the wall that is not the nearest matters too.
         for number, side in enumerate(b.sides):
-            keep(k, SIDES * pair + number, a, b, gauge.nearest_pieces(k, a, b, [side]))
+            keep(k, SIDES * pair + number, a, b, gauge.nearest_pieces(k, a, b, side))
     table, point, normal = np.reshape(found, (-1, 5)), np.reshape(points, (-1, 3)), np.reshape(normals, (-1, 3))
     usable = np.isfinite(point + normal).all(axis=1)  # Coal has no normal for some overlaps
     sample, label, first, last = table[usable, :4].T.astype(np.intp)

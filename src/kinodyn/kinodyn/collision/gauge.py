@@ -1,5 +1,6 @@
 """Distances between solids in a batch of postures, by Coal."""
 
+import heapq
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -71,8 +72,8 @@ class Gauge:
         self, sample: int, a: Solid, parts_a: Sequence[Part], b: Solid, parts_b: Sequence[Part], enough: float
     ) -> float:
         """The least distance between two parts, or a lower bound from `enough` on."""
-        ones = [(part.geometry, self._place(sample, a.frame, part)) for part in parts_a]
-        others = [(part.geometry, self._place(sample, b.frame, part)) for part in parts_b]
+        ones = [(part.cover or part.geometry, self._place(sample, a.frame, part)) for part in parts_a]
+        others = [(part.cover or part.geometry, self._place(sample, b.frame, part)) for part in parts_b]
         measure, bounds_a, bounds_b = self._measure, [-math.inf] * len(ones), [-math.inf] * len(others)
         if len(ones) > 1 and len(others) > 1:
             # Two parts are no nearer than either is to the other solid's hull.
@@ -82,12 +83,25 @@ class Gauge:
                 return min(bounds_b)
             hull = b.hull.geometry, self._place(sample, b.frame, b.hull)
             bounds_a = [measure(*one, *hull) for one in ones]
+        # Patches are measured by their covers first, and by their triangles only if those are still the nearest.
+        queue = [
+            (max(x, y), i, j, bool(parts_a[i].cover or parts_b[j].cover))
+            for i, x in enumerate(bounds_a)
+            for j, y in enumerate(bounds_b)
+        ]
+        heapq.heapify(queue)
         least = math.inf
-        for bound, i, j in sorted([(max(x, y), i, j) for i, x in enumerate(bounds_a) for j, y in enumerate(bounds_b)]):
+        while queue:
+            bound, i, j, by_cover = heapq.heappop(queue)
             if bound >= least or bound >= enough:
                 return min(least, bound)
-            if (distance := measure(*ones[i], *others[j])) < least:
-                least, self._pieces = distance, (parts_a[i], parts_b[j])
+            if by_cover:
+                heapq.heappush(queue, (max(bound, measure(*ones[i], *others[j])), i, j, False))
+                continue
+            distance = measure(parts_a[i].geometry, ones[i][1], parts_b[j].geometry, others[j][1])
+            if distance < least:
+                least = distance
+                self._pieces = (parts_a[i], parts_b[j])
         return least
 
     def _measure(self, first: Any, first_pose: Any, second: Any, second_pose: Any) -> float:

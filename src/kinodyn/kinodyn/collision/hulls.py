@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
+from kinodyn.collision.topology import LARGE_MESH, distinct_rows, half_edges
+from kinodyn.model.interruption import checkpoint
 
 _SIDES = 16
 _FLAT = 1e-6  # [m] the least half thickness of a hull; Qhull refuses flat ones
@@ -16,6 +18,9 @@ _CUTS = (0.15, 0.3, 0.5, 0.7, 0.85)
 _MANY_VERTICES = 3000  # from which on only the middle cut is tried
 _SPLIT_DEPTH = 3
 _MOST_NEIGHBOURS = 250  # of a vertex; Coal counts them in a byte
+_MOST_VERTICES = 5000  # of a hull; Coal holds the GIL while it builds one
+_COARSE_VERTICES = 2500  # of the hull that replaces a larger one
+_BLOCK = 500_000  # points times faces at a time
 
 CORNERS = np.array([[x, y, z] for x in (-1.0, 1.0) for y in (-1.0, 1.0) for z in (-1.0, 1.0)])
 
@@ -55,8 +60,10 @@ def hull_of_primitives(points: Array) -> Any:
 def convex_hull(points: Array) -> Any:
     """The `coal.Convex` around `points` (k, 3)."""
     hull = _qhull(points)
+    if len(hull.simplices) > 2 * _MOST_VERTICES:
+        hull = _simplified(_vertices_of(hull), _COARSE_VERTICES, step=_COARSE_VERTICES // 3)
     if np.bincount(hull.simplices.ravel()).max() > _MOST_NEIGHBOURS:
-        hull = _simplified(hull.points[hull.vertices])
+        hull = _simplified(_vertices_of(hull), _MOST_NEIGHBOURS, step=25)
     a, b, c = hull.points[hull.simplices.T]
     inward = (np.cross(b - a, c - a) * hull.equations[:, :3]).sum(axis=1, keepdims=True) < 0
     used, corners = np.unique(np.where(inward, hull.simplices[:, ::-1], hull.simplices), return_inverse=True)
@@ -70,6 +77,8 @@ def convex_hull(points: Array) -> Any:
 def _qhull(points: Array) -> Any:
     from scipy.spatial import ConvexHull, QhullError
 
+    if len(points) > LARGE_MESH:
+        checkpoint()
     axes = principal_axes(points)
     extents = np.ptp(points @ axes.T, axis=0)
     least = _FLAT * max(1.0, extents.max() / 10)
@@ -81,19 +90,36 @@ def _qhull(points: Array) -> Any:
         return ConvexHull(points, qhull_options="QJ")
 
 
-def _simplified(points: Array) -> Any:
-    """A hull of so few of `points` that no vertex can have too many neighbours, enlarged to enclose them all."""
+def _vertices_of(hull: Any) -> Array:
+    return hull.points[np.flatnonzero(np.bincount(hull.simplices.ravel()))]
+
+
+def _simplified(points: Array, most: int, step: int) -> Any:
+    """A hull of at most `most` of `points`, chosen `step` at a time, and enlarged to enclose them all."""
     spread = points @ principal_axes(points).T
     spread /= np.ptp(spread, axis=0)
     chosen = np.unique((spread @ np.random.default_rng(0).normal(size=(3, 50))).argmax(axis=0))
     while True:
         hull = _qhull(points[chosen])
         centre, normals = hull.points[hull.vertices].mean(axis=0), hull.equations[:, :3]
-        shares = (points - centre) @ (normals / -(normals @ centre + hull.equations[:, 3])[:, None]).T
-        more = np.union1d(chosen, shares.argmax(axis=0)[np.argsort(-shares.max(axis=0))[:25]])
-        if len(more) == len(chosen) or len(hull.points) + 25 > _MOST_NEIGHBOURS:
+        farthest, shares = _farthest(points - centre, normals / -(normals @ centre + hull.equations[:, 3])[:, None])
+        more = np.union1d(chosen, farthest[np.argsort(-shares)[:step]])
+        if len(more) == len(chosen) or len(hull.points) + step > most:
             return _qhull(centre + (hull.points - centre) * max(shares.max(), 1.0))
         chosen = more
+
+
+def _farthest(points: Array, directions: Array) -> tuple[NDArray[np.intp], Array]:
+    """For each of `directions` (m, 3), which of `points` (k, 3) has the greatest product with it, and that product."""
+    step = max(_BLOCK // len(points), 1)
+    columns = np.ascontiguousarray(points.T)
+    found = []
+    for start in range(0, len(directions), step):
+        if len(points) > _MOST_VERTICES:
+            checkpoint()
+        found.append((directions[start : start + step] @ columns).argmax(axis=1))
+    farthest = np.concatenate(found)
+    return farthest, (points[farthest] * directions).sum(axis=1)
 
 
 def _for_coal(points: Array) -> Any:
@@ -104,8 +130,8 @@ def _for_coal(points: Array) -> Any:
 
 def split_hulls(vertices: Array, triangles: NDArray[np.int64], hull: Any) -> list[Any]:
     """Up to eight hulls that together enclose a mesh, and more tightly than its own `hull` does."""
-    first, second = np.sort(triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1).T
-    edges = np.array(np.divmod(np.unique(first * len(vertices) + second), len(vertices)))
+    sides = np.sort(half_edges(triangles), axis=1)
+    edges = sides[distinct_rows(sides)[0]].T
     heights = vertices @ principal_axes(np.array(hull.points()))[2]
     ends, shares = heights[edges], _CUTS if len(vertices) < _MANY_VERTICES else (0.5,)
 
@@ -130,4 +156,4 @@ def split_hulls(vertices: Array, triangles: NDArray[np.int64], hull: Any) -> lis
         return split(below, low, level, depth - 1) + split(above, level, high, depth - 1)
 
     pieces = split(_qhull(np.array(hull.points())), heights.min(), heights.max(), _SPLIT_DEPTH)
-    return [hull] if len(pieces) == 1 else [convex_hull(piece.points[piece.vertices]) for piece in pieces]
+    return [hull] if len(pieces) == 1 else [convex_hull(_vertices_of(piece)) for piece in pieces]

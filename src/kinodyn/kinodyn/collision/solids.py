@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import coal
@@ -10,6 +9,8 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.collision.hulls import convex_hull, hull_of_primitives, points_around
+from kinodyn.collision.lazy import lazy
+from kinodyn.collision.patches import Patch
 from kinodyn.collision.surface import Surface
 
 _PRIMITIVES = {"box": coal.Box, "sphere": coal.Sphere, "cylinder": coal.Cylinder, "capsule": coal.Capsule}
@@ -32,13 +33,21 @@ class Form:
 
 
 class Part:
-    """A Coal `geometry` at `pose` (4×4) in its solid's frame. `placement` is that pose for Coal; None stays None."""
+    """A Coal `geometry` at `pose` (4×4) in its solid's frame. `placement` is that pose for Coal; None stays None.
+
+    A `Patch` stands for its triangles, which are built when they are first measured. `cover` is the patch's, or None.
+    """
 
     def __init__(self, geometry: Any, pose: Array | None = None, form: Form | None = None) -> None:
-        self.geometry, self.pose, self.form = geometry, pose, form
+        self._source, self.pose, self.form = geometry, pose, form
+        self.cover = geometry.cover if isinstance(geometry, Patch) else None
         self.placement = None if pose is None else coal.Transform3s(pose[:3, :3], pose[:3, 3])
 
-    @cached_property
+    @lazy
+    def geometry(self) -> Any:
+        return self._source.tree if isinstance(self._source, Patch) else self._source
+
+    @lazy
     def points(self) -> Array:
         """(k, 3) in the solid's frame; their hull encloses it."""
         if self.form is not None:
@@ -65,14 +74,15 @@ class Solid:
             points = np.concatenate([form.points for form in forms])
             self.hull = Part(convex_hull(points) if self.has_mesh else hull_of_primitives(points))
 
-    @cached_property
+    @lazy
     def shapes(self) -> list[Part]:
         return [
-            Part(form.surface.tree if form.surface else _PRIMITIVES[form.kind](*form.size), form.pose, form)
+            Part(geometry, form.pose, form)
             for form in self.forms
+            for geometry in (form.surface.patches if form.surface else [_PRIMITIVES[form.kind](*form.size)])
         ]
 
-    @cached_property
+    @lazy
     def pieces(self) -> list[Part]:
         if not self.has_mesh:
             return self.shapes if self._obstacle or len(self.forms) > 1 or self.forms[0].kind != "box" else [self.hull]
@@ -90,7 +100,7 @@ class Solid:
             )
         ]
 
-    @cached_property
+    @lazy
     def is_hull(self) -> bool:
         """Whether the hull is its only piece."""
         return self.pieces[0] is self.hull
@@ -100,12 +110,17 @@ class Solid:
         """Whether its pieces hold its inside too, which a mesh's triangles do not."""
         return not (self._obstacle and self.has_mesh) or self.is_hull
 
-    @cached_property
-    def sides(self) -> list[Part]:
+    @lazy
+    def sides(self) -> list[list[Part]]:
         """The `Surface.sides` of its meshes."""
-        return [Part(side, form.pose) for form in self.forms if form.surface for side in form.surface.sides]
+        return [
+            [Part(patch, form.pose) for patch in side]
+            for form in self.forms
+            if form.surface
+            for side in form.surface.sides
+        ]
 
-    @cached_property
+    @lazy
     def landmarks(self) -> Array:
         """A point (k, 3) of each connected part, in the solid's frame."""
         return np.concatenate(

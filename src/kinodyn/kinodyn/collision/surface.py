@@ -1,104 +1,138 @@
 """A triangle mesh as Coal measures it, and what lies inside it."""
 
-from functools import cached_property, lru_cache
-from typing import Any
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, TypeVar
 
-import coal
 import numpy as np
-from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
 from kinodyn.collision.hulls import convex_hull, split_hulls
+from kinodyn.collision.interior import Interior
+from kinodyn.collision.lazy import lazy
+from kinodyn.collision.patches import Patch, patches_of
+from kinodyn.collision.topology import LARGE_MESH, Indices, components, edge_numbers, half_edges, signed_volumes, welded
 from kinodyn.model import Mesh
+from kinodyn.model.interruption import checkpoint, in_background
 
 SIDES = 6
 _MOST_PARTS = 200
 _SOLID_SHARE = 0.97  # of its hull's volume, from which on a mesh counts as convex
+_NO_VOLUME = 1e-12  # of its hull's
+_POINTS_AT_A_TIME = 100
+
+_Result = TypeVar("_Result")
 
 
 class Surface:
-    """A mesh in its own frame. A closed one is solid; an open one is a shell without thickness."""
+    """A mesh in its own frame. A closed one is solid, whatever its winding; an open one is a shell without thickness.
+
+    The work on a large one can be interrupted, and holds the GIL only briefly.
+    """
 
     def __init__(self, mesh: Mesh) -> None:
-        used, corners = np.unique(mesh.triangles, return_inverse=True)
-        self.vertices, merged = np.unique(mesh.vertices[used], axis=0, return_inverse=True)
-        self.triangles = merged.ravel()[corners.ravel()].reshape(-1, 3)
-        self.hull = convex_hull(self.vertices)
+        self._is_large = len(mesh.triangles) > LARGE_MESH
+        self.vertices, self.triangles = self._prepare(lambda: welded(mesh.vertices, mesh.triangles))
+        self.hull = self._prepare(lambda: convex_hull(self.vertices))
 
-    @cached_property
-    def tree(self) -> Any:
-        """Coal's hierarchy of the triangles."""
-        return _tree(self.vertices, self.triangles)
+    @lazy
+    def patches(self) -> list[Patch]:
+        """Its triangles, in one patch unless they are many."""
+        return self._prepare(lambda: patches_of(self.vertices, self.triangles, split=self._is_large))
 
-    @cached_property
-    def sides(self) -> list[Any]:
-        """Up to `SIDES` hierarchies, each of the triangles that face along one axis. Facing walls are in two."""
-        a, b, c = self.vertices[self.triangles.T]
-        normals = np.cross(b - a, c - a)
-        sides = np.hstack([normals, -normals]).argmax(axis=1)
-        return [_tree(self.vertices, self.triangles[sides == side]) for side in np.unique(sides)]
+    @lazy
+    def sides(self) -> list[list[Patch]]:
+        """Up to `SIDES` sets of patches, each of the triangles that face along one axis. Facing walls are in two."""
+        return self._prepare(self._sides)
 
-    @cached_property
+    @lazy
     def closed(self) -> bool:
-        first, second = np.sort(self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1).T
-        _, uses = np.unique((first * len(self.vertices) + second)[first != second], return_counts=True)
-        return not (uses % 2).any()
+        """Whether an even number of triangles meets at each edge. `encloses` does not depend on it."""
+        return self._prepare(self._closed)
 
-    @cached_property
+    @lazy
     def convex(self) -> bool:
         """Whether it nearly fills its hull."""
-        volume = abs(np.linalg.det(self.vertices[self.triangles] - self.vertices[0]).sum()) / 6
-        return self.closed and bool(_SOLID_SHARE <= volume / self.hull.computeVolume() <= 1.001)
+        volume = self._prepare(lambda: abs(signed_volumes(self.vertices, self.triangles).sum()))
+        return bool(_SOLID_SHARE <= volume / self.hull.computeVolume() <= 1.001) and self.closed
 
-    @cached_property
+    @lazy
     def hulls(self) -> list[Any]:
         """A few hulls that enclose it together."""
-        return [self.hull] if self.convex else split_hulls(self.vertices, self.triangles, self.hull)
+        if self.convex:
+            return [self.hull]
+        return self._prepare(lambda: split_hulls(self.vertices, self.triangles, self.hull))
 
-    @cached_property
+    @lazy
     def landmarks(self) -> Array:
         """One vertex of each connected part, (k, 3)."""
-        return self.vertices[np.unique(self._labels)]
+        _, first = np.unique(self._labels, return_index=True)
+        return self.vertices[first]
 
-    @cached_property
+    @lazy
     def parts(self) -> list["Surface"]:
-        """Its connected parts if they are few and none is a hollow in another, else itself. Parts are often convex."""
-        _, part = np.unique(self._labels[self.triangles[:, 0]], return_inverse=True)
-        volumes = np.bincount(part, np.linalg.det(self.vertices[self.triangles] - self.vertices[0]))
-        if not (self.closed and 1 < len(volumes) <= _MOST_PARTS) or volumes.min() * volumes.max() <= 0:
+        """Its connected parts if they are few and none may be a hollow, else itself. Parts are often convex."""
+        if not (0 < self._labels.max() < _MOST_PARTS and self.closed):
             return [self]
-        return [Surface(Mesh(self.vertices, self.triangles[part == index])) for index in range(len(volumes))]
-
-    @cached_property
-    def _labels(self) -> NDArray[np.intp]:
-        """For each vertex, the first vertex of its connected part."""
-        labels = np.arange(len(self.vertices))
-        while ((corners := labels[self.triangles]) != corners[:, :1]).any():
-            np.minimum.at(labels, corners, corners.min(axis=1, keepdims=True))
-            while not np.array_equal(shorter := labels[labels], labels):
-                labels = shorter
-        return labels
+        return self._prepare(self._parts)
 
     def encloses(self, points: Array) -> bool:
-        """Whether any of `points` (k, 3) lies inside, by its winding number."""
-        within = (points >= self.vertices.min(axis=0)) & (points <= self.vertices.max(axis=0))
-        for point in points[within.all(axis=1)] if self.closed else ():
-            rays = self.vertices - point
-            a, b, c = (rays / np.maximum(np.linalg.norm(rays, axis=1, keepdims=True), 1e-300))[self.triangles.T]
-            angles = 2 * np.arctan2((a * np.cross(b, c)).sum(axis=1), 1 + (a * b + b * c + c * a).sum(axis=1))
-            if abs(angles.sum()) > 2 * np.pi:
+        """Whether any of `points` (k, 3) lies inside."""
+        low, high = self._box
+        within = points[((points >= low) & (points <= high)).all(axis=1)]
+        if not len(within) or self._interior.is_empty:
+            return False
+        for number, point in enumerate(within, start=1):
+            if number % _POINTS_AT_A_TIME == 0:
+                checkpoint()
+            if self._interior.contains(point):
                 return True
         return False
 
+    @lazy
+    def _box(self) -> tuple[Array, Array]:
+        return self.vertices.min(axis=0), self.vertices.max(axis=0)
 
-def _tree(vertices: Array, triangles: NDArray[np.intp]) -> Any:
-    tree = coal.BVHModelOBBRSS()
-    tree.beginModel(0, 0)
-    tree.addVertices(vertices)
-    tree.addTriangles(triangles)
-    tree.endModel()
-    tree.computeLocalAABB()
-    return tree
+    @lazy
+    def _interior(self) -> Interior:
+        return self._prepare(lambda: Interior(self.vertices, self.triangles))
+
+    @lazy
+    def _labels(self) -> Indices:
+        """For each vertex, the number of its connected part."""
+        return self._prepare(lambda: components(len(self.vertices), self.triangles[:, [0, 1, 1, 2]].reshape(-1, 2)))
+
+    def _prepare(self, work: Callable[[], _Result]) -> _Result:
+        return in_background(work, if_long=self._is_large)
+
+    def _sides(self) -> list[list[Patch]]:
+        a, b, c = self.vertices[self.triangles.T]
+        normals = np.cross(b - a, c - a)
+        sides = np.hstack([normals, -normals]).argmax(axis=1)
+        return [
+            patches_of(self.vertices, self.triangles[sides == side], split=self._is_large)
+            for side in np.flatnonzero(np.bincount(sides))
+        ]
+
+    def _closed(self) -> bool:
+        sides = half_edges(self.triangles)
+        uses = np.bincount(edge_numbers(sides[sides[:, 0] != sides[:, 1]]))
+        return not (uses % 2).any()
+
+    def _parts(self) -> list["Surface"]:
+        part = self._labels[self.triangles[:, 0]]
+        volumes = np.bincount(part, signed_volumes(self.vertices, self.triangles))
+        # A part without volume is listed on both sides, and may enclose something only together with others.
+        if volumes.min() * volumes.max() <= 0 or np.abs(volumes).min() < _NO_VOLUME * self.hull.computeVolume():
+            return [self]
+        parts = []
+        for index in range(len(volumes)):
+            if self._is_large:
+                checkpoint()
+            surface = Surface(Mesh(self.vertices, self.triangles[part == index]))
+            surface._is_large = self._is_large  # many small parts take as long as one large one
+            parts.append(surface)
+        return parts
 
 
 surface_of = lru_cache(maxsize=64)(Surface)

@@ -1,6 +1,5 @@
 """The shapes of a robot's links, read only when something asks for them."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,8 +11,10 @@ from numpy.typing import NDArray
 
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
-from kinodyn.files import number, read_bytes, shown, suggestion
+from kinodyn.files import shown, suggestion
 from kinodyn.model.elements import attribute, child, origin_of, parse_xml, scalar, vector
+from kinodyn.model.meshes.limits import MAX_TRIANGLES as MAX_TRIANGLES
+from kinodyn.model.meshes.limits import check_mesh_size as check_mesh_size
 from kinodyn.model.packages import Packages
 from kinodyn.model.record import Record
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 Role = Literal["visual", "collision"]
 
 _KINDS = ("box", "cylinder", "capsule", "sphere", "mesh")
-MAX_TRIANGLES = 1_000_000
 _MESHES_KEPT = 64
 
 
@@ -113,45 +113,31 @@ class Geometry:
         try:
             return _current_mesh(self._packages.resolve(obstacle.mesh or ""), obstacle.size)
         except InputError as error:
-            raise InputError(error.cause, field=f"the mesh of {shown(obstacle.name)}", file=error.file) from None
-
-
-def check_mesh_size(triangles: int, *, field: str | None = None, file: object = None) -> None:
-    if triangles > MAX_TRIANGLES:
-        cause = f"a mesh of {triangles:,} triangles is above the limit of {MAX_TRIANGLES:,}; simplify it"
-        raise InputError(cause, field=field, file=file)
+            field = ": ".join(filter(None, [f"the mesh of {shown(obstacle.name)}", error.field]))
+            raise InputError(error.cause, field=field, file=error.file) from None
 
 
 def _current_mesh(path: Path, scale: tuple[float, ...]) -> Mesh:
-    status = path.stat()
-    return _remembered_mesh(path, scale, (status.st_mtime_ns, status.st_size, status.st_ino))
+    # A glTF file keeps its vertices in files beside it.
+    buffers = sorted(path.parent.glob("*.bin")) if path.suffix.lower() == ".gltf" else []
+    statuses = [file.stat() for file in (path, *buffers)]
+    return _remembered_mesh(path, scale, tuple((each.st_mtime_ns, each.st_size, each.st_ino) for each in statuses))
 
 
 @lru_cache(maxsize=_MESHES_KEPT)
-def _remembered_mesh(path: Path, scale: tuple[float, ...], _version: tuple[int, ...]) -> Mesh:
+def _remembered_mesh(path: Path, scale: tuple[float, ...], _version: tuple[object, ...]) -> Mesh:
     return read_mesh(path, scale)
 
 
 def read_mesh(path: Path, scale: tuple[float, ...] = (1, 1, 1)) -> Mesh:
-    """An STL, DAE or OBJ file. As in RViz, a DAE file's unit counts and its up axis does not."""
-    import coal
+    """An STL, OBJ, DAE, glTF, PLY or OFF file, stretched by `scale` along x, y and z.
 
-    content = read_bytes(path)
-    try:
-        loaded = coal.MeshLoader(coal.BV_AABB).load(str(path))
-    except (ValueError, RuntimeError) as error:
-        reason = re.search(r"Could not load resource .*\n(.*)", str(error))
-        raise InputError("not a mesh that can be read" + (f": {reason[1]}" if reason else ""), file=path) from None
-    vertices = np.reshape(loaded.vertices(), (-1, 3)).astype(float)
-    if path.suffix.lower() == ".dae" and (unit := re.search(rb"""<unit\s[^>]*?meter\s*=\s*["']([^"']*)""", content)):
-        try:
-            vertices *= number(unit[1].decode(errors="replace"), "<unit meter>")  # Coal leaves it out
-        except InputError as error:
-            raise error.in_file(path) from None
-    if not loaded.num_tris or not np.isfinite(vertices).all():
-        raise InputError("the mesh has no triangles, or a vertex that is not a number", file=path)
-    check_mesh_size(loaded.num_tris, file=path)
-    triangles = np.array([(face[0], face[1], face[2]) for face in map(loaded.tri_indices, range(loaded.num_tris))])
+    As in RViz, a DAE file's unit counts and its up axis does not, and glTF is turned from Y up to Z up.
+    Raises `InputError` for a file that cannot be read truly.
+    """
+    from kinodyn.model.meshes.reading import read_triangles
+
+    vertices, triangles = read_triangles(Path(path).expanduser())
     triangles.flags.writeable = False
     return Mesh(vertices, triangles).scaled(scale)
 

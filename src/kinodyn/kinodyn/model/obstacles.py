@@ -12,12 +12,14 @@ import numpy as np
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers, shown, suggestion
-from kinodyn.model.geometry import Mesh, check_mesh_size
+from kinodyn.model.geometry import Mesh
+from kinodyn.model.meshes.limits import MAX_TRIANGLES, check_mesh_size
 from kinodyn.spatial import as_quaternion, make_pose
 
 MAX_EXTENT = 1e4  # [m] sizes and coordinates; far beyond it, distances lose the digits that a check needs
 MAX_NAME_LENGTH = 200
 
+_ROWS_AT_A_TIME = 20_000
 _KINDS = ("box", "sphere", "cylinder", "mesh")
 _KEYS = ("name", *_KINDS, "scale", "position", "orientation")
 _ORIGIN, _UPRIGHT, _UNSCALED = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 1.0), (1.0, 1.0, 1.0)
@@ -151,8 +153,12 @@ def _mesh(value: Any, field: str, folder: Path | None) -> str | Mesh:
         raise InputError(
             f"expected a file's name, or {{vertices: ..., triangles: ...}}; got {shown(value)}", field=field
         )
-    vertices, corners = (_rows_of_three(value[key], f"{field}.{key}") for key in ("vertices", "triangles"))
-    check_mesh_size(len(corners), field=field)
+    check_mesh_size(_length(value["triangles"]), field=field)
+    if _length(value["vertices"]) > 3 * MAX_TRIANGLES:
+        cause = f"{len(value['vertices']):,} vertices are above the limit of {3 * MAX_TRIANGLES:,}; simplify the mesh"
+        raise InputError(cause, field=field)
+    vertices = _rows_of_three(value["vertices"], f"{field}.vertices")
+    corners = _rows_of_three(value["triangles"], f"{field}.triangles")
     if np.abs(vertices).max() > 1e3 * MAX_EXTENT:
         raise InputError(f"a coordinate is beyond the limit of {1e3 * MAX_EXTENT:g}", field=f"{field}.vertices")
     if (corners != np.clip(np.round(corners), 0, len(vertices) - 1)).any():
@@ -162,10 +168,19 @@ def _mesh(value: Any, field: str, folder: Path | None) -> str | Mesh:
     return Mesh(frozen(vertices), triangles)
 
 
+def _length(value: Any) -> int:
+    try:
+        return len(value)
+    except TypeError:
+        return 0
+
+
 def _rows_of_three(value: Any, field: str) -> Array:
     try:
-        rows = np.array(value, dtype=float)
-    except (TypeError, ValueError, OverflowError):
+        # In blocks, since NumPy holds the GIL while it reads a list.
+        starts = range(0, len(value), _ROWS_AT_A_TIME)
+        rows = np.concatenate([np.array(value[start : start + _ROWS_AT_A_TIME], dtype=float) for start in starts])
+    except (TypeError, ValueError, OverflowError, KeyError):
         rows = np.empty(0)
     if rows.ndim != 2 or rows.shape[1] != 3 or not len(rows) or not np.isfinite(rows).all():
         raise InputError(f"expected a list of rows of three numbers; got {shown(value)}", field=field)

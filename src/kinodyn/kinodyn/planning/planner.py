@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.model import Robot
+from kinodyn.model.interruption import interruptible
 from kinodyn.motion import Goal, Motion, Task
 from kinodyn.planning.braking import brake, stopping_task
 from kinodyn.planning.legs import is_still
@@ -94,11 +95,12 @@ class Planner:
         task.robot.require_dynamics()
         optimiser = Optimiser(self._workshop, task, run)
         try:
-            with self._taking_turn(run):
+            with self._taking_turn(run), interruptible(run.check):
                 try:
                     answer = find(optimiser)
                 except OutOfTime:
-                    optimiser.salvage()
+                    with contextlib.suppress(OutOfTime):  # its check may need more of a large mesh
+                        optimiser.salvage()
                     if optimiser.best is None:
                         raise
                     note = "the time limit ended the search, and this is the best motion found by then"
