@@ -20,7 +20,7 @@ from kinodyn_bringup.isolation import private_domain
 from kinodyn_bringup.nodes import NODES, parameter_files
 from kinodyn_bringup.processes import Nodes
 from kinodyn_ros.client import Client, RequestError
-from kinodyn_ros.motions import nanoseconds_of
+from kinodyn_ros.conversions.motions import nanoseconds_of
 
 ROBOT = kinodyn.load_robot("ur5e")
 FILES = parameter_files(Path(__file__).parents[1], "ur5e")

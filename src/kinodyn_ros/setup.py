@@ -1,4 +1,4 @@
-from setuptools import setup
+from setuptools import find_packages, setup
 
 NODES = ("fk_broadcaster", "ik_server", "trajectory_optimizer", "torque_replay_simulator")
 PROGRAMS = {node: node for node in NODES} | {"send_goal": "send_goal", "viewer": "viewer_link"}
@@ -8,7 +8,7 @@ setup(
     version="0.1.0",
     description="kinodyn's four nodes, and a Python client for them.",
     license="Apache-2.0",
-    packages=["kinodyn_ros"],
+    packages=find_packages(include=["kinodyn_ros*"]),
     package_data={"kinodyn_ros": ["py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/kinodyn_ros"]),

@@ -9,8 +9,8 @@ from std_msgs.msg import Header
 
 import kinodyn
 from kinodyn.collision import Scene
-from kinodyn_ros.goals import goal_keys
-from kinodyn_ros.obstacles import obstacle_message
+from kinodyn_ros.conversions.goals import goal_keys
+from kinodyn_ros.conversions.obstacles import obstacle_message
 
 Request = OptimizeTrajectory.Goal
 TARGET = Waypoint(joints=[1.0, 2.0])

@@ -7,8 +7,8 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 import kinodyn
 from kinodyn.motion import State
-from kinodyn_ros.motions import report_message, trajectory_message
-from kinodyn_ros.reference import Reference
+from kinodyn_ros.conversions.motions import report_message, trajectory_message
+from kinodyn_ros.simulator.reference import Reference
 
 ROBOT = kinodyn.load_robot("fr3")
 GOAL = kinodyn.Goal(start=[0.0] * 7, target={"joints": [0.0] * 7}, payload={"mass": 2.0})

@@ -2,7 +2,7 @@ from kinodyn_msgs.msg import Outcome
 from rclpy.serialization import deserialize_message, serialize_message
 
 from kinodyn import InputError, PlanningError, Refusal
-from kinodyn_ros.outcomes import outcome_of
+from kinodyn_ros.conversions.outcomes import outcome_of
 
 
 def test_every_refusal_is_a_named_code():

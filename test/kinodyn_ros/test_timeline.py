@@ -5,8 +5,8 @@ from control_msgs.action import FollowJointTrajectory
 from scipy.interpolate import BPoly
 
 import kinodyn
-from kinodyn_ros.motions import nanoseconds_of, time_message
-from kinodyn_ros.timeline import Pace, Timeline
+from kinodyn_ros.conversions.motions import nanoseconds_of, time_message
+from kinodyn_ros.execution.timeline import Pace, Timeline
 
 ROBOT = kinodyn.load_robot("two_link")
 MS = 10**6

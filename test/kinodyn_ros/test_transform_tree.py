@@ -5,7 +5,7 @@ from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
-from kinodyn_ros.transform_tree import TransformTree
+from kinodyn_ros.runtime.transform_tree import TransformTree
 
 SECOND = 10**9
 

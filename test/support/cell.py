@@ -17,9 +17,9 @@ from kinodyn_bringup.isolation import private_domain
 from kinodyn_bringup.nodes import parameter_files
 from kinodyn_bringup.processes import Nodes
 from kinodyn_ros.client import Client, RequestError
-from kinodyn_ros.geometry import pose_message
-from kinodyn_ros.node import LATCHED
-from kinodyn_ros.outcomes import NotYet
+from kinodyn_ros.conversions.geometry import pose_message
+from kinodyn_ros.conversions.outcomes import NotYet
+from kinodyn_ros.runtime.node import LATCHED
 
 CHECKOUT = Path(__file__).parents[2]
 ROBOT = kinodyn.load_robot("ur5e")

@@ -7,7 +7,7 @@ from kinodyn_msgs.srv import ComputeFk
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from kinodyn_ros.frames import Frames
+from kinodyn_ros.runtime.frames import Frames
 from support.cell import PATIENT, frame_pose, latched, running
 
 LIMIT = '<limit lower="-2" upper="2" effort="1" velocity="1"/>'

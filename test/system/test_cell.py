@@ -30,8 +30,8 @@ import kinodyn
 from kinodyn_bringup import tour
 from kinodyn_bringup.nodes import NODES
 from kinodyn_ros.client import motion_of
-from kinodyn_ros.frames import STATIC_TF_QOS, Frames
-from kinodyn_ros.geometry import pose_message
+from kinodyn_ros.conversions.geometry import pose_message
+from kinodyn_ros.runtime.frames import STATIC_TF_QOS, Frames
 from support.cell import (
     CHECKOUT,
     HOME,

@@ -14,7 +14,7 @@ from std_msgs.msg import Header
 
 import kinodyn
 from kinodyn_ros.client import motion_of
-from kinodyn_ros.waiting import Waiter
+from kinodyn_ros.runtime.waiting import Waiter
 from support.cell import CANCELED, HOME, PATIENT, refused, running
 
 NAMES = kinodyn.load_robot("ur5e").joint_names

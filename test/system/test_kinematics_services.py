@@ -13,7 +13,7 @@ from geometry_msgs.msg import (
 from kinodyn_msgs import srv
 from kinodyn_msgs.msg import Obstacle, PoseTarget
 
-from kinodyn_ros.geometry import pose_message
+from kinodyn_ros.conversions.geometry import pose_message
 from support.cell import (
     HOME,
     ON_TABLE,

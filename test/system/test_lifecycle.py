@@ -12,8 +12,8 @@ from std_msgs.msg import String
 import kinodyn
 from kinodyn_bringup.nodes import parameter_files
 from kinodyn_ros.client import Client, motion_of
-from kinodyn_ros.frames import Frames
-from kinodyn_ros.node import LATCHED
+from kinodyn_ros.runtime.frames import Frames
+from kinodyn_ros.runtime.node import LATCHED
 from support.cell import CHECKOUT, HOME, PATIENT, ROBOT, SIMULATOR, frame_pose, latched, refused, running
 
 OPTIMIZER = "trajectory_optimizer"

@@ -12,7 +12,7 @@ from kinodyn.errors import InputError
 from kinodyn.files import read_document
 from kinodyn.motion import Goal
 from kinodyn_ros.client import Client, RequestError, motion_of
-from kinodyn_ros.goals import START_KEYS
+from kinodyn_ros.conversions.goals import START_KEYS
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 

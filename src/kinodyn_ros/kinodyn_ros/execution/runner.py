@@ -6,11 +6,11 @@ from typing import Protocol
 
 from kinodyn.errors import KinodynError, PlanningError
 from kinodyn.motion import Motion, State
-from kinodyn_ros.controller import DELIVERY, Controller
-from kinodyn_ros.jobs import Job
-from kinodyn_ros.node import RobotNode
-from kinodyn_ros.planning_thread import PlanningThread
-from kinodyn_ros.safeguards import Safeguards
+from kinodyn_ros.execution.controller import DELIVERY, Controller
+from kinodyn_ros.execution.jobs import Job
+from kinodyn_ros.execution.planning_thread import PlanningThread
+from kinodyn_ros.execution.safeguards import Safeguards
+from kinodyn_ros.runtime.node import RobotNode
 
 _BRAKE_TIMES = 50 * 10**6, 500 * 10**6  # [ns] the least and the most that is allowed for working out a stop
 _BRAKE_TIMEOUT = 1.0  # [s] after which an abrupt stop is better than none
@@ -34,8 +34,7 @@ class Execution:
 
     def __init__(self, node: RobotNode, controller: Controller, safeguards: Safeguards, thread: PlanningThread) -> None:
         self._node, self._controller, self._safeguards, self._thread = node, controller, safeguards, thread
-        meaning = "How long the arm goes on while a new goal is planned from its motion [s]. 0: it always brakes first."
-        self._replan_time = round(1e9 * node.number("replan_time", 0.3, (0.0, 10.0), meaning))
+        self._replan_time = round(1e9 * node.settings["replan_time"])
         self._brake_time = _BRAKE_TIMES[0]
         self._taken = self._rehearsed = False
         self._stop: Motion | None = None

@@ -9,9 +9,9 @@ from kinodyn_msgs.srv import SetScene
 from kinodyn.collision import Obstacle, Scene, load_obstacles
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
-from kinodyn_ros.node import LATCHED, RobotNode
-from kinodyn_ros.obstacles import InRoot, obstacle_message, obstacles_keys
-from kinodyn_ros.outcomes import success
+from kinodyn_ros.conversions.obstacles import InRoot, obstacle_message, obstacles_keys
+from kinodyn_ros.conversions.outcomes import success
+from kinodyn_ros.runtime.node import LATCHED, RobotNode
 
 
 class StandingScene:
@@ -21,7 +21,7 @@ class StandingScene:
         self._node, self._in_root, self._changed = node, in_root, changed
         self._publisher = node.create_publisher(msg.Scene, "scene", LATCHED)
         self.obstacles: tuple[Obstacle, ...] = ()
-        self.change(SetScene.Request(file=node.text("scene", "", "The path of a file with the standing scene.")))
+        self.change(SetScene.Request(file=node.settings["scene"]))
 
     def add_to(self, keys: dict[str, Any]) -> dict[str, Any]:
         """The keys of a goal, with this scene's obstacles after its own."""

@@ -8,9 +8,9 @@ from kinodyn_msgs.msg import Outcome
 
 from kinodyn.arrays import Array
 from kinodyn.motion import Goal, Motion
-from kinodyn_ros.joints import JointStates
-from kinodyn_ros.node import RobotNode
-from kinodyn_ros.outcomes import Failure, NotYet
+from kinodyn_ros.conversions.outcomes import Failure, NotYet
+from kinodyn_ros.runtime.joint_states import JointStates
+from kinodyn_ros.runtime.node import RobotNode
 
 _SLOWED = ("velocity", "acceleration", "jerk")
 
@@ -18,25 +18,16 @@ _SLOWED = ("velocity", "acceleration", "jerk")
 class Safeguards:
     def __init__(self, node: RobotNode, states: JointStates) -> None:
         self._node, self._states = node, states
-        meaning = "The share of each goal's velocity, acceleration and jerk limits that is used. It may be changed."
-        node.number("speed_scale", 1.0, (0.001, 1.0), meaning, read_only=False)
-        self._needs_acceleration_limit = node.flag(
-            "require_acceleration_limit", False, "Execute nothing unless every joint has an acceleration limit."
-        )
-        self._needs_scene = node.flag("require_scene", False, "Execute nothing unless there are obstacles to avoid.")
-        self._start_tolerance = node.number(
-            "start_tolerance", 0.005, (0.0, 0.1), "How far from a motion's start the arm may be [rad or m]."
-        )
-        self._speed_tolerance = node.number(
-            "start_velocity_tolerance", 0.05, (0.0, 1.0), "The same for its velocity [rad/s or m/s]."
-        )
-        self._goal_tolerance = node.number(
-            "goal_tolerance", 0.01, (0.0, 1.0), "How near the end the arm must come for a success [rad or m]."
-        )
+        self._needs_acceleration_limit = node.settings["require_acceleration_limit"]
+        self._needs_scene = node.settings["require_scene"]
+        self._start_tolerance = node.settings["start_tolerance"]
+        self._speed_tolerance = node.settings["start_velocity_tolerance"]
+        self._goal_tolerance = node.settings["goal_tolerance"]
 
     def slowed(self, goal: Goal) -> Goal:
         """`goal` with its limits scaled by the parameter speed_scale."""
-        if (share := self._node.get_parameter("speed_scale").value) == 1:
+        share = self._node.settings["speed_scale"]
+        if share == 1:
             return goal
         limits: Any = goal.limits.to_dict()
         scale = limits.setdefault("scale", {})

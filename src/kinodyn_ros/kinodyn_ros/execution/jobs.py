@@ -10,7 +10,7 @@ from kinodyn_msgs.action import OptimizeTrajectory
 from kinodyn_msgs.msg import Outcome
 from rclpy.action.server import ServerGoalHandle
 
-from kinodyn_ros.outcomes import Failure
+from kinodyn_ros.conversions.outcomes import Failure
 
 _FEEDBACK_PERIOD = 0.05  # [s]
 

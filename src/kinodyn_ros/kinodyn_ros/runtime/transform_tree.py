@@ -11,8 +11,8 @@ from kinodyn import spatial
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import suggestion
-from kinodyn_ros.geometry import matrix_of
-from kinodyn_ros.motions import nanoseconds_of
+from kinodyn_ros.conversions.geometry import matrix_of
+from kinodyn_ros.conversions.motions import nanoseconds_of
 
 _KEPT_NANOSECONDS = 10 * 10**9
 _stamp = attrgetter("stamp")

@@ -9,7 +9,7 @@ from kinodyn.errors import InputError
 from kinodyn.files import shown
 from kinodyn.model import Robot
 from kinodyn.motion import State
-from kinodyn_ros.motions import nanoseconds_of
+from kinodyn_ros.conversions.motions import nanoseconds_of
 
 MAX_POINTS = 100_000
 _RESTING_SPEED = float(np.finfo(np.float32).eps)

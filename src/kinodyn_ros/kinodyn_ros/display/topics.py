@@ -12,11 +12,11 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from kinodyn.collision import Obstacle
 from kinodyn.motion import Motion
-from kinodyn_ros import markers
-from kinodyn_ros.geometry import fill
-from kinodyn_ros.ghost import Ghost
-from kinodyn_ros.joints import JointStates
-from kinodyn_ros.node import LATCHED, RobotNode
+from kinodyn_ros.conversions import markers
+from kinodyn_ros.conversions.geometry import fill
+from kinodyn_ros.display.ghost import Ghost
+from kinodyn_ros.runtime.joint_states import JointStates
+from kinodyn_ros.runtime.node import LATCHED, RobotNode
 
 _PATH_POSES = 50
 
@@ -24,7 +24,7 @@ _PATH_POSES = 50
 class Display:
     def __init__(self, node: RobotNode, states: JointStates) -> None:
         self._robot = node.robot
-        rate = node.number("ghost_rate", 25.0, (0.0, 200.0), "Of the frames that play the last plan [Hz]. 0: none.")
+        rate = node.settings["ghost_rate"]
         self._ghost = Ghost(node, states, rate) if rate else None
         self._trajectories = node.create_publisher(JointTrajectory, "planned_trajectory", LATCHED)
         self._motions = node.create_publisher(String, "planned_motion", LATCHED)

@@ -14,7 +14,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.task import Future
 
-from kinodyn_ros.outcomes import NotYet
+from kinodyn_ros.conversions.outcomes import NotYet
 
 Result = TypeVar("Result")
 

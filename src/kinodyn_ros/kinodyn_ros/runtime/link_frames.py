@@ -9,9 +9,9 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from kinodyn.model import Robot
-from kinodyn_ros.frames import TF_QOS
-from kinodyn_ros.geometry import fill
-from kinodyn_ros.node import LATCHED
+from kinodyn_ros.conversions.geometry import fill
+from kinodyn_ros.runtime.frames import TF_QOS
+from kinodyn_ros.runtime.node import LATCHED
 
 
 class LinkFrames:

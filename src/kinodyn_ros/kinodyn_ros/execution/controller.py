@@ -11,10 +11,10 @@ from rclpy.task import Future
 from trajectory_msgs.msg import JointTrajectory
 
 from kinodyn.motion import Motion
-from kinodyn_ros.motions import time_message
-from kinodyn_ros.node import RobotNode
-from kinodyn_ros.outcomes import Failure
-from kinodyn_ros.timeline import Pace, Timeline
+from kinodyn_ros.conversions.motions import time_message
+from kinodyn_ros.conversions.outcomes import Failure
+from kinodyn_ros.execution.timeline import Pace, Timeline
+from kinodyn_ros.runtime.node import RobotNode
 
 _Result = FollowJointTrajectory.Result
 _CODES = {
@@ -35,12 +35,8 @@ class Controller:
 
     def __init__(self, node: RobotNode, feedforward: str) -> None:
         self._node, self._feedforward = node, feedforward
-        name = node.text(
-            "controller", "torque_replay_simulator", "The controller whose follow_joint_trajectory action is called."
-        )
-        self._timeout = node.number(
-            "controller_timeout", 3.0, (0.01, 600.0), "How long the controller may be absent or silent [s]."
-        )
+        name = node.settings["controller"]
+        self._timeout = node.settings["controller_timeout"]
         action = f"{name}/follow_joint_trajectory"
         self._name = node.valid_name(action, "controller")
         self._client = ActionClient(node, FollowJointTrajectory, action)

@@ -10,7 +10,7 @@ from kinodyn.errors import InputError
 from kinodyn.model import Payload
 from kinodyn.motion import State
 from kinodyn.simulation import Diverged, SimulatedArm
-from kinodyn_ros.following import Following
+from kinodyn_ros.simulator.following import Following
 
 STEP = 1e-3  # [s]
 _STILL = 1e-9  # [rad/s or m/s]

@@ -7,10 +7,10 @@ from builtin_interfaces.msg import Time
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 
-from kinodyn_ros.motions import time_message
-from kinodyn_ros.node import RobotNode
-from kinodyn_ros.simulated_controller import STEP
-from kinodyn_ros.waiting import STEADY_CLOCK
+from kinodyn_ros.conversions.motions import time_message
+from kinodyn_ros.runtime.node import RobotNode
+from kinodyn_ros.runtime.waiting import STEADY_CLOCK
+from kinodyn_ros.simulator.simulated_controller import STEP
 
 _MAX_LAG = 250 * 10**6  # [ns] a machine that falls further behind runs in slow motion
 _STEP = round(STEP * 1e9)
@@ -24,9 +24,9 @@ class SimulatedTime:
 
     def __init__(self, node: RobotNode, tick: Callable[[int], None]) -> None:
         self._tick = tick
-        period = 1 / node.number("publish_rate", 100.0, (1.0, 1000.0), "Of joint_states and /clock [Hz].")
-        factor = node.number("real_time_factor", 1.0, (0.01, 100.0), "Simulated seconds in a second.")
-        own = node.flag("publish_clock", False, "Publish the simulated time on /clock.")
+        period = 1 / node.settings["publish_rate"]
+        factor = node.settings["real_time_factor"]
+        own = node.settings["publish_clock"]
         self._clock = node.create_publisher(Clock, "/clock", QoSProfile(depth=1)) if own else None
         self._read = time.monotonic_ns if own else node.nanoseconds
         self._step = round(_STEP / factor)  # on the clock that is read

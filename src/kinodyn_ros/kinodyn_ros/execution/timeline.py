@@ -9,7 +9,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from kinodyn.model import Robot
 from kinodyn.motion import Motion, State
-from kinodyn_ros.motions import nanoseconds_of, point_times, trajectory_points
+from kinodyn_ros.conversions.motions import nanoseconds_of, point_times, trajectory_points
 
 _TICK = 10**6  # two points nearer than this would make a wild quintic
 _SEAM = 1e-9  # the most that a position, velocity or acceleration may jump by where two motions meet

@@ -6,10 +6,10 @@ from geometry_msgs.msg import TransformStamped
 from std_msgs.msg import Header
 
 from kinodyn.motion import Motion
-from kinodyn_ros.joints import JointStates
-from kinodyn_ros.link_frames import LinkFrames
-from kinodyn_ros.node import RobotNode
-from kinodyn_ros.outcomes import NotYet
+from kinodyn_ros.conversions.outcomes import NotYet
+from kinodyn_ros.runtime.joint_states import JointStates
+from kinodyn_ros.runtime.link_frames import LinkFrames
+from kinodyn_ros.runtime.node import RobotNode
 
 PREFIX = "plan/"
 _PAUSE = 1.0  # [s] at the end of the motion

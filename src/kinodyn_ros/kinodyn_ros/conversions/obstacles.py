@@ -12,7 +12,7 @@ from kinodyn.collision import Obstacle
 from kinodyn.collision.scene import MAX_OBSTACLES
 from kinodyn.errors import InputError
 from kinodyn.model.geometry import check_mesh_size
-from kinodyn_ros.geometry import matrix_of, pose_keys, pose_message
+from kinodyn_ros.conversions.geometry import matrix_of, pose_keys, pose_message
 
 InRoot = Callable[[Header], Array]
 """Gives the pose (4×4) of a header's frame in the robot's root link."""

@@ -12,7 +12,7 @@ from kinodyn.arrays import Array
 from kinodyn.collision import Obstacle
 from kinodyn.model import Robot
 from kinodyn.spatial import make_pose
-from kinodyn_ros.geometry import pose_message
+from kinodyn_ros.conversions.geometry import pose_message
 
 _MAX_TRIANGLES = 10_000  # a larger mesh is shown as its bounding box
 

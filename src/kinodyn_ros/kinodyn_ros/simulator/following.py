@@ -14,8 +14,8 @@ from kinodyn.files import shown, suggestion
 from kinodyn.model import Robot
 from kinodyn.motion import State
 from kinodyn.simulation import Audit, SimulatedArm
-from kinodyn_ros.motions import doubles, nanoseconds_of
-from kinodyn_ros.reference import Reference
+from kinodyn_ros.conversions.motions import doubles, nanoseconds_of
+from kinodyn_ros.simulator.reference import Reference
 
 _KINDS = ("position", "velocity")
 _ENERGIES = ("motor_work", "disturbance_work", "friction_work", "stop_work", "energy_change")

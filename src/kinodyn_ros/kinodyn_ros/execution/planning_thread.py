@@ -9,8 +9,8 @@ from kinodyn.errors import PlanningError, Refusal
 from kinodyn.model import Robot
 from kinodyn.motion import Goal, Motion, Report, verify
 from kinodyn.planning import Planner, Progress
-from kinodyn_ros.jobs import Job
-from kinodyn_ros.waiting import Waiter
+from kinodyn_ros.execution.jobs import Job
+from kinodyn_ros.runtime.waiting import Waiter
 
 # [s] Most solves end within this. The node stands still meanwhile, since its callbacks would contend for the GIL.
 _HEAD_START = 0.025

@@ -1,49 +1,20 @@
-"""Joint values in messages: matched by name, whatever their order."""
+"""Where the arm is, by the topic joint_states."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from kinodyn_msgs.msg import Outcome
-from numpy.typing import ArrayLike
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 
 from kinodyn.arrays import Array
-from kinodyn.errors import InputError
-from kinodyn.files import shown
-from kinodyn.model import Robot
-from kinodyn_ros.motions import nanoseconds_of
-from kinodyn_ros.node import RobotNode
-from kinodyn_ros.outcomes import NotYet
-from kinodyn_ros.waiting import Result
-
-
-def by_name(names: Sequence[str], values: Sequence[float], field: str) -> list[float] | dict[str, float]:
-    """An array of a request as the library takes it: a map where the request names its joints, else a list."""
-    if not names:
-        return list(values)
-    if len(set(names)) < len(names):
-        raise InputError(f"{shown(Counter(names).most_common(1)[0][0])} appears twice", field="joint_names")
-    if len(values) != len(names):
-        raise InputError(f"expected {len(names)} values, one for each of joint_names, got {len(values)}", field=field)
-    return dict(zip(names, values, strict=True))
-
-
-def joint_vector(
-    robot: Robot, names: Sequence[str], values: Sequence[float], field: str, default: ArrayLike | None = None
-) -> Array:
-    """An array of a request, checked and in the robot's order (n,)."""
-    return robot.joint_vector(by_name(names, values, field), field, default=default)
-
-
-def readings(message: JointState) -> dict[str, float]:
-    """The usable positions of `message` by name."""
-    if len(message.position) != len(message.name):
-        return {}
-    return {name: value for name, value in zip(message.name, message.position, strict=True) if math.isfinite(value)}
+from kinodyn_ros.conversions.joints import joint_vector, readings
+from kinodyn_ros.conversions.motions import nanoseconds_of
+from kinodyn_ros.conversions.outcomes import NotYet
+from kinodyn_ros.runtime.node import RobotNode
+from kinodyn_ros.runtime.waiting import Result
 
 
 class _Reading(NamedTuple):
@@ -64,9 +35,7 @@ class JointStates:
         self._node, self._then = node, then
         self._names = node.robot.joint_names
         self._latest: dict[str, _Reading] = {}
-        self._max_age = node.number(
-            "max_joint_state_age", 1.0, (0.001, 3600.0), "A joint's state older than this is not used [s]."
-        )
+        self._max_age = node.settings["max_joint_state_age"]
         sensor_data = QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
         self._subscription = node.create_subscription(JointState, "joint_states", self._take, sensor_data)
 

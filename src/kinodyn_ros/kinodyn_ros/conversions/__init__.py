@@ -1,0 +1,1 @@
+"""Between messages and the library's types. Nothing here needs a running node."""

@@ -1,0 +1,1 @@
+"""What the optimiser shows to RViz and to the browser viewer."""

@@ -1,0 +1,1 @@
+"""The nodes, and the table of each one's parameters."""

@@ -1,0 +1,83 @@
+"""Every node's parameters: type, default, description and range. docs/ros.md lists them too."""
+
+from kinodyn_ros.conversions.motions import FEEDFORWARDS
+from kinodyn_ros.runtime.parameters import JOINT_STATES, ROBOT, Kind, Row, Table
+
+FK_BROADCASTER: Table = {
+    **ROBOT,
+    **JOINT_STATES,
+    "broadcast": Row(Kind.BOOL, True, "Publish tf and robot_description, as robot_state_publisher does."),
+    "show_rest": Row(Kind.BOOL, False, "Publish the arm at rest until joint_states comes."),
+}
+
+IK_SERVER: Table = {**ROBOT, **JOINT_STATES}
+
+TRAJECTORY_OPTIMIZER: Table = {
+    **ROBOT,
+    **JOINT_STATES,
+    "controller": Row(
+        Kind.STRING, "torque_replay_simulator", "The controller whose follow_joint_trajectory action is called."
+    ),
+    "controller_timeout": Row(Kind.DOUBLE, 3.0, "How long the controller may be absent or silent [s].", (0.01, 600.0)),
+    "effort_feedforward": Row(Kind.STRING, "none", "What the trajectory's effort field holds.", choices=FEEDFORWARDS),
+    "speed_scale": Row(
+        Kind.DOUBLE,
+        1.0,
+        "The share of each goal's velocity, acceleration and jerk limits that is used.",
+        (0.001, 1.0),
+        live=True,
+    ),
+    "require_acceleration_limit": Row(
+        Kind.BOOL, False, "Execute nothing unless every joint has an acceleration limit."
+    ),
+    "require_scene": Row(Kind.BOOL, False, "Execute nothing unless there are obstacles to avoid."),
+    "start_tolerance": Row(Kind.DOUBLE, 0.005, "How far from a motion's start the arm may be [rad or m].", (0.0, 0.1)),
+    "start_velocity_tolerance": Row(
+        Kind.DOUBLE, 0.05, "The same for its velocity, and the most that counts as rest [rad/s or m/s].", (0.0, 1.0)
+    ),
+    "goal_tolerance": Row(
+        Kind.DOUBLE, 0.01, "How near the end the arm must come for a success [rad or m].", (0.0, 1.0)
+    ),
+    "replan_time": Row(
+        Kind.DOUBLE,
+        0.3,
+        "How long the arm goes on while a new goal is planned from its motion [s]. 0: it always brakes first.",
+        (0.0, 10.0),
+    ),
+    "scene": Row(Kind.STRING, "", "The path of a file with the standing scene."),
+    "ghost_rate": Row(Kind.DOUBLE, 25.0, "Of the frames that play the last plan [Hz]. 0: none.", (0.0, 200.0)),
+}
+
+TORQUE_REPLAY_SIMULATOR: Table = {
+    **ROBOT,
+    "initial_positions": Row(Kind.DOUBLES, None, "Where the arm begins [rad or m]. Empty: as near zero as it can."),
+    "publish_rate": Row(Kind.DOUBLE, 100.0, "Of joint_states and /clock [Hz].", (1.0, 1000.0)),
+    "publish_clock": Row(Kind.BOOL, False, "Publish the simulated time on /clock."),
+    "real_time_factor": Row(Kind.DOUBLE, 1.0, "Simulated seconds in a second.", (0.01, 100.0)),
+    "feedforward": Row(
+        Kind.STRING, "inverse_dynamics", "Or the trajectory's own effort.", choices=("inverse_dynamics", "message")
+    ),
+    "mode": Row(Kind.STRING, "tracking", "The control law.", choices=("tracking", "computed_torque")),
+    "cancel_disturbances": Row(Kind.BOOL, False, "The controller offsets every push."),
+    "joint_stops": Row(Kind.BOOL, False, "A joint stops dead at the ends of its range."),
+    "path_tolerance": Row(
+        Kind.DOUBLE, 0.0, "How far off the trajectory a joint may be [rad or m]. 0: no bound.", (0.0, 1000.0)
+    ),
+    "goal_tolerance": Row(
+        Kind.DOUBLE, 0.01, "How far off its end a joint may stop [rad or m]. 0: no bound.", (0.0, 1000.0)
+    ),
+    "stopped_velocity_tolerance": Row(
+        Kind.DOUBLE, 0.01, "The speed that counts as stopped [rad/s or m/s]. 0: no bound.", (0.0, 1000.0)
+    ),
+    "goal_time": Row(
+        Kind.DOUBLE, 1.0, "How long after the end the arm has to get there [s]. 0: no bound.", (0.0, 1000.0)
+    ),
+}
+
+VIEWER: Table = {
+    **ROBOT,
+    "host": Row(Kind.STRING, "127.0.0.1", "The address to listen on. Any other may let other machines in."),
+    "port": Row(
+        Kind.INTEGER, -1, "The port to listen on. 0: any free one. -1: 8080 if that is free, else any.", (-1, 65535)
+    ),
+}

@@ -1,0 +1,202 @@
+"""The node that stands in for joint_trajectory_controller and its arm, which it moves by torque alone."""
+
+import numpy as np
+from builtin_interfaces.msg import Duration
+from control_msgs.action import FollowJointTrajectory
+from kinodyn_msgs.msg import Outcome, ReplayReport
+from kinodyn_msgs.srv import ApplyDisturbance, Reset, SetPayload
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.action.server import ServerGoalHandle
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.files import number, numbers
+from kinodyn.model import Payload
+from kinodyn.motion import State
+from kinodyn.simulation import Disturbance, Diverged, SimulatedArm
+from kinodyn_ros.conversions.geometry import xyz
+from kinodyn_ros.conversions.goals import payload_keys
+from kinodyn_ros.conversions.joints import by_name, joint_vector
+from kinodyn_ros.conversions.motions import doubles, nanoseconds_of, time_message
+from kinodyn_ros.conversions.outcomes import success
+from kinodyn_ros.nodes import parameters
+from kinodyn_ros.runtime.frames import Frames
+from kinodyn_ros.runtime.node import LATCHED, RESULT_TIMEOUT, RobotNode, run
+from kinodyn_ros.simulator.following import Following, Tolerances
+from kinodyn_ros.simulator.reference import Reference
+from kinodyn_ros.simulator.simulated_controller import SimulatedController
+from kinodyn_ros.simulator.simulated_time import SimulatedTime
+
+_Result = FollowJointTrajectory.Result
+_ERROR_CODES = {
+    Outcome.SUCCESS: _Result.SUCCESSFUL,
+    Outcome.CANCELLED: _Result.SUCCESSFUL,
+    Outcome.PATH_TOLERANCE_VIOLATED: _Result.PATH_TOLERANCE_VIOLATED,
+    Outcome.GOAL_TOLERANCE_VIOLATED: _Result.GOAL_TOLERANCE_VIOLATED,
+}
+_FEEDBACK_PERIOD = 50 * 10**6  # [ns]
+
+
+class TorqueReplaySimulator(RobotNode):
+    def __init__(self) -> None:
+        super().__init__("torque_replay_simulator", parameters.TORQUE_REPLAY_SIMULATOR)
+        robot = self.robot
+        initial = self.settings["initial_positions"]
+        self._takes_effort = self.settings["feedforward"] == "message"
+        self._tolerances = self._default_tolerances()
+        rest = [robot.resting_positions[name] for name in robot.joint_names]
+        self._initial = robot.joint_vector(initial or rest, "initial_positions")
+        arm = SimulatedArm(
+            robot,
+            self._initial,
+            mode=self.settings["mode"],
+            cancel_disturbances=self.settings["cancel_disturbances"],
+            joint_stops=self.settings["joint_stops"],
+        )
+        self._controller = SimulatedController(arm, self._report)
+        self._frames = Frames(self, self.root_frame, history=False)
+        self._goal: tuple[ServerGoalHandle, Following] | None = None
+        self._time = SimulatedTime(self, self._tick)
+        self._told = 0
+
+        self._states = self.create_publisher(JointState, "joint_states", 10)
+        self._reports = self.create_publisher(ReplayReport, "~/replay_report", LATCHED)
+        self.create_subscription(JointTrajectory, "~/joint_trajectory", self._take, 10)
+        self.serve(Reset, "~/reset", self._reset)
+        self.serve(SetPayload, "~/set_payload", self._set_payload)
+        self.serve(ApplyDisturbance, "~/apply_disturbance", self._disturb)
+        self._server = ActionServer(
+            self,
+            FollowJointTrajectory,
+            "~/follow_joint_trajectory",
+            self._execute,
+            goal_callback=lambda request: GoalResponse.ACCEPT if self._read(request) else GoalResponse.REJECT,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            result_timeout=RESULT_TIMEOUT,
+        )
+
+    def _default_tolerances(self) -> Tolerances:
+        def bound(name: str) -> float:
+            return self.settings[name] or np.inf
+
+        ones = np.ones(self.robot.dof)
+        path = np.outer([bound("path_tolerance"), np.inf], ones)
+        goal = np.outer([bound("goal_tolerance"), bound("stopped_velocity_tolerance")], ones)
+        return Tolerances(path, goal, bound("goal_time"))
+
+    def _header(self) -> Header:
+        return Header(stamp=self._time.stamp, frame_id=self.root_frame)  # RViz drops efforts that have no frame
+
+    def _tick(self, steps: int) -> None:
+        try:
+            self._controller.advance(steps)
+        except Diverged as error:
+            self.get_logger().error(f"the arm has been stopped: {error}")
+        self._publish_state()
+        now, run = self._time.nanoseconds, self._controller.following
+        if self._goal and self._goal[1] is run and abs(now - self._told) >= _FEEDBACK_PERIOD:
+            self._told = now
+            self._goal[0].publish_feedback(self._feedback(self._goal[1]))
+
+    def _publish_state(self) -> None:
+        arm = self._controller.arm
+        values = {
+            "position": doubles(arm.positions),
+            "velocity": doubles(arm.velocities),
+            "effort": doubles(arm.torque),
+        }
+        self._states.publish(JointState(header=self._header(), name=self.robot.joint_names, **values))
+
+    def _feedback(self, run: Following) -> FollowJointTrajectory.Feedback:
+        since_start = time_message(round(1e9 * (run.time - run.reference.delay)), Duration)
+
+        def point(positions: Array, velocities: Array) -> JointTrajectoryPoint:
+            values = {"positions": doubles(positions), "velocities": doubles(velocities)}
+            return JointTrajectoryPoint(time_from_start=since_start, **values)
+
+        arm, wanted = self._controller.arm, self._controller.wanted
+        return FollowJointTrajectory.Feedback(
+            header=self._header(),
+            joint_names=self.robot.joint_names,
+            desired=point(wanted.positions, wanted.velocities),
+            actual=point(arm.positions, arm.velocities),
+            error=point(wanted.positions - arm.positions, wanted.velocities - arm.velocities),
+        )
+
+    def _read(self, request: FollowJointTrajectory.Goal) -> Following | None:
+        """The run that `request` asks for, starting now. None, with the reason in the log, if it is rejected."""
+        arm, stamp = self._controller.arm, nanoseconds_of(request.trajectory.header.stamp)
+        try:
+            if request.multi_dof_trajectory.points:
+                raise InputError("no joint has several coordinates", field="multi_dof_trajectory")
+            delay = (stamp - self._time.nanoseconds) / 1e9 if stamp else 0.0
+            state = State(arm.positions, arm.velocities, np.zeros(self.robot.dof))
+            reference = Reference(request.trajectory, self.robot, state, delay, takes_effort=self._takes_effort)
+        except Exception as error:
+            self.get_logger().error(f"rejected a trajectory: {self.explain(error).message}")
+            return None
+        try:
+            return Following(self.robot, reference, self._tolerances.overridden_by(request, self.robot.joint_names))
+        except InputError as error:
+            self.get_logger().warning(f"the default tolerances are used: {error}")
+            return Following(self.robot, reference, self._tolerances)
+
+    def _take(self, trajectory: JointTrajectory) -> None:
+        if following := self._read(FollowJointTrajectory.Goal(trajectory=trajectory)):
+            self._controller.follow(following)
+
+    async def _execute(self, handle: ServerGoalHandle) -> FollowJointTrajectory.Result:
+        following = self._read(handle.request)
+        if following is None:  # all that can have changed since it was accepted is the time
+            handle.abort()
+            return _Result(error_code=_Result.OLD_HEADER_TIMESTAMP, error_string="The trajectory ended in the past.")
+        self._controller.follow(following)
+        self._goal = handle, following
+        await self.waiter.until(lambda: following.outcome or handle.is_cancel_requested)
+        if not following.outcome:
+            self._controller.interrupt(Outcome.CANCELLED, "The trajectory was cancelled.")
+        assert following.outcome
+        code = following.outcome.code
+        {Outcome.SUCCESS: handle.succeed, Outcome.CANCELLED: handle.canceled}.get(code, handle.abort)()
+        return _Result(error_code=_ERROR_CODES.get(code, _Result.INVALID_GOAL), error_string=following.outcome.message)
+
+    def _report(self, following: Following) -> None:
+        report = following.report(self._controller.arm.take_audit())
+        report.header = self._header()
+        self._reports.publish(report)
+
+    def _reset(self, request: Reset.Request) -> Reset.Response:
+        positions = self._initial
+        if request.positions or request.joint_names:
+            positions = joint_vector(self.robot, request.joint_names, request.positions, "positions")
+        self._controller.reset(positions)
+        self._publish_state()
+        return Reset.Response(outcome=success("The arm is at rest."))
+
+    def _set_payload(self, request: SetPayload.Request) -> SetPayload.Response:
+        keys = payload_keys(request.payload)
+        keys.pop("shape", None)  # the simulator knows no contacts
+        payload = Payload(**keys)
+        self._controller.carry(payload if payload.mass else None, known=not request.hidden)
+        secret = ", of which its controller is not told" if request.hidden else ""
+        return SetPayload.Response(outcome=success(f"The arm carries {payload.mass:g} kg{secret}."))
+
+    def _disturb(self, request: ApplyDisturbance.Request) -> ApplyDisturbance.Response:
+        if number(request.duration, "duration", infinite=True) <= 0:
+            raise InputError(f"must be above 0 s, not {request.duration:g}", field="duration")
+        if number(request.delay, "delay") < 0:
+            raise InputError(f"cannot be negative, got {request.delay:g}", field="delay")
+        arm, wrench = self._controller.arm, request.wrench.wrench
+        torque = by_name(request.joint_names, request.effort, "effort") or None
+        given = numbers(xyz(wrench.force) + xyz(wrench.torque), "wrench").reshape(2, 3)
+        force, moment = given @ self._frames.in_root(request.wrench.header)[:3, :3].T
+        start = arm.time + request.delay
+        arm.disturb(Disturbance(start, start + request.duration, torque=torque, force=force, moment=moment))
+        return ApplyDisturbance.Response(outcome=success(f"The arm is pushed for {request.duration:g} s."))
+
+
+def main() -> None:
+    run(TorqueReplaySimulator)

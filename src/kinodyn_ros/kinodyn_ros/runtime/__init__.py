@@ -1,0 +1,1 @@
+"""What the nodes stand on: parameters, waiting, joint_states and tf."""
