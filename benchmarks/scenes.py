@@ -25,7 +25,7 @@ from retime import toppra, toppra_duration
 
 import kinodyn
 from kinodyn.arrays import Array
-from kinodyn.collision.postures import PostureTest
+from kinodyn.collision.exact.postures import PostureTest
 from kinodyn.spatial import make_pose, quaternion_from_rotation, so3_exp
 from support.example_robots import ROBOTS
 

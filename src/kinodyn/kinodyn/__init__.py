@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from kinodyn.errors import InputError, KinodynError, KinodynWarning, PlanningError, Refusal
 
 # Names are imported on first use, so that `import kinodyn` is instant. A new one goes in all three lists.
-_ROOMS = {
+_PACKAGES = {
     "Fault": "motion",
-    "Goal": "motion",
+    "Goal": "goal",
     "IKAnswer": "kinematics",
     "IKSolver": "kinematics",
     "Limits": "model",
@@ -22,8 +22,8 @@ _ROOMS = {
     "Scene": "collision",
     "load_robot": "model",
     "replay": "simulation",
-    "retime": "planning.retiming",
-    "verify": "motion",
+    "retime": "retiming",
+    "verify": "verification",
 }
 
 __all__ = [
@@ -55,12 +55,14 @@ __all__ = [
 if TYPE_CHECKING:
     from kinodyn import ocp
     from kinodyn.collision import Scene
+    from kinodyn.goal import Goal
     from kinodyn.kinematics import IKAnswer, IKSolver
     from kinodyn.model import Limits, Payload, Robot, load_robot
-    from kinodyn.motion import Fault, Goal, Motion, Report, verify
+    from kinodyn.motion import Fault, Motion, Report
     from kinodyn.planning import Planner, Progress
-    from kinodyn.planning.retiming import retime
+    from kinodyn.retiming import retime
     from kinodyn.simulation import Replay, replay
+    from kinodyn.verification import verify
 
     __version__: str
 else:
@@ -70,9 +72,9 @@ else:
             return _import_module("importlib.metadata").version("kinodyn")
         if name == "ocp":
             return _import_module("kinodyn.ocp")
-        if name not in _ROOMS:
+        if name not in _PACKAGES:
             raise AttributeError(f"module 'kinodyn' has no attribute {name!r}")
-        value = globals()[name] = getattr(_import_module(f"kinodyn.{_ROOMS[name]}"), name)
+        value = globals()[name] = getattr(_import_module(f"kinodyn.{_PACKAGES[name]}"), name)
         return value
 
     def __dir__() -> list[str]:

@@ -1,4 +1,4 @@
-"""The array type that every room shares."""
+"""The array types that every package shares."""
 
 from typing import TypeAlias
 
@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array: TypeAlias = NDArray[np.float64]
+Indices: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
 
 
 def frozen(values: ArrayLike) -> Array:

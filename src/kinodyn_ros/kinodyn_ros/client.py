@@ -22,7 +22,8 @@ from rclpy.task import Future
 from rclpy.validate_namespace import validate_namespace
 
 from kinodyn.errors import InputError, KinodynError
-from kinodyn.motion import Goal, Motion
+from kinodyn.goal import Goal
+from kinodyn.motion import Motion
 
 __all__ = ["Client", "RequestError", "SentGoal", "motion_of"]
 

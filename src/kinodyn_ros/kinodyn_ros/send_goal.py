@@ -10,7 +10,7 @@ from kinodyn_msgs.msg import Outcome
 
 from kinodyn.errors import InputError
 from kinodyn.files import read_document
-from kinodyn.motion import Goal
+from kinodyn.goal import Goal
 from kinodyn_ros.client import Client, RequestError, motion_of
 from kinodyn_ros.conversions.goals import START_KEYS
 

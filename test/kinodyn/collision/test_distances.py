@@ -5,10 +5,10 @@ from scipy.spatial import ConvexHull
 
 from kinodyn import InputError, Payload, Scene, load_robot
 from kinodyn.collision.arm import arm_of
-from kinodyn.collision.contacts import contacts
-from kinodyn.collision.gauge import Gauge
-from kinodyn.collision.hulls import convex_hull, points_around
-from kinodyn.collision.postures import PostureTest
+from kinodyn.collision.exact.contacts import contacts
+from kinodyn.collision.exact.distance_query import Gauge
+from kinodyn.collision.exact.hulls import convex_hull, points_around
+from kinodyn.collision.exact.postures import PostureTest
 from kinodyn.collision.world import World
 from support.chains import joint, link, random_positions, urdf
 from support.example_robots import ROBOTS, peer_arm

@@ -7,11 +7,11 @@ from numpy.testing import assert_allclose
 
 from kinodyn import InputError, Motion, Scene, load_robot, verify
 from kinodyn.collision.arm import arm_of
-from kinodyn.collision.gauge import Gauge
-from kinodyn.collision.pairs import SelfPairs
-from kinodyn.collision.solids import placed
-from kinodyn.collision.sweep import interpolate
-from kinodyn.motion.checks.collisions import path_of
+from kinodyn.collision.exact.advancement import interpolate
+from kinodyn.collision.exact.broad_phase import SelfPairs
+from kinodyn.collision.exact.distance_query import Gauge
+from kinodyn.collision.exact.solids import placed
+from kinodyn.verification.checks.collisions import path_of
 from support.chains import joint, link, random_chain, random_positions, urdf
 from support.motions import goal_of, kinds, scipy_curve, stops
 from support.planning import FR3_START, UR5E_START

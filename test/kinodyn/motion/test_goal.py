@@ -8,8 +8,8 @@ import pytest
 
 from kinodyn import Goal, InputError, KinodynWarning, Payload, load_robot
 from kinodyn.files import read_document
-from kinodyn.motion.degrees import degrees_hint
-from kinodyn.motion.schema import Section
+from kinodyn.goal.degrees import degrees_hint
+from kinodyn.goal.schema import Section
 from support.motions import one_joint
 
 SAMPLE = Path(__file__).parent / "samples" / "goal_v1.yaml"

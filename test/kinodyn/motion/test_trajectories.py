@@ -8,7 +8,7 @@ import yaml
 from scipy.interpolate import CubicHermiteSpline, CubicSpline
 
 from kinodyn import InputError, KinodynWarning, Motion, load_robot, verify
-from kinodyn.motion import motion_file
+from kinodyn.motion.io import motion_file
 from support.motions import kinds, one_joint
 
 ECHO = Path(__file__).parent / "samples" / "joint_trajectory.yaml"

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from kinodyn import Planner, PlanningError, Refusal, load_robot, verify
-from kinodyn.planning import optimiser, run
+from kinodyn import progress as run
+from kinodyn.planning import repair as optimiser
 from support.planning import UR5E_START, UR5E_TARGET, goal_to, planned, planner_of, refusal
 from support.random_goals import KINDS, random_goal
 from support.soundness import unsound

@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 
 from kinodyn import load_robot
-from kinodyn.planning.monitor import Monitor
-from kinodyn.planning.program import Program
+from kinodyn.planning.nlp.monitor import Monitor
+from kinodyn.planning.nlp.program import Program
+from kinodyn.planning.nlp.solver import Numbers, Settings, Solver
+from kinodyn.planning.nlp.terms import Term
 from kinodyn.planning.robot_terms import MAKERS, carrying_term, effort_term, interval_term, pose_term, torque_term
-from kinodyn.planning.solver import Numbers, Settings, Solver
-from kinodyn.planning.terms import Term
 from kinodyn.spatial import so3_exp
 from support.chains import random_chain
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown
-from kinodyn.motion import Goal, schema
-from kinodyn.motion.goal import read_keys, with_files_read
-from kinodyn.motion.goal_keys import SECTIONS, overlaid
+from kinodyn.goal import Goal, schema
+from kinodyn.goal.goal import read_keys, with_files_read
+from kinodyn.goal.keys import SECTIONS, overlaid
 
 VERSION = 1
 MAX_GOALS = 100_000

@@ -15,8 +15,8 @@ from kinodyn.batch.results import Folder, Result
 from kinodyn.batch.worker import release
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, read_document
+from kinodyn.goal import schema
 from kinodyn.model import Robot
-from kinodyn.motion import schema
 
 MAX_WORKERS = 256
 

@@ -12,7 +12,7 @@ from kinodyn.batch.jobs import Job
 from kinodyn.batch.results import Result
 from kinodyn.errors import InputError, KinodynError, KinodynWarning, PlanningError
 from kinodyn.motion import Report
-from kinodyn.motion.motion_file import to_json
+from kinodyn.motion.io.motion_file import to_json
 
 if TYPE_CHECKING:
     from kinodyn.planning import Planner

@@ -39,8 +39,8 @@ def goal_keys(
     scales: list[str] | None,
 ) -> dict[str, Any]:
     """The keys of `goal_file`, else a motion's `own`, with the flags on top. A misfit is blamed on its source."""
-    from kinodyn.motion.goal import read_keys
-    from kinodyn.motion.goal_keys import overlaid
+    from kinodyn.goal.goal import read_keys
+    from kinodyn.goal.keys import overlaid
 
     keys = own
     if goal_file is not None:
@@ -62,7 +62,7 @@ def goal_keys(
 
 
 def _fitting(robot: "Robot", keys: dict[str, Any]) -> dict[str, Any]:
-    from kinodyn.motion import Goal
+    from kinodyn.goal import Goal
 
     anywhere = [0.0] * robot.dof
     Goal.from_dict({"start": anywhere, "target": {"joints": anywhere}} | keys).resolve(robot)

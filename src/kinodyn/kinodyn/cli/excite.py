@@ -13,8 +13,8 @@ from kinodyn.cli.robot_options import RobotOptions, with_robot_options
 from kinodyn.errors import InputError
 
 if TYPE_CHECKING:
+    from kinodyn.goal import Goal
     from kinodyn.model import Robot
-    from kinodyn.motion import Goal
 
 _GOAL = "A goal with the start, and the payload, limits and obstacles to respect. It needs no target."
 _SHARE = "How much of each limit to use. The rest is a reserve for the model's error."
@@ -55,7 +55,7 @@ def excite(
 
 def _load_goal(path: str, robot: "Robot") -> "Goal":
     from kinodyn.files import read_document
-    from kinodyn.motion import Goal
+    from kinodyn.goal import Goal
 
     with blaming(path):
         document = read_document(path)

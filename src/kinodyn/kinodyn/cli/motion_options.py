@@ -11,8 +11,9 @@ from kinodyn.cli.outcome import blaming, print_json
 from kinodyn.errors import InputError
 
 if TYPE_CHECKING:
+    from kinodyn.goal import Goal
     from kinodyn.model import Robot
-    from kinodyn.motion import Goal, Motion
+    from kinodyn.motion import Motion
 
 MotionFile = Annotated[str, typer.Argument(metavar="MOTION", help="A motion file, .json or .csv.", show_default=False)]
 GoalFile = Annotated[
@@ -36,7 +37,7 @@ class Mode(StrEnum):
 
 def load_goal(path: str | None, robot: "Robot") -> "Goal | None":
     """The goal in `path`, checked against `robot` here so that a misfit is blamed on the right file."""
-    from kinodyn.motion import Goal
+    from kinodyn.goal import Goal
 
     if path is None:
         return None
@@ -55,7 +56,7 @@ def check_plot_file(path: str | None) -> None:
 
 def check_outputs(output: str | None, plot_file: str | None, *inputs: str | None) -> None:
     """Refuse the names of a motion and its plot before the work, and not after it."""
-    from kinodyn.motion.motion_file import saved_format
+    from kinodyn.motion.io.motion_file import saved_format
 
     if output is not None:
         saved_format(output)

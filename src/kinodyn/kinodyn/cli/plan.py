@@ -18,7 +18,7 @@ def plan(
     as_json: AsJson = False,
 ) -> None:
     """Find a verified motion for a goal."""
-    from kinodyn.motion import Goal
+    from kinodyn.goal import Goal
 
     check_outputs(output, plot_file, goal_file, robot_options.limits)
     goal, robot = Goal.load(goal_file), robot_options.load()

@@ -27,9 +27,11 @@ def retime(
     as_json: AsJson = False,
 ) -> None:
     """Time a path from elsewhere as fast as the limits allow."""
-    from kinodyn.motion import Motion, motion_file, schema
-    from kinodyn.motion.goal_keys import conditions
-    from kinodyn.planning.retiming.paths import retime_points
+    from kinodyn.goal import schema
+    from kinodyn.goal.keys import conditions
+    from kinodyn.motion import Motion
+    from kinodyn.motion.io import motion_file
+    from kinodyn.retiming.paths import retime_points
 
     check_outputs(output, plot_file, file, goal_file, robot_options.limits)
     allowed, robot = schema.not_negative(tolerance, "--tolerance"), robot_options.load()

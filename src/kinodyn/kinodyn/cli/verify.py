@@ -23,8 +23,9 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Check a motion against a robot's limits, between its points too."""
-    from kinodyn.motion import Motion, motion_file
-    from kinodyn.motion.verification import verify_points
+    from kinodyn.motion import Motion
+    from kinodyn.motion.io import motion_file
+    from kinodyn.verification.verifier import verify_points
 
     robot = robot_options.load()
     points = motion_file.read(file, robot)

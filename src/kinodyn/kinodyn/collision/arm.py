@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.gauge import Gauge
+from kinodyn.collision.exact.distance_query import Gauge
+from kinodyn.collision.exact.solids import Form, Solid
+from kinodyn.collision.exact.surface import surface_of
 from kinodyn.collision.link_pairs import POSTURES_TRIED, RIGID, LinkPairs, link_pairs, touch
 from kinodyn.collision.linkage import Linkage
 from kinodyn.collision.omissions import unseen_links
-from kinodyn.collision.solids import Form, Solid
-from kinodyn.collision.surface import surface_of
 from kinodyn.errors import InputError
 from kinodyn.model import Geometry, Robot
 from kinodyn.model.obstacles import Obstacle

@@ -8,8 +8,8 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.collision.clearance import TOUCHING
-from kinodyn.collision.gauge import Gauge
-from kinodyn.collision.solids import Solid
+from kinodyn.collision.exact.distance_query import Gauge
+from kinodyn.collision.exact.solids import Solid
 from kinodyn.model.tree import Tree
 
 POSTURES_TRIED = 200

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
-from kinodyn.collision.solids import Solid, placed
+from kinodyn.collision.exact.solids import Solid, placed
 from kinodyn.model import Robot
 from kinodyn.spatial import skew
 

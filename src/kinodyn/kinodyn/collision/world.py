@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array
 from kinodyn.collision.arm import Arm, arm_of
 from kinodyn.collision.clearance import Clearance
-from kinodyn.collision.gauge import Gauge
+from kinodyn.collision.exact.broad_phase import ObstaclePairs, Pairs, SelfPairs
+from kinodyn.collision.exact.distance_query import Gauge
 from kinodyn.collision.omissions import listed, listed_pairs
-from kinodyn.collision.pairs import ObstaclePairs, Pairs, SelfPairs
 from kinodyn.collision.scene import Scene
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion

@@ -11,11 +11,13 @@ from kinodyn.arrays import Array
 from kinodyn.dynamics import Regressor
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.files import number
+from kinodyn.goal import Goal, Task
 from kinodyn.identification.room import Room, spline_states
 from kinodyn.identification.threads import on_one_core
 from kinodyn.identification.unknowns import Unknowns
 from kinodyn.model import Robot
-from kinodyn.motion import Goal, Motion, Task, verify_task
+from kinodyn.motion import Motion
+from kinodyn.verification import verify_task
 
 _SPAN = 0.5  # [s] between knots
 _DURATIONS = (3.0, 120.0)

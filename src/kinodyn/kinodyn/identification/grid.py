@@ -5,14 +5,12 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from kinodyn.arrays import Array
+from kinodyn.arrays import Array, Indices
 from kinodyn.errors import InputError
 
 _LEAST_RATE = 10.0  # [Hz]
 _LEAST_SAMPLES = 50
 _GAP_STEPS, _GAP_SECONDS = 5.5, 0.025  # a pause longer than both is a gap; a shorter one is bridged
-
-Indices = NDArray[np.intp]
 
 
 class Grid:

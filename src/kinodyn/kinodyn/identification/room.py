@@ -3,8 +3,8 @@
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.motion import Task
-from kinodyn.motion.checks.speed_envelope import allowed_speed
+from kinodyn.goal import Task
+from kinodyn.verification.checks.speed_envelope import allowed_speed
 
 _BASIS = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 _SLOPE = np.diag([1.0, 2, 3], 1)
@@ -26,7 +26,7 @@ class Room:
     """Position and rate limits hold everywhere, by the control points. The rest is tested at samples."""
 
     def __init__(self, task: Task, span: float, share: float) -> None:
-        from kinodyn.collision.postures import PostureTest
+        from kinodyn.collision.exact.postures import PostureTest
 
         self.span, self._task = span, task
         robot, limits, start = task.robot, task.limits, task.start

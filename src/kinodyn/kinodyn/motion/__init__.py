@@ -1,32 +1,17 @@
-"""Goals, motions, their files, and `verify`."""
+"""`Motion`, its report and its files."""
 
-from kinodyn.motion.checks.limits import LIMIT_SLACK, POSITION_TOLERANCE
-from kinodyn.motion.goal import Goal
-from kinodyn.motion.goal_sections import Method
+from importlib import import_module
+
 from kinodyn.motion.motion import Motion, State
-from kinodyn.motion.peaks import Peaks
 from kinodyn.motion.report import Fault, Report, Usage
-from kinodyn.motion.task import Task
-from kinodyn.motion.verification import Verification, task_of, verify, verify_task
-from kinodyn.motion.waypoints import Line, Upright, Waypoint
 
-__all__ = [
-    "LIMIT_SLACK",
-    "POSITION_TOLERANCE",
-    "Fault",
-    "Goal",
-    "Line",
-    "Method",
-    "Motion",
-    "Peaks",
-    "Report",
-    "State",
-    "Task",
-    "Upright",
-    "Usage",
-    "Verification",
-    "Waypoint",
-    "task_of",
-    "verify",
-    "verify_task",
-]
+__all__ = ["Fault", "Motion", "Report", "State", "Usage"]
+
+
+def __getattr__(name: str) -> object:
+    # Programs written for release 0.1 take these two packages' names from here.
+    if name in ("Goal", "Line", "Method", "Task", "Upright", "Waypoint"):
+        return getattr(import_module("kinodyn.goal"), name)
+    if name in ("LIMIT_SLACK", "POSITION_TOLERANCE", "Peaks", "Verification", "task_of", "verify", "verify_task"):
+        return getattr(import_module("kinodyn.verification"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

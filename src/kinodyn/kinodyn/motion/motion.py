@@ -13,11 +13,12 @@ from numpy.typing import ArrayLike
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath
+from kinodyn.goal.goal import Goal
+from kinodyn.goal.sections import MAX_DURATION
+from kinodyn.goal.task import Task
 from kinodyn.model import Limits
-from kinodyn.motion.curve import MAX_DURATION, Curve
-from kinodyn.motion.goal import Goal
+from kinodyn.motion.quintic import Curve
 from kinodyn.motion.report import Report
-from kinodyn.motion.task import Task
 
 MAX_POINTS = 1_000_000
 COLUMNS = ("positions", "velocities", "accelerations", "effort")
@@ -104,26 +105,26 @@ class Motion:
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Motion":
         """The motion that a parsed motion file describes."""
-        from kinodyn.motion.motion_file import from_document
+        from kinodyn.motion.io.motion_file import from_document
 
         return from_document(document)
 
     @classmethod
     def load(cls, path: FilePath) -> "Motion":
         """Read a motion file, a .csv table or a printed `JointTrajectory`. A stored report is not checked."""
-        from kinodyn.motion.motion_file import load
+        from kinodyn.motion.io.motion_file import load
 
         return load(path)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of a JSON motion file."""
-        from kinodyn.motion.motion_file import to_document
+        from kinodyn.motion.io.motion_file import to_document
 
         return to_document(self)
 
     def save(self, path: FilePath) -> None:
         """Write a .json file with everything, or a .csv file with the points alone."""
-        from kinodyn.motion.motion_file import save
+        from kinodyn.motion.io.motion_file import save
 
         save(self, path)
 

@@ -8,8 +8,8 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.model import Robot
-from kinodyn.motion.curve import Curve
 from kinodyn.motion.motion import COLUMNS, Motion
+from kinodyn.motion.quintic import Curve
 
 
 @dataclass(frozen=True, eq=False)

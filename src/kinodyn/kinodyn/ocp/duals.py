@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kinodyn.arrays import Array
+from kinodyn.arrays import Array, Indices
 from kinodyn.ocp.declarations import Constraint
 from kinodyn.ocp.grid import Group
-from kinodyn.ocp.polynomials import Indices, Lagrange, Pieces
+from kinodyn.ocp.polynomials import Lagrange, Pieces
 from kinodyn.ocp.solver import Iterate
 from kinodyn.ocp.trajectory import Trajectory
 from kinodyn.ocp.transcription import Transcription

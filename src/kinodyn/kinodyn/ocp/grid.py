@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kinodyn.arrays import Array
+from kinodyn.arrays import Array, Indices
 from kinodyn.ocp.mesh import Mesh
-from kinodyn.ocp.polynomials import Indices, Pieces
+from kinodyn.ocp.polynomials import Pieces
 from kinodyn.ocp.sparse import Entries
 
 if TYPE_CHECKING:

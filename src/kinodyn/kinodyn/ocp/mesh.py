@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from kinodyn.arrays import Array, frozen
+from kinodyn.arrays import Array, Indices, frozen
 from kinodyn.errors import InputError
 from kinodyn.ocp.arguments import as_array, whole_number
-from kinodyn.ocp.polynomials import Indices
 
 MAX_INTERVALS = 100_000
 MAX_DEGREE = 200

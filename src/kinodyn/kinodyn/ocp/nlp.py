@@ -12,8 +12,7 @@ import casadi
 import numpy as np
 from numpy.typing import NDArray
 
-from kinodyn.arrays import Array
-from kinodyn.ocp.polynomials import Indices
+from kinodyn.arrays import Array, Indices
 from kinodyn.ocp.sparse import Entries, pattern
 
 

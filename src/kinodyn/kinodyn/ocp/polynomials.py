@@ -1,16 +1,13 @@
 """Quadrature nodes and polynomials on [0, 1], held as Legendre series, which stay well conditioned at any degree."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 from numpy.polynomial import legendre
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import roots_jacobi, roots_legendre
 
-from kinodyn.arrays import Array
-
-Indices: TypeAlias = NDArray[np.intp]
+from kinodyn.arrays import Array, Indices
 
 
 def gauss(count: int) -> Array:

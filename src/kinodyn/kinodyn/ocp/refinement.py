@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from kinodyn.arrays import Array, frozen
+from kinodyn.arrays import Array, Indices, frozen
 from kinodyn.ocp.estimate import Estimate
 from kinodyn.ocp.mesh import Mesh
-from kinodyn.ocp.polynomials import Indices, Pieces
+from kinodyn.ocp.polynomials import Pieces
 from kinodyn.ocp.trajectory import Trajectory
 
 MAX_NODES = 40_000

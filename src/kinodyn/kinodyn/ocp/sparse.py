@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import casadi
 import numpy as np
 
-from kinodyn.arrays import Array
-from kinodyn.ocp.polynomials import Indices
+from kinodyn.arrays import Array, Indices
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from kinodyn.arrays import Array
+from kinodyn.arrays import Array, Indices
 from kinodyn.ocp.estimate import Estimate, estimate_error
 from kinodyn.ocp.model import points_of
-from kinodyn.ocp.polynomials import Indices, Pieces
+from kinodyn.ocp.polynomials import Pieces
 from kinodyn.ocp.schemes.scheme import Interpolant
 from kinodyn.ocp.transcription import Transcription
 

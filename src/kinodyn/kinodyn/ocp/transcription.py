@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kinodyn.arrays import Array
+from kinodyn.arrays import Array, Indices
 from kinodyn.ocp.grid import Grid
 from kinodyn.ocp.model import Model, Rows
 from kinodyn.ocp.nlp import Kernel, Program, Term
-from kinodyn.ocp.polynomials import Indices
 from kinodyn.ocp.scaling import Scales
 from kinodyn.ocp.sparse import Entries
 

@@ -1,6 +1,6 @@
 """Goal to motion."""
 
 from kinodyn.planning.planner import Planner
-from kinodyn.planning.run import Progress
+from kinodyn.progress import Progress
 
 __all__ = ["Planner", "Progress"]

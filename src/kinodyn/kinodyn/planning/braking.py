@@ -7,13 +7,15 @@ import numpy as np
 
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import PlanningError
+from kinodyn.goal import Goal, Line, Task, Waypoint
 from kinodyn.model import Robot
-from kinodyn.motion import Goal, Line, Motion, Task, Waypoint, verify_task
-from kinodyn.planning.guess import stopping_guess
-from kinodyn.planning.optimiser import Answer, Optimiser, halved
-from kinodyn.planning.refusals import cannot_brake, not_found
-from kinodyn.planning.route import Leg, Route
-from kinodyn.planning.spline import Spline
+from kinodyn.motion import Motion
+from kinodyn.planning.diagnosis.before_search import cannot_brake, not_found
+from kinodyn.planning.nlp.spline import Spline
+from kinodyn.planning.repair import Answer, Optimiser, halved
+from kinodyn.planning.routing.route import Leg, Route
+from kinodyn.planning.seeds.default import stopping_guess
+from kinodyn.verification import verify_task
 
 _DROPPED_KEYS = ("via", "objective", "duration", "effort_weights", "method", "tool")
 

@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from kinodyn.errors import InputError, PlanningError, Refusal
+from kinodyn.goal import Goal, Task
 from kinodyn.model import Robot
 from kinodyn.model.interruption import interruptible
-from kinodyn.motion import Goal, Motion, Task
+from kinodyn.motion import Motion
 from kinodyn.planning.braking import brake, stopping_task
-from kinodyn.planning.legs import is_still
-from kinodyn.planning.optimiser import Answer, Optimiser
-from kinodyn.planning.resuming import remainder
-from kinodyn.planning.run import OutOfTime, Progress, Run
-from kinodyn.planning.search import search, staying
-from kinodyn.planning.workshop import Workshop
+from kinodyn.planning.cache import Workshop
+from kinodyn.planning.pipeline import search, staying
+from kinodyn.planning.repair import Answer, Optimiser
+from kinodyn.planning.routing.legs import is_still
+from kinodyn.planning.seeds.warm_start import remainder
+from kinodyn.progress import OutOfTime, Progress, Run
 
 _BINDING = 0.98  # the share of a limit from which it may be listed as binding
 _WORTH_TELLING = 5e-4  # of the cost

@@ -8,8 +8,8 @@ import casadi
 
 from kinodyn.model import Robot
 from kinodyn.planning.avoidance.term import clearance_term
-from kinodyn.planning.stage import Stage
-from kinodyn.planning.terms import Term
+from kinodyn.planning.nlp.stage import Stage
+from kinodyn.planning.nlp.terms import Term
 from kinodyn.symbolic.chain import Chain
 from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque
 from kinodyn.symbolic.kinematics import link_kinematics

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from kinodyn.motion import Motion, Task, Verification
-from kinodyn.planning.legs import is_still
+from kinodyn.goal import Task
+from kinodyn.motion import Motion
+from kinodyn.planning.routing.legs import is_still
+from kinodyn.verification import Verification
 
 _POWERS = {"velocity": 1, "acceleration": 2, "jerk": 3, "tip_speed": 1, "effort_rate": 1.5, "effort": None}
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.motion import Line, Task, Verification
-from kinodyn.planning.block import Block, Constraint
-from kinodyn.planning.checkpoints import Checkpoints
+from kinodyn.goal import Line, Task
+from kinodyn.planning.constraints.collocation_points import Checkpoints
+from kinodyn.planning.nlp.block import Block, Constraint
+from kinodyn.planning.nlp.spline import Mesh, Spline
 from kinodyn.planning.robot_terms import RobotTerms, carrying_term, pose_term
-from kinodyn.planning.route import Route
-from kinodyn.planning.spline import Mesh, Spline
+from kinodyn.planning.routing.route import Route
 from kinodyn.spatial import so3_exp, so3_log
+from kinodyn.verification import Verification
 
 _POSE_ROWS = 8
 

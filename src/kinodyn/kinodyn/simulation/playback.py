@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
+from kinodyn.goal import Goal
 from kinodyn.model import Payload, Robot
-from kinodyn.motion import Goal, Motion, task_of
+from kinodyn.motion import Motion
 from kinodyn.simulation.control import MODES, Controller
 from kinodyn.simulation.disturbances import Disturbance, Schedule
 from kinodyn.simulation.plans import STEP, Plan, motion_plan, torque_plan
@@ -17,6 +18,7 @@ from kinodyn.simulation.plant import Diverged, Plant
 from kinodyn.simulation.radau import NODES
 from kinodyn.simulation.result import TORQUES_ALONE, Replay
 from kinodyn.simulation.simulator import Simulator
+from kinodyn.verification import task_of
 
 _WINDOW = 50 * STEP
 _BLOCK = 1024  # steps prepared at a time

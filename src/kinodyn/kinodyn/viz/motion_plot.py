@@ -7,8 +7,9 @@ import numpy as np
 
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath
+from kinodyn.goal import Goal
 from kinodyn.model import Robot
-from kinodyn.motion import Goal, Motion, Report
+from kinodyn.motion import Motion, Report
 from kinodyn.simulation import Replay
 from kinodyn.viz.panels import add_legend, draw, panels
 from kinodyn.viz.subject import FAULT, LIMIT, PLAN, REPLAY, Subject

@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, numbers, write_atomically
+from kinodyn.goal import Goal
 from kinodyn.model import Robot
-from kinodyn.motion import Goal, Motion
+from kinodyn.motion import Motion
 from kinodyn.simulation import Replay
 from kinodyn.viz.motion_plot import plot_motion, saved_format
 from kinodyn.viz.panels import save_chart

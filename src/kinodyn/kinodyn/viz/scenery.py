@@ -6,8 +6,8 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.collision import Obstacle
+from kinodyn.goal import Task
 from kinodyn.model import Robot, Shape
-from kinodyn.motion import Task
 from kinodyn.spatial import make_pose
 from kinodyn.viz.solids import Solid
 

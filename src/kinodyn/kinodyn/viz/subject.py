@@ -6,9 +6,11 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
+from kinodyn.goal import Goal
 from kinodyn.model import Robot
-from kinodyn.motion import Goal, Motion, task_of, verify
+from kinodyn.motion import Motion
 from kinodyn.simulation import Replay
+from kinodyn.verification import task_of, verify
 
 PLAN, REPLAY, LIMIT, FAULT = "#1f5fa8", "#e08a1e", "#777777", "#c4262e"
 INK, TARGET, OBSTACLE, PAYLOAD = "#26384d", "#1a8545", "#b5835a", "#f3c969"

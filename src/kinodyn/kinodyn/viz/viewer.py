@@ -3,8 +3,9 @@
 from typing import Self
 
 from kinodyn.errors import InputError
+from kinodyn.goal import Goal
 from kinodyn.model import Robot
-from kinodyn.motion import Goal, Motion
+from kinodyn.motion import Motion
 
 
 class Viewer:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kinodyn import Goal, InputError, Motion, Planner, PlanningError, Refusal, load_robot, ocp, verify
-from kinodyn.motion.goal_sections import SCHEMES
+from kinodyn.goal.sections import SCHEMES
 
 LIFT = {"start": [0, 0], "target": {"joints": [np.pi / 2, 0]}, "duration": 2.0, "effort_weights": [1, 1]}
 QUICKEST = {"duration": None, "effort_weights": None}

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kinodyn.arrays import Array
-from kinodyn.ocp.polynomials import Indices, Lagrange, gauss
+from kinodyn.arrays import Array, Indices
+from kinodyn.ocp.polynomials import Lagrange, gauss
 
 if TYPE_CHECKING:
     from kinodyn.ocp.grid import Grid

@@ -11,10 +11,10 @@ import casadi
 import numpy as np
 from scipy.linalg import expm
 
-from kinodyn.arrays import Array
+from kinodyn.arrays import Array, Indices
 from kinodyn.errors import InputError
 from kinodyn.ocp.nlp import Kernel
-from kinodyn.ocp.polynomials import Indices, Lagrange, gauss
+from kinodyn.ocp.polynomials import Lagrange, gauss
 from kinodyn.ocp.schemes.scheme import Interpolant, Rule, Scheme
 
 if TYPE_CHECKING:

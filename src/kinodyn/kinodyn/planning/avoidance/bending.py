@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.planning.avoidance.keeping_clear import KeepingClear
 from kinodyn.planning.avoidance.term import clearance_term
-from kinodyn.planning.guess import Guesser
-from kinodyn.planning.optimiser import Answer, Optimiser
-from kinodyn.planning.route import Route
-from kinodyn.planning.solver import Settings
-from kinodyn.planning.spline import Spline
+from kinodyn.planning.constraints.clearance import KeepingClear
+from kinodyn.planning.nlp.solver import Settings
+from kinodyn.planning.nlp.spline import Spline
+from kinodyn.planning.repair import Answer, Optimiser
+from kinodyn.planning.routing.route import Route
+from kinodyn.planning.seeds.default import Guesser
 
 DEEP = 0.03
 """[m] In an overlap deeper than this, the nearest way out may be on the wrong side of the obstacle."""

@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from kinodyn.errors import KinodynError, PlanningError, Refusal
-from kinodyn.motion import verify_task
 from kinodyn.planning.avoidance.bending import DEEP, Bender
-from kinodyn.planning.avoidance.free_space import levers_of
-from kinodyn.planning.avoidance.paths import PathFinder
-from kinodyn.planning.optimiser import Answer, Optimiser
-from kinodyn.planning.route import Route, ends_of
-from kinodyn.planning.run import OutOfTime
+from kinodyn.planning.nlp.spline import Mesh, Spline
+from kinodyn.planning.repair import Answer, Optimiser
+from kinodyn.planning.routing.route import Route, ends_of
+from kinodyn.planning.sampling.free_space import levers_of
+from kinodyn.planning.sampling.path_finder import PathFinder
 from kinodyn.planning.slowing import can_slow
-from kinodyn.planning.spline import Mesh, Spline
+from kinodyn.progress import OutOfTime
+from kinodyn.verification import verify_task
 
 _FAIR = 1.1  # times the cost with nothing in the way; a bent answer within it needs no sampled path
 _WORTH_A_DETOUR = 0.95  # of the best verified cost, which a colliding answer must come under
@@ -118,7 +118,7 @@ class _Detours:
 
     def _retime(self, route: Route) -> None:
         """The last resort: the path itself, as fast as the limits allow."""
-        from kinodyn.planning.retiming import time_polyline
+        from kinodyn.retiming import time_polyline
 
         optimiser, task = self._optimiser, self._task
         if not can_slow(task) and task.duration is None:

@@ -2,7 +2,7 @@
 
 from kinodyn.arrays import Array
 from kinodyn.errors import PlanningError, Refusal
-from kinodyn.motion import Task
+from kinodyn.goal import Task
 
 
 def check_postures(task: Task) -> None:

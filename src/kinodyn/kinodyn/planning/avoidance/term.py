@@ -3,8 +3,8 @@
 import casadi
 
 from kinodyn.model import Robot
-from kinodyn.planning.stage import Stage
-from kinodyn.planning.terms import Term
+from kinodyn.planning.nlp.stage import Stage
+from kinodyn.planning.nlp.terms import Term
 
 SLOTS = 5
 _BLUR = 0.2  # of the comfortable value: how widely the cost's kink is rounded

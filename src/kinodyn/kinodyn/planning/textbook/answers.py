@@ -5,13 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from kinodyn import ocp
-from kinodyn.motion import Motion, Task, verify_task
-from kinodyn.planning.guess import Guesser
-from kinodyn.planning.optimiser import Answer
-from kinodyn.planning.route import Route, ends_of
-from kinodyn.planning.spline import TICK, Mesh, Spline, mean_accelerations
+from kinodyn.goal import Task
+from kinodyn.goal.sections import TICK
+from kinodyn.motion import Motion
+from kinodyn.planning.nlp.solver_cache import Solution
+from kinodyn.planning.nlp.spline import Mesh, Spline, mean_accelerations
+from kinodyn.planning.repair import Answer
+from kinodyn.planning.routing.route import Route, ends_of
+from kinodyn.planning.seeds.default import Guesser
 from kinodyn.planning.textbook.scope import raw_notes
-from kinodyn.planning.transcription import Solution
+from kinodyn.verification import verify_task
 
 _MOST_INTERVALS = 100
 

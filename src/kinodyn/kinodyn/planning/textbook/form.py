@@ -5,9 +5,8 @@ import numpy as np
 
 from kinodyn import ocp
 from kinodyn.arrays import Array
-from kinodyn.motion import Task
-from kinodyn.motion.curve import MAX_DURATION
-from kinodyn.planning.spline import TICK
+from kinodyn.goal import Task
+from kinodyn.goal.sections import MAX_DURATION, TICK
 from kinodyn.symbolic import inverse_dynamics
 from kinodyn.symbolic.kinematics import link_kinematics
 

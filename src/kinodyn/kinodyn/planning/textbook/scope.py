@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinodyn.errors import InputError
-from kinodyn.motion import Task
+from kinodyn.goal import Task
 
 _RATES = ("jerk", "effort_rate")
 

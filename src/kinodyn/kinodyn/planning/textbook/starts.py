@@ -7,15 +7,15 @@ import numpy as np
 
 from kinodyn import ocp
 from kinodyn.errors import InputError, PlanningError
-from kinodyn.motion import Task
-from kinodyn.motion.goal_sections import SPECTRAL_SCHEMES
-from kinodyn.planning.guess import wandering
-from kinodyn.planning.optimiser import Answer, Optimiser
-from kinodyn.planning.route import Route
-from kinodyn.planning.run import OutOfTime
-from kinodyn.planning.spline import Spline
+from kinodyn.goal import Task
+from kinodyn.goal.sections import SPECTRAL_SCHEMES
+from kinodyn.planning.nlp.spline import Spline
+from kinodyn.planning.repair import Answer, Optimiser
+from kinodyn.planning.routing.route import Route
+from kinodyn.planning.seeds.default import wandering
 from kinodyn.planning.textbook.answers import raw_answer, smoothed
 from kinodyn.planning.textbook.form import textbook_problem
+from kinodyn.progress import OutOfTime
 
 _INTERVALS, _SPECTRAL_INTERVALS, _DEGREE = 40, 10, 4
 _LEAST_TRIES = 4  # before giving up, whatever `starts` says

@@ -7,8 +7,8 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.model import Robot
-from kinodyn.motion import LIMIT_SLACK
 from kinodyn.spatial import quaternion_from_rotation
+from kinodyn.verification import LIMIT_SLACK
 from kinodyn.viz.subject import FAULT, INK, LIMIT, SHARES, Subject, joint_colour
 
 _BLOCK = "padding:0 12px 8px;font-size:12px;line-height:1.45;font-variant-numeric:tabular-nums;overflow-wrap:anywhere"

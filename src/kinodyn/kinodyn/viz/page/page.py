@@ -9,9 +9,10 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.collision import Clearance
 from kinodyn.errors import InputError
+from kinodyn.goal import Goal, Task
 from kinodyn.model import Robot
 from kinodyn.model.inertia import sample_postures
-from kinodyn.motion import Goal, Motion, Task
+from kinodyn.motion import Motion
 from kinodyn.spatial import make_pose
 from kinodyn.viz.framing import joint_poses, resting_posture
 from kinodyn.viz.page.arm import Arm

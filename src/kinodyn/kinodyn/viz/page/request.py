@@ -9,7 +9,8 @@ from typing import Any, Protocol
 import viser
 
 from kinodyn.errors import KinodynError
-from kinodyn.motion import Goal, Motion
+from kinodyn.goal import Goal
+from kinodyn.motion import Motion
 from kinodyn.viz.page import markup
 from kinodyn.viz.page.events import Events
 from kinodyn.viz.subject import FAULT

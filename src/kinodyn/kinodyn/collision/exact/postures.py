@@ -1,0 +1,120 @@
+"""A quick yes or no for single postures, for the sampling planner. It proves nothing: `sweep` does."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import coal
+import numpy as np
+import pinocchio as pin
+
+from kinodyn.arrays import Array
+from kinodyn.collision.exact.broad_phase import ObstaclePairs, Pairs
+from kinodyn.collision.exact.solids import Part, Solid
+from kinodyn.collision.world import World
+
+_Detail = Callable[[Solid], Sequence[Part]]
+_HULL_ERROR = 2e-3  # [m] with less room than this, a nearly convex mesh is not taken for its hull
+
+
+class PostureTest:
+    """Whether a posture within ±`extent` (n,) leaves each group of a world's pairs the `rooms` [m] beyond its due.
+
+    Hulls are asked first, and finer shapes only where hulls meet. For one thread.
+    """
+
+    def __init__(self, world: World, extent: Array, rooms: Sequence[float]) -> None:
+        self.count = 0
+        self._model, self._data = world.robot.pinocchio, world.robot.pinocchio.createData()
+        self._levels = [
+            [
+                self._test(pairs, extent, pairs.required + room, detail)
+                for detail in (_hull, _true_shapes if room < _HULL_ERROR else _shapes)
+            ]
+            for pairs, room in zip(world.groups, rooms, strict=True)
+        ]
+
+    def collides(self, posture: Array) -> bool:
+        self.count += 1
+        for coarse, fine in self._levels:  # noqa: SIM110  (a generator would add a tenth to the time)
+            if coarse(posture) and fine(posture):
+                return True
+        return False
+
+    def _test(self, pairs: Pairs, extent: Array, margin: float, detail: _Detail) -> Callable[[Array], bool]:
+        if not isinstance(pairs, ObstaclePairs):
+            return _Links(self._model, self._data, pairs.arm.solids, detail, pairs, margin).touch_each_other
+        # Obstacles that meet the same links share one tree; without allowed pairs, that is all of them.
+        checked = np.zeros((len(pairs.obstacles), len(pairs.arm.solids)), dtype=bool)
+        checked[pairs.second, pairs.first] = True
+        near = np.unique(pairs.second[pairs.within_reach(extent, margin)[0]])
+        tests = []
+        for links in {row.tobytes(): row for row in checked[near]}.values():
+            moving = [solid for solid, is_checked in zip(pairs.arm.solids, links, strict=True) if is_checked]
+            obstacles = [pairs.other(index) for index in near[(checked[near] == links).all(axis=1)].tolist()]
+            parts = [part for obstacle in obstacles for part in detail(obstacle)]
+            tests.append(_Obstacles(_Links(self._model, self._data, moving, detail), parts, margin).are_touched)
+        return tests[0] if len(tests) == 1 else lambda posture: any(test(posture) for test in tests)
+
+
+class _Links:
+    """Solids of the arm in Pinocchio's broad phase, which moves them without a call from Python for each."""
+
+    def __init__(
+        self,
+        model: Any,
+        data: Any,
+        solids: Sequence[Solid],
+        detail: _Detail,
+        pairs: Pairs | None = None,
+        margin: float = 0.0,
+    ) -> None:
+        self._model, self._data, self._geometry = model, data, pin.GeometryModel()
+        owners: list[int] = []
+        for index, solid in enumerate(solids):
+            for part in detail(solid):
+                pose = pin.SE3(np.eye(4) if part.pose is None else part.pose)
+                self._geometry.addGeometryObject(pin.GeometryObject(str(len(owners)), solid.frame, pose, part.geometry))
+                owners.append(index)
+        if pairs is not None:
+            checked = np.zeros((len(solids), len(solids)), dtype=bool)
+            checked[pairs.first, pairs.second] = checked[pairs.second, pairs.first] = True
+            self._geometry.setCollisionPairs(checked[np.ix_(owners, owners)])
+        self._placements = pin.GeometryData(self._geometry)
+        for request in self._placements.collisionRequests:
+            request.security_margin, request.enable_contact = margin, False
+        self._manager = pin.BroadPhaseManager_DynamicAABBTreeCollisionManager(model, self._geometry, self._placements)
+        self.tree = self._manager.getManager()
+
+    def touch_each_other(self, posture: Array) -> bool:
+        """Move the solids to `posture`, and say whether one of the pairs collides."""
+        return pin.computeCollisions(self._model, self._data, self._manager, posture, True)
+
+
+class _Obstacles:
+    def __init__(self, links: _Links, parts: Sequence[Part], margin: float) -> None:
+        self._links, self._tree = links, coal.DynamicAABBTreeCollisionManager()
+        self._objects = [coal.CollisionObject(part.geometry, part.placement) for part in parts]
+        for body in self._objects:
+            body.getAABB().expand(margin)
+            self._tree.registerObject(body)
+        self._tree.setup()
+        self._callback = coal.CollisionCallBackDefault()
+        self._callback.data.request.security_margin, self._callback.data.request.enable_contact = margin, False
+        self._result = self._callback.data.result
+
+    def are_touched(self, posture: Array) -> bool:
+        self._links.touch_each_other(posture)
+        self._tree.collide(self._links.tree, self._callback)
+        return self._result.isCollision()
+
+
+def _hull(solid: Solid) -> Sequence[Part]:
+    return [solid.hull]
+
+
+def _shapes(solid: Solid) -> Sequence[Part]:
+    return [solid.hull] if solid.is_hull else solid.shapes
+
+
+def _true_shapes(solid: Solid) -> Sequence[Part]:
+    return solid.shapes

@@ -1,0 +1,1 @@
+"""A motion's files: JSON, CSV, and a printed `JointTrajectory`."""

@@ -1,0 +1,124 @@
+"""The motion file: JSON with everything, or CSV with the points alone."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.errors import InputError
+from kinodyn.files import FilePath, number, read_document, shown, write_atomically
+from kinodyn.goal import schema
+from kinodyn.goal.goal import Goal
+from kinodyn.model import Limits, Robot
+from kinodyn.motion.io.motion_csv import from_csv, to_csv
+from kinodyn.motion.io.points import POINT_KEYS, column
+from kinodyn.motion.io.trajectory_message import from_message
+from kinodyn.motion.motion import COLUMNS, Motion
+from kinodyn.motion.report import Report
+from kinodyn.motion.trajectory import Trajectory
+
+FORMAT = "kinodyn.motion"
+VERSION = 1
+
+_KEYS = ("format", "version", "joint_names", "points", "robot", "goal", "limits", "report")
+
+
+def load(path: FilePath) -> Motion:
+    try:
+        found = read(path)
+        return found if isinstance(found, Motion) else found.as_motion()
+    except InputError as error:
+        raise error.in_file(path) from None
+
+
+def read(path: FilePath, robot: Robot | None = None) -> Motion | Trajectory:
+    """A motion file, or else the points of a table or a `JointTrajectory`, fitted to `robot` where there is one."""
+    try:
+        if Path(path).suffix.lower() in (".csv", ".tsv"):
+            found = from_csv(path, robot.joint_names if robot else ())
+        elif isinstance(document := read_document(path), Mapping) and "format" in document:
+            return from_document(document)
+        else:
+            found = from_message(document)
+    except InputError as error:
+        raise error.in_file(path) from None
+    return replace(found.for_robot(robot) if robot else found, file=path)
+
+
+def saved_format(path: FilePath) -> str:
+    """The suffix that decides how a motion is saved to `path`. Raises `InputError` if there is no such format."""
+    if (suffix := Path(path).suffix.lower()) not in (".json", ".csv"):
+        raise InputError("a motion is saved as .json or .csv", file=path)
+    return suffix
+
+
+def save(motion: Motion, path: FilePath) -> None:
+    write_atomically(path, to_csv(motion) if saved_format(path) == ".csv" else to_json(motion))
+
+
+def to_json(motion: Motion) -> str:
+    """One key a line and one point a line, so that files can be read and compared."""
+
+    def text(key: str, value: Any) -> str:
+        if key == "points":
+            return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
+        return json.dumps(value)
+
+    return "{\n" + ",\n".join(f' "{key}": {text(key, value)}' for key, value in to_document(motion).items()) + "\n}\n"
+
+
+def to_document(motion: Motion) -> dict[str, Any]:
+    columns = [values.tolist() for name in ("times", *COLUMNS) if (values := getattr(motion, name)) is not None]
+    limits = {} if motion.limits is None else {f.name: getattr(motion.limits, f.name).tolist() for f in fields(Limits)}
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "joint_names": list(motion.joint_names),
+        "points": [dict(zip(POINT_KEYS, point, strict=False)) for point in zip(*columns, strict=True)],
+        "robot": dict(motion.robot),
+        "goal": {} if motion.goal is None else motion.goal.to_dict(),
+        "limits": {kind: [x if math.isfinite(x) else None for x in values] for kind, values in limits.items()},
+        "report": motion.report.to_dict(),
+    }
+
+
+def from_document(document: Any) -> Motion:
+    if not isinstance(document, Mapping) or document.get("format") != FORMAT:
+        raise InputError(f'not a motion file: those hold "format": "{FORMAT}"', field="format")
+    if (version := number(document.get("version", VERSION), "version")) != VERSION:
+        raise InputError(f"this release reads version {VERSION}, not {version:g}", field="version")
+    schema.refuse_unknown(document, _KEYS, "")
+    names, points = document.get("joint_names"), document.get("points")
+    if not isinstance(names, list | tuple):
+        raise InputError(f"expected a list of names; got {shown(names)}", field="joint_names")
+    if not isinstance(points, list | tuple) or len(points) < 2:
+        raise InputError("expected a list of two or more points", field="points")
+    for index, point in enumerate(points):
+        schema.refuse_unknown(schema.a_map(point, f"points[{index}]"), POINT_KEYS, f"points[{index}].")
+    times = [number(point.get("time_from_start"), f"points[{i}].time_from_start") for i, point in enumerate(points)]
+    q, v, a = (column(points, name, len(names)) for name in COLUMNS[:3])
+    has_effort = any(point.get("effort") not in (None, []) for point in points)
+    motion = Motion.from_samples(names, times, q, v, a, column(points, "effort", len(names)) if has_effort else None)
+    robot, goal, limits, report = (schema.a_map(document.get(name) or {}, name) for name in _KEYS[4:])
+    return replace(
+        motion,
+        robot={str(key): str(value) for key, value in robot.items()},
+        goal=Goal._read(goal, "goal") if goal else None,
+        limits=_limits(limits, len(names)) if limits else None,
+        report=Report.from_dict(report),
+    )
+
+
+def _limits(document: Mapping[str, Any], joints: int) -> Limits:
+    kinds = tuple(f.name for f in fields(Limits))
+    schema.refuse_unknown(document, kinds, "limits.")
+    read = schema.list_of(lambda value, name: None if value is None else number(value, name), joints)
+
+    def limit(kind: str) -> Array:
+        none = -math.inf if kind == "lower" else math.inf
+        return frozen([none if x is None else x for x in read(document.get(kind, [None] * joints), f"limits.{kind}")])
+
+    return Limits(**{kind: limit(kind) for kind in kinds})

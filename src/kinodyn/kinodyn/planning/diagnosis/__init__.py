@@ -1,0 +1,1 @@
+"""Why there is no motion, in the terms of the goal."""

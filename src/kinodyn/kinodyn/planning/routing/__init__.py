@@ -1,0 +1,1 @@
+"""From waypoints to postures: inverse-kinematics branches and Cartesian paths."""

@@ -1,0 +1,1 @@
+"""Collision-free paths, as initial guesses: RRT-Connect and shortcuts."""

@@ -1,0 +1,164 @@
+"""The fastest verified motion along a polyline."""
+
+import threading
+from dataclasses import replace
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError, PlanningError, Refusal
+from kinodyn.goal import Task
+from kinodyn.goal.sections import MAX_DURATION
+from kinodyn.motion import Motion, Report
+from kinodyn.progress import Run
+from kinodyn.retiming.path_limits import KINDS, PathLimits
+from kinodyn.retiming.polyline import SAME, Polyline
+from kinodyn.retiming.refusals import refusal, refuse_impossible
+from kinodyn.retiming.smoothing import Path, smoothed, with_stops
+from kinodyn.retiming.timing import Grid, Timing
+from kinodyn.verification import Verification, verify_task
+from kinodyn.verification.checks.speed_envelope import allowed_speed
+
+# Slowing a motion by a factor divides each of these by that power of it, or by more.
+_ORDERS = {"velocity": 1, "tip_speed": 1, "acceleration": 2, "jerk": 3, "effort": 2, "effort_rate": 1}
+_REPAIRS = 4
+_SLOWINGS = 8
+_WORTH_REPAIRING = 1.003  # a motion that this slowing cures is just slowed
+_LEAST_ROUNDED = 1e-6  # [rad or m] within a smaller tolerance, rounding a corner gains nothing on stopping
+_ROUND_OFF = 100 * SAME
+_STANDING = 0.01  # [s] the duration of a motion that goes nowhere
+_POWERS = np.linspace(0, 1, 17) ** np.arange(6.0)[:, None]
+
+
+def time_polyline(
+    task: Task,
+    corners: Array,
+    tolerance: float = 0.0,
+    cancel: threading.Event | None = None,
+    *,
+    already_off: float = 0.0,
+) -> Motion:
+    """A motion from rest to rest along `corners` (K, n) that verifies against `task`, or else `PlanningError`.
+
+    Every joint stays within `tolerance` of the polyline. With none, the motion stops at every corner. It is as fast as
+    the limits allow or, if the task has a duration, that motion slowed evenly. `already_off` is how far the
+    polyline may itself be from the user's path, which comes out of the tolerance.
+    """
+    run, polyline = Run(cancel=cancel), Polyline.through(np.asarray(corners, dtype=float))
+    refuse_impossible(task, polyline)
+    if polyline.length <= _ROUND_OFF:
+        nanoseconds, rest = [0, round(1e9 * (task.duration or _STANDING))], np.zeros((2, task.robot.dof))
+        motion, strayed = Motion.from_task(task, nanoseconds, polyline.corners[[0, -1]], rest, rest), already_off
+        report = verify_task(task, motion).report
+    else:
+        motion, report, strayed = _nearly_along(task, polyline, tolerance - already_off, run)
+        strayed += already_off
+    if not report.verified:
+        raise refusal(task, motion, report)
+    note = f"no joint is ever more than {max(strayed, _ROUND_OFF):.3g} rad or m from the path"
+    report = replace(report, checked=(*report.checked, "path"), notes=(*report.notes, note), discrete_cost=report.cost)
+    return motion.with_report(replace(report, solver="retiming", iterations=run.iterations, timings=run.timings()))
+
+
+def _nearly_along(task: Task, polyline: Polyline, tolerance: float, run: Run) -> tuple[Motion, Report, float]:
+    """The best attempt within `tolerance`, what `verify` found, and how far it strays from `polyline`."""
+    # What a goal asks of the way itself, such as keeping clear of obstacles, may hold only nearer to the path.
+    for allowed in dict.fromkeys([tolerance, tolerance / 10, tolerance / 100]):
+        try:
+            with run.stage("smoothing"):
+                rounded = allowed >= _LEAST_ROUNDED
+                path = smoothed(polyline, allowed, task.limits, run.check) if rounded else with_stops(polyline)
+        except InputError:
+            if allowed == tolerance:
+                raise
+            break
+        motion, progress, report = _timed(task, path, run)
+        with run.stage("verifying"):
+            strayed = polyline.farthest(motion, progress)
+        if strayed <= tolerance + _ROUND_OFF and all(fault.kind in _ORDERS for fault in report.faults):
+            break
+    if report.verified and not strayed <= tolerance + _ROUND_OFF:
+        reason = f"No motion was found within {tolerance:g} of the path; the nearest strays by {strayed:.3g}."
+        raise PlanningError(reason, needed=strayed, limit=tolerance)
+    return motion, report, strayed
+
+
+def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
+    """The best attempt on one path: the joints' motion, that of s, and what `verify` found."""
+    any_duration = replace(task, duration=None, objective="time")
+
+    def iterate() -> None:
+        run.iterate(np.nan)
+
+    def checked(timing: Timing, task: Task) -> tuple[Motion, Motion, Verification]:
+        if timing.duration > MAX_DURATION + 1e-6:
+            reason = (
+                f"Within these limits the path takes {timing.duration:.3g} s, and a motion may last {MAX_DURATION:g} s."
+            )
+            raise PlanningError(reason, needed=timing.duration, limit=MAX_DURATION)
+        with run.stage("verifying"):
+            motion, progress = timing.motions(task)
+            return motion, progress, verify_task(task, motion)
+
+    with run.stage("solving"):
+        limits = PathLimits(task, Grid.by_distance(path))
+        timing, _ = limits.fastest(limits.rough_timing(), 1e-2, iterate)
+        limits = PathLimits(task, timing.even_grid())
+        timing, attempts = timing.on(limits.grid), []
+        for _ in range(1 + _REPAIRS):
+            timing, converged = limits.fastest(timing, 1e-3, iterate)
+            motion, progress, found = checked(timing, any_duration)
+            factor = _slowing(task, motion, found.report)
+            attempts.append((factor * timing.duration, timing, motion, progress, found))
+            if factor < _WORTH_REPAIRING or not converged:
+                break
+            limits.tighten(timing, _shares(task, limits, motion, found))
+
+    _, timing, motion, progress, found = min(attempts, key=lambda attempt: attempt[0])
+    for attempt in range(_SLOWINGS):
+        if not 1 < (factor := _slowing(task, motion, found.report)) < np.inf:
+            break
+        run.check()
+        timing = timing.slowed(1 + (factor - 1 + 2e-5) * 1.5**attempt)
+        motion, progress, found = checked(timing, any_duration)
+    if task.duration is not None and found.report.verified:
+        if (shortest := motion.duration) > task.duration:
+            reason = (
+                f"The limits do not allow this path in {task.duration:g} s; the shortest found is {shortest:.4f} s."
+            )
+            raise PlanningError(reason, Refusal.TOO_SHORT, shortest_duration=shortest)
+        motion, progress, found = checked(timing.slowed(task.duration / timing.duration), task)
+    return motion, progress, found.report
+
+
+def _slowing(task: Task, motion: Motion, report: Report) -> float:
+    """About how much slower `motion` must be to keep its limits; infinite if the arm cannot hold itself."""
+    factor = 1.0
+    for fault in report.faults:
+        if fault.kind in _ORDERS and fault.value is not None and fault.limit is not None and fault.time is not None:
+            held = 0.0
+            if fault.kind == "effort":
+                weight = task.robot.gravity_torque(motion.sample(fault.time).positions)
+                held = np.sign(fault.value) * weight[motion.joint_names.index(str(fault.joint))]
+            if held >= fault.limit:
+                return np.inf
+            factor = max(factor, ((abs(fault.value) - held) / (fault.limit - held)) ** (1 / _ORDERS[fault.kind]))
+    return float(factor)
+
+
+def _shares(task: Task, limits: PathLimits, motion: Motion, found: Verification) -> Array:
+    """The value that each row of `limits` really reaches on each interval."""
+    states = np.einsum("dpjk,ps->dskj", motion._curve.polynomials(slice(None)), _POWERS)
+    speeds = np.minimum(task.limits.velocity, allowed_speed(task.robot, states[0], states[1]))
+    rates = np.abs(states[1:]).max(axis=1).swapaxes(1, 2)
+    shares = np.zeros((limits.row_of.max(initial=0) + 2, len(motion.times) - 1))  # the last row takes those of -1
+    shares[0] = (np.abs(states[1]) / speeds).max(axis=(0, 2)) ** 2
+    for kind, rows, values in zip(KINDS, limits.row_of, rates[1:], strict=False):
+        shares[rows] = values / getattr(task.limits, kind)[:, None]
+    for kind, (time, joint, share) in found.peaks.items():
+        interval = np.searchsorted(motion.times[1:-1], time, side="right")
+        if kind in KINDS:
+            np.maximum.at(shares, (limits.row_of[KINDS.index(kind), joint], interval), np.abs(share))
+        elif kind == "tip_speed":
+            np.maximum.at(shares[0], interval, share**2)
+    return shares[:-1]

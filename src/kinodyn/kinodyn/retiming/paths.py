@@ -1,0 +1,146 @@
+"""`retime`: from whatever holds a path to a polyline and a task."""
+
+import os
+import threading
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinodyn.arrays import Array
+from kinodyn.errors import InputError, KinodynWarning
+from kinodyn.files import FilePath
+from kinodyn.goal import Goal, Task, schema
+from kinodyn.goal.keys import changed, conditions
+from kinodyn.model import Robot
+from kinodyn.motion import Motion
+from kinodyn.motion.implied_goal import completed
+from kinodyn.motion.io import motion_file
+from kinodyn.motion.quintic import POWERS_TO_BERNSTEIN, Curve
+from kinodyn.motion.trajectory import Trajectory
+from kinodyn.retiming.fastest import time_polyline
+from kinodyn.retiming.reading import read_path
+from kinodyn.spatial.checks import finite_array
+from kinodyn.verification import task_of
+from kinodyn.verification.checks.boundaries import check_start, check_target
+from kinodyn.verification.findings import Findings, Subject
+
+TOLERANCE = 0.01  # [rad or m]
+MAX_POINTS = 200_000
+MAX_TRAVEL = 10_000.0  # [rad or m]
+
+_CHORDS = 0.02  # the share of the tolerance that replacing a curve by chords may take
+_LEAST_FOR_A_CURVE = 1e-5  # [rad or m]
+
+
+def retime(
+    robot: Robot,
+    path: ArrayLike | Motion | FilePath,
+    goal: Goal | Mapping[str, Any] | None = None,
+    *,
+    tolerance: float = TOLERANCE,
+    cancel: threading.Event | None = None,
+) -> Motion:
+    """The fastest verified motion from rest to rest along `path`, or a `PlanningError` that says why there is none.
+
+    `path` is postures (K, n) joined by straight lines, a `Motion`, or a file that `verify` reads, with or without
+    times. At every instant each joint is within `tolerance` [rad or m] of the path; with 0 the motion stops at every
+    corner. `goal` brings the payload, limits and obstacles, and defaults to those of a motion's own goal. Some of a
+    goal's keys change those and keep the rest; a `Goal` replaces them.
+    Setting `cancel` from another thread stops the search.
+    """
+    if not isinstance(robot, Robot):
+        raise InputError(f"expected a Robot; got {type(robot).__name__}. Use load_robot", field="robot")
+    points = _points(robot, path)
+    if not isinstance(goal, Goal):
+        own = conditions(points.goal) if isinstance(points, Motion) and points.goal is not None else {}
+        goal = changed(own, schema.a_map({} if goal is None else goal, "goal"), robot)
+    return retime_points(robot, points, goal, tolerance, cancel)
+
+
+def _points(robot: Robot, path: ArrayLike | Motion | FilePath) -> Motion | Trajectory:
+    if isinstance(path, str | os.PathLike):
+        return motion_file.read(path, robot)
+    if isinstance(path, Motion):
+        return path
+    postures = finite_array(path, "path")
+    if postures.ndim != 2 or postures.shape[1] != robot.dof or len(postures) < 2:
+        raise InputError(f"expected two or more rows of {robot.dof} values; got shape {postures.shape}", field="path")
+    return Trajectory(robot.joint_names, None, postures)
+
+
+def retime_points(
+    robot: Robot,
+    points: Motion | Trajectory,
+    goal: Goal | Mapping[str, Any],
+    tolerance: float,
+    cancel: threading.Event | None = None,
+) -> Motion:
+    """`retime`, with a `goal` that stands in place of a motion's own."""
+    if (tolerance := schema.not_negative(tolerance, "tolerance")) > 1:
+        raise InputError(f"must be at most 1 rad or m, not {tolerance:g}", field="tolerance")
+    _refuse_size(len(points.positions), np.abs(points.positions).max())
+    reading = read_path(robot, points, tolerance)
+    notes = []
+    if reading.wrapped:
+        notes.append(f"the angles of {', '.join(reading.wrapped)} are read as wrapped, and whole turns are added")
+    if reading.disregarded is not None:
+        warnings.warn(reading.disregarded, KinodynWarning, stacklevel=3)
+        notes.append(reading.disregarded)
+    corners, used = (reading.postures, 0.0) if reading.curve is None else _chords(reading.curve, tolerance)
+    _refuse_size(len(corners), np.linalg.norm(np.diff(corners, axis=0), axis=1).sum())
+    task = _task(robot, corners, goal)
+    motion = time_polyline(task, corners, tolerance, cancel, already_off=used)
+    report = motion.report
+    dropped = _dropped_keys(points.goal, task.goal) if isinstance(points, Motion) and points.goal else ()
+    return motion.with_report(replace(report, notes=(*notes, *report.notes), not_checked=report.not_checked + dropped))
+
+
+def _dropped_keys(own: Goal, used: Goal) -> tuple[str, ...]:
+    """Lines for `not_checked`: what a motion's own goal asked of its way, and the `used` one does not."""
+
+    def asked(goal: Goal) -> dict[str, object]:
+        straight = goal.target.line or goal.tool.approach or goal.tool.retreat or any(via.line for via in goal.via)
+        return {"obstacles": goal.obstacles, "via": goal.via, "line": straight}
+
+    lost = [key for key, value in asked(own).items() if value and not asked(used)[key]]
+    return tuple(f"{key}: in the motion's own goal, but not in the one that it is retimed for" for key in lost)
+
+
+def _refuse_size(count: float, travel: float) -> None:
+    if not travel <= MAX_TRAVEL:
+        raise InputError(f"the path goes farther than the limit of {MAX_TRAVEL:,g} rad or m")
+    if not count <= MAX_POINTS:
+        raise InputError(f"the path takes {count:,.0f} points, more than the limit of {MAX_POINTS:,}")
+
+
+def _chords(curve: Curve, tolerance: float) -> tuple[Array, float]:
+    """A polyline on `curve`, and how far apart the two may be."""
+    if tolerance < _LEAST_FOR_A_CURVE:
+        raise InputError(f"must be at least {_LEAST_FOR_A_CURVE:g} for a path with velocities", field="tolerance")
+    most = np.abs(np.einsum("bp,pjk->bjk", POWERS_TO_BERNSTEIN, curve.polynomials(slice(None))[2])).max(axis=(0, 1))
+    # A chord that lasts h is within a·h²/8 of its arc.
+    parts = np.maximum(np.ceil(curve.steps * np.sqrt(most / (8 * _CHORDS * tolerance))), 1)
+    _refuse_size(parts.sum(), 0.0)
+    firsts = np.concatenate([[0], np.cumsum(parts)])
+    return curve(np.interp(np.arange(firsts[-1] + 1), firsts, curve.times))[0], _CHORDS * tolerance
+
+
+def _task(robot: Robot, corners: Array, goal: Goal | Mapping[str, Any]) -> Task:
+    rest = np.zeros((2, robot.dof))
+    ends = Motion.from_samples(robot.joint_names, [0, 1], corners[[0, -1]], rest, rest)
+    task = task_of(robot, ends, completed(goal, robot, ends) if isinstance(goal, Mapping) else goal)
+    assert task is not None
+    task.robot.require_dynamics()
+    subject, findings = Subject(task.robot, task.limits, ends, ends._curve, task), Findings()
+    check_start(subject, findings)
+    check_target(subject, findings)
+    if findings.faults:
+        fault = findings.faults[0]
+        raise InputError(f"on this path, from rest to rest, {fault}. Leave the key out", field=fault.kind)
+    if task.goal.effort_weights is not None or task.goal.objective == "effort":
+        raise InputError("retime does not minimise effort; give the duration alone", field="objective")
+    return task

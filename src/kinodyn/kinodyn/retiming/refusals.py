@@ -1,0 +1,78 @@
+"""Why a path cannot be followed, in the user's terms."""
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.errors import PlanningError, Refusal
+from kinodyn.goal import Task
+from kinodyn.goal.degrees import degrees_hint
+from kinodyn.model import Payload
+from kinodyn.motion import Motion, Report
+from kinodyn.planning.diagnosis.before_search import refuse_beyond_stops
+from kinodyn.retiming.polyline import Polyline
+from kinodyn.verification import POSITION_TOLERANCE
+
+
+def refuse_impossible(task: Task, polyline: Polyline) -> None:
+    """Raise `PlanningError` for a path that leaves a joint's range, or at whose ends the arm cannot stand."""
+    robot, limits, corners = task.robot, task.limits, polyline.corners
+    beyond = np.maximum(limits.lower - corners, corners - limits.upper)
+    if beyond.max() > POSITION_TOLERANCE:
+        corner, joint = divmod(int(beyond.argmax()), robot.dof)
+        name, unit, value = robot.joint_names[joint], robot.unit(joint, "position"), float(corners[corner, joint])
+        limit = float(np.clip(value, limits.lower[joint], limits.upper[joint]))
+        reason = f"The path takes {name} to {value:.6g} {unit}, beyond its limit of {limit:.6g} {unit}"
+        reason += degrees_hint(robot, corners) + "."
+        raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=value, limit=limit)
+    refuse_beyond_stops(task, corners, ["The path"] * len(corners), np.zeros(len(corners) - 1))
+    for end, where in ((0, "at the start of the path"), (-1, "at the end of the path")):
+        if (np.abs(robot.gravity_torque(corners[end])) > limits.effort).any():
+            whole = polyline.at(np.linspace(0, polyline.length, 1001)) if polyline.length else corners
+            raise _too_heavy(task, corners[end], where, whole, impossible=True)
+
+
+def refusal(task: Task, motion: Motion, report: Report) -> PlanningError:
+    """For the best attempt, which did not verify."""
+    weight = np.abs(task.robot.gravity_torque(motion.positions)) / task.limits.effort
+    if weight.max() > 0.99 and any(fault.kind == "effort" for fault in report.faults):
+        point = int(weight.max(axis=1).argmax())
+        travel = np.linalg.norm(np.diff(motion.positions, axis=0), axis=1)
+        where = f"{travel[:point].sum() / travel.sum():.0%} of the way along the path"
+        return _too_heavy(task, motion.positions[point], where, motion.positions, impossible=False)
+    fault = next((fault for fault in report.faults if fault.kind == "collision"), report.faults[0])
+    code = Refusal.IN_COLLISION if fault.kind == "collision" else Refusal.NOT_FOUND
+    reason = f"No timing of the path was found that verifies: {fault}."
+    return PlanningError(reason, code, joint=fault.joint, needed=fault.value, limit=fault.limit)
+
+
+def _too_heavy(task: Task, posture: Array, where: str, postures: Array, *, impossible: bool) -> PlanningError:
+    robot, weight = task.robot, np.abs(task.robot.gravity_torque(posture))
+    joint = int((weight / task.limits.effort).argmax())
+    name, unit = robot.joint_names[joint], robot.unit(joint, "effort")
+    needed, limit = float(weight[joint]), float(task.limits.effort[joint])
+    reason = f"To hold the arm {where}, {name} needs {needed:.4g} {unit}, and its limit is {limit:.4g} {unit}."
+    if not impossible:
+        reason += " No timing was found that swings through."
+    if (heaviest := _heaviest_payload(task, postures)) is not None:
+        reason += f" Up to {heaviest:.4g} kg can be held all along the path."
+    return PlanningError(
+        reason,
+        Refusal.TOO_HEAVY,
+        impossible=impossible,
+        joint=name,
+        needed=needed,
+        limit=limit,
+        heaviest_payload=heaviest,
+    )
+
+
+def _heaviest_payload(task: Task, postures: Array) -> float | None:
+    """[kg] at the payload's centre of mass, leaving a hundredth of each motor to move it; None if there is none."""
+    if (payload := task.robot.payload) is None:
+        return None
+    own = task.robot.with_payload(None).gravity_torque(postures)
+    per_kg = task.robot.with_payload(Payload(1.0, payload.com)).gravity_torque(postures) - own
+    usable = 0.99 * task.limits.effort - task.robot.friction
+    if (np.abs(own) >= usable).any():
+        return None
+    return float(((usable - np.sign(per_kg) * own) / np.maximum(np.abs(per_kg), 1e-12)).min())

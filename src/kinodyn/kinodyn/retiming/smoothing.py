@@ -1,0 +1,156 @@
+"""The curve that is timed: the least bent one within a tolerance of a polyline, or the polyline with its stops."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import BSpline
+from scipy.linalg import solveh_banded
+
+from kinodyn.arrays import Array, Indices
+from kinodyn.errors import InputError
+from kinodyn.model import Limits
+from kinodyn.retiming.banded import Basis, Model, minimise
+from kinodyn.retiming.polyline import Polyline
+
+# Shares of the tolerance. What they leave is for the curve between its samples, and for the motion's quintics.
+_SIMPLIFIED, _FITTED, _TUBE, _ACCEPTED = 0.04, 0.6, 0.9, 0.95
+_SAMPLES = 4  # on each span between knots
+_MAX_ROUNDS = 60
+MAX_KNOTS = 10_000
+MAX_STOPS = 500
+_FEW_KNOTS = 150  # up to here, twice as many cost little and give a slightly faster path
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """A cubic q(s) on each span between `knots`. It is C² except at the knots `stops`, which include both ends."""
+
+    knots: Array
+    derivatives: Array
+    """(4, spans, n): q and its derivatives at the start of each span."""
+    stops: Indices
+    end: Array
+
+    def at(self, spans: Indices, places: Array) -> Array:
+        """(4, K, n): q, q′, q″ and q‴ of the cubics of K `spans`, which may be read beyond their ends."""
+        q, first, second, third = self.derivatives[:, spans]
+        x = (places - self.knots[spans])[:, None]
+        position = q + x * (first + x * (second / 2 + x * third / 6))
+        return np.array([position, first + x * (second + x * third / 2), second + x * third, third])
+
+
+def with_stops(polyline: Polyline) -> Path:
+    """The polyline itself, which can only be followed by stopping at every corner."""
+    legs = polyline.without_straight_corners()
+    if (count := len(legs.places) - 2) > MAX_STOPS:
+        raise InputError(
+            f"the path has {count:,} corners, and the limit for stopping at each is {MAX_STOPS}", field="tolerance"
+        )
+    straight = np.zeros_like(legs.directions)
+    derivatives = np.array([legs.corners[:-1], legs.directions, straight, straight])
+    return Path(legs.places, derivatives, np.arange(len(legs.places)), legs.corners[-1])
+
+
+def smoothed(polyline: Polyline, tolerance: float, limits: Limits, check: Callable[[], None]) -> Path:
+    """A path within the joints' ranges that has every joint within `tolerance` of `polyline` at the same s."""
+    legs = polyline.simplified(_SIMPLIFIED * tolerance)
+    if len(legs.places) == 2:
+        return with_stops(legs)
+    ranges = np.array(
+        [np.minimum(limits.lower, legs.corners.min(axis=0)), np.maximum(limits.upper, legs.corners.max(axis=0))]
+    )
+    knots = np.linspace(0, legs.length, 5)
+    for _ in range(_MAX_ROUNDS):
+        check()
+        fitted = _least_squares(legs, knots, ranges)
+        if not (far := _span_errors(fitted, legs, knots) > _FITTED * tolerance).any():
+            break
+        if len(knots := _halved(knots, far)) > MAX_KNOTS:
+            cause = f"following the path within {tolerance:g} takes more than the limit of {MAX_KNOTS:,} pieces"
+            raise InputError(f"{cause}; allow more, or split the path", field="tolerance")
+    best = fitted
+    if len(knots) <= _FEW_KNOTS:
+        knots = _halved(knots, np.ones(len(knots) - 1, bool))
+    relaxed = _least_bent(_least_squares(legs, knots, ranges), legs, knots, tolerance, ranges, check)
+    if _span_errors(relaxed, legs, knots).max() <= _ACCEPTED * tolerance:
+        best = relaxed
+    knots = best.t[3:-3]
+    derivatives = np.array([best(knots[:-1], nu=order) for order in range(4)])
+    derivatives[0, 0] = legs.corners[0]
+    return Path(knots, derivatives, np.array([0, len(knots) - 1]), legs.corners[-1])
+
+
+def _samples(legs: Polyline, knots: Array, count: int) -> Array:
+    return np.union1d(np.linspace(knots[:-1], knots[1:], count, endpoint=False), legs.places)
+
+
+def _span_errors(spline: BSpline, legs: Polyline, knots: Array) -> Array:
+    places = _samples(legs, knots, 4 * _SAMPLES)
+    return np.maximum.reduceat(
+        np.abs(spline(places) - legs.at(places)).max(axis=1), np.searchsorted(places, knots[:-1])
+    )
+
+
+def _halved(knots: Array, which: np.ndarray) -> Array:
+    """With the spans `which` halved, and then any that is over three times as long as a neighbour."""
+    while which.any():
+        knots = np.union1d(knots, ((knots[:-1] + knots[1:]) / 2)[which])
+        spans = np.pad(np.diff(knots), 1, constant_values=np.inf)
+        which = spans[1:-1] > 3 * np.minimum(spans[:-2], spans[2:])
+    return knots
+
+
+def _basis(knots: Array, places: Array, orders: tuple[int, ...]) -> Basis:
+    """The derivatives of the given `orders` of the clamped cubic B-spline on `knots`."""
+    columns = np.searchsorted(knots[1:-1], places, side="right") + np.arange(4)[:, None]
+    # Of four consecutive B-splines, each is alone in its class modulo 4.
+    classes = BSpline(np.pad(knots, 3, mode="edge"), np.eye(4)[np.arange(len(knots) + 2) % 4], 3)
+    return Basis(
+        columns, np.array([classes(places, nu=order)[np.arange(len(places)), columns % 4] for order in orders])
+    )
+
+
+def _widths(places: Array) -> Array:
+    return np.convolve(np.diff(places), [0.5, 0.5])
+
+
+def _least_squares(legs: Polyline, knots: Array, ranges: Array) -> BSpline:
+    """The fit that meets both ends exactly. A spline lies between its coefficients, which keep to `ranges`."""
+    places, size = _samples(legs, knots, _SAMPLES), len(knots) + 2
+    basis, widths = _basis(knots, places, (0,)), _widths(places)
+    coefficients = np.zeros((size, legs.corners.shape[1]))
+    coefficients[[0, -1]] = legs.corners[[0, -1]]
+    rest = (legs.at(places).T - [basis(column)[0] for column in coefficients.T]) * widths
+    pull = np.array([basis.pulled_back(row[None], size) for row in rest]).T
+    coefficients[1:-1] = solveh_banded(basis.bands(widths[None, None], size)[:, 1:-1], pull[1:-1], lower=True)
+    return BSpline(np.pad(knots, 3, mode="edge"), np.clip(coefficients, *ranges), 3)
+
+
+def _least_bent(
+    fitted: BSpline, legs: Polyline, knots: Array, tolerance: float, ranges: Array, check: Callable[[], None]
+) -> BSpline:
+    """Minimise ∫|q″|² ds in the tube about `legs`. The unknowns are each joint's changes to `fitted`, end to end."""
+    places, (size, joints) = _samples(legs, knots, _SAMPLES), fitted.c.shape
+    one = _basis(knots, places, (0, 2))
+    movable = one.weights * ((one.columns > 0) & (one.columns < size - 1)) * tolerance
+    basis = Basis(np.hstack([one.columns + joint * size for joint in range(joints)]), np.tile(movable, joints))
+    offset = np.array([fitted(places) - legs.at(places), fitted(places, nu=2)])
+    offset = offset.transpose(0, 2, 1).reshape(2, -1)
+    # The small weight on the distance keeps a joint on its line where nothing is gained by leaving it.
+    weights = np.outer([1e-3, 1.0], np.tile(_widths(places), joints))
+    jacobian = np.broadcast_to(np.array([1 / tolerance, 0])[:, None, None], (2, 1, offset.shape[1]))
+
+    def model(readings: Array) -> Model:
+        values = offset + readings
+        cost = float(np.vdot(weights * values, values)) / 2 + 1e-6 * legs.length
+        return Model(cost, weights * values, weights, values[:1] / tolerance, jacobian)
+
+    room = np.clip((ranges[:, None] - fitted.c) / tolerance, -1e3, 1e3).transpose(0, 2, 1).reshape(2, -1)
+    room += [[-1e-6], [1e-6]]
+    inside = np.minimum(0.05, (room[1] - room[0]) / 2)
+    guess = np.clip(0.0, room[0] + inside, room[1] - inside)
+    tube = np.broadcast_to(np.array([-_TUBE, _TUBE])[:, None, None], (2, *jacobian.shape[1:]))
+    change = minimise(model, basis, guess, room, tube, 1e-4, check)[0].reshape(joints, size).T
+    change[[0, -1]] = 0
+    return BSpline(fitted.t, np.clip(fitted.c + tolerance * change, *ranges), 3)

@@ -1,0 +1,1 @@
+"""Extremes and integrals on a whole curve, located between the samples too."""

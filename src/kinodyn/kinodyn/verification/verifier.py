@@ -1,0 +1,177 @@
+"""`verify`: does a motion hold, on the whole curve that a controller follows?
+
+It uses the robot's Pinocchio model and nothing of the optimiser's, so that one mistake cannot confirm itself.
+"""
+
+import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from kinodyn.errors import InputError, KinodynWarning
+from kinodyn.files import FilePath
+from kinodyn.goal.degrees import degrees_hint
+from kinodyn.goal.goal import Goal
+from kinodyn.goal.keys import changed
+from kinodyn.goal.task import Task
+from kinodyn.model import Robot
+from kinodyn.motion.implied_goal import completed
+from kinodyn.motion.io import motion_file
+from kinodyn.motion.motion import COLUMNS, Motion, order_of
+from kinodyn.motion.report import Fault, Report
+from kinodyn.motion.trajectory import Trajectory
+from kinodyn.verification.checks.boundaries import check_duration, check_start, check_target
+from kinodyn.verification.checks.collisions import check_collisions
+from kinodyn.verification.checks.effort_column import check_effort_column
+from kinodyn.verification.checks.interpolation import check_interpolation
+from kinodyn.verification.checks.joint_limits import check_kinematic_limits, check_torque
+from kinodyn.verification.checks.other_model import note_other_model
+from kinodyn.verification.checks.tool import check_tool
+from kinodyn.verification.findings import Findings, Subject
+from kinodyn.verification.numerics.peaks import Peaks
+
+CHECKS = (
+    check_start,
+    check_target,
+    check_duration,
+    check_kinematic_limits,
+    check_torque,
+    check_effort_column,
+    check_tool,
+    check_collisions,
+    note_other_model,
+)
+
+_LARGEST_VALUE = 1e15  # no arm comes near it, and below it no check overflows
+
+
+@dataclass(frozen=True)
+class Verification:
+    """A report, and what the planner needs to repair the motion."""
+
+    report: Report
+    peaks: Mapping[str, Peaks] = field(default_factory=dict)
+    """The local peaks near or above a limit, for those of effort, effort_rate, tip_speed, upright and line checked."""
+    via_times: tuple[float, ...] = ()
+    """When each via point is passed [s]; empty if one is missed."""
+
+
+def verify(robot: Robot, motion: Motion | FilePath, goal: Goal | Mapping[str, Any] | None = None) -> Report:
+    """Check `motion` on `robot`, between its points too. docs/verification.md says what a pass promises.
+
+    `motion` may be a file: a motion, a table or a printed `JointTrajectory`. `goal` defaults to the motion's own and
+    brings its payload and limits. Some of a goal's keys, such as `{"payload": {"mass": 8}}`, change the motion's own
+    goal and keep the rest of it; a `Goal` replaces it. Without any goal, the motion is checked against the robot's
+    limits, with the robot's payload. The motion's stored report and limits count for nothing.
+    """
+    if not isinstance(motion, Motion | str | os.PathLike):
+        raise InputError(f"expected a Motion or a file's path; got {type(motion).__name__}", field="motion")
+    points = motion if isinstance(motion, Motion) else motion_file.read(motion, robot)
+    if not isinstance(goal, Mapping):
+        return verify_points(robot, points, goal)
+    other_load = "payload" in goal and goal.get("start") is None
+    if isinstance(points, Motion) and points.goal is not None:
+        goal = changed(points.goal.to_dict(), goal, robot)
+    return verify_points(robot, points, goal, other_load=other_load)
+
+
+def verify_points(
+    robot: Robot, points: Motion | Trajectory, goal: Goal | Mapping[str, Any] | None, *, other_load: bool = False
+) -> Report:
+    """With `other_load`, or a payload in a goal without a start, the question is whether the motors could do it.
+
+    That the listed effort is for another load would only drown the answer, so it is then not checked.
+    """
+    other_load |= isinstance(goal, Mapping) and goal.get("payload") is not None and goal.get("start") is None
+    if skips_effort := other_load and points.effort is not None:
+        points = replace(points, effort=None)
+    if (fault := _wrong_joints(robot, points.joint_names)) is not None:
+        return Report(faults=(fault,))
+    motion, curve = (
+        (points.in_order(robot.joint_names), None) if isinstance(points, Motion) else points.as_followed(robot)
+    )
+    if (fault := _not_finite(motion)) is not None:
+        return Report(faults=(fault,))
+    unasked: set[str] = set()
+    if isinstance(goal, Mapping):
+        unasked = {key for key in ("start", "target", "via") if goal.get(key) is None}
+        goal = completed(goal, robot, motion)
+    task = task_of(robot, motion, goal)
+    robot, limits = (robot, robot.limits) if task is None else (task.robot, task.limits)
+    subject = Subject(robot, limits, motion, curve or motion._curve, task)
+    findings = _run_checks(subject)
+    findings.checked = [name for name in findings.checked if name not in unasked]
+    if ends := sorted(unasked - {"via"}):
+        findings.not_checked.insert(0, f"{' and '.join(ends)}: not in the goal")
+    if task is not None and motion.goal is not None and motion.goal.obstacles and not task.goal.obstacles:
+        findings.not_checked.append("obstacles: the motion's own are not in the goal that was given")
+    if skips_effort:
+        findings.not_checked.append("effort_column: the payload is given apart from the motion")
+    if isinstance(points, Trajectory):
+        check_interpolation(subject, findings, points)
+    if any(fault.kind == "position" for fault in findings.faults) and (hint := degrees_hint(robot, motion.positions)):
+        findings.notes.append(f"the motion leaves the joints' ranges{hint}")
+    return _report(findings)
+
+
+def verify_task(task: Task, motion: Motion) -> Verification:
+    if (fault := _wrong_joints(task.robot, motion.joint_names) or _not_finite(motion)) is not None:
+        return Verification(Report(faults=(fault,)))
+    motion = motion.in_order(task.robot.joint_names)
+    findings = _run_checks(Subject(task.robot, task.limits, motion, motion._curve, task))
+    return Verification(_report(findings), findings.peaks, findings.via_times)
+
+
+def task_of(robot: Robot, motion: Motion, goal: Goal | None = None) -> Task | None:
+    """The task that `motion` answers: that of `goal`, else of its own goal, if it has one."""
+    if goal is not None and not isinstance(goal, Goal):
+        raise InputError(f"expected a Goal; got {type(goal).__name__}. Use Goal.from_dict or Goal.load", field="goal")
+    if (goal := goal or motion.goal) is None:
+        return None
+    task = goal.resolve(robot)
+    own, used = robot.payload, task.robot.payload
+    if own is not None and used is not None and own != used:
+        message = f"the goal's payload of {used.mass:g} kg replaces the {own.mass:g} kg that the robot carries"
+        warnings.warn(message, KinodynWarning, stacklevel=3)
+    return task
+
+
+def _run_checks(subject: Subject) -> Findings:
+    findings = Findings()
+    for check in CHECKS:
+        check(subject, findings)
+    return findings
+
+
+def _report(findings: Findings) -> Report:
+    return Report(
+        verified=not findings.faults,
+        faults=tuple(findings.faults),
+        checked=tuple(findings.checked),
+        not_checked=tuple(findings.not_checked),
+        usage=findings.usage,
+        clearance=findings.clearance,
+        cost=findings.cost,
+        notes=tuple(findings.notes),
+    )
+
+
+def _wrong_joints(robot: Robot, joint_names: list[str]) -> Fault | None:
+    try:
+        order_of(joint_names, robot.joint_names)
+    except InputError as error:
+        return Fault("joint_names", f"the motion's joints are not those of {robot.name}: {error.cause}")
+    return None
+
+
+def _not_finite(motion: Motion) -> Fault | None:
+    for column in COLUMNS:
+        values = getattr(motion, column)
+        if values is not None and not np.abs(values).max() <= _LARGEST_VALUE:
+            point, joint = np.argwhere(~(np.abs(values) <= _LARGEST_VALUE))[0]
+            name, time, value = motion.joint_names[joint], float(motion.times[point]), float(values[point, joint])
+            return Fault("not_finite", f"the {column} of {name} hold {value:g} at {time:.4f} s", name, time, value)
+    return None
