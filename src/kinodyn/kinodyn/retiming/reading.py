@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinodyn.arrays import Array
+from kinodyn.arrays import Array, Indices
 from kinodyn.errors import InputError
 from kinodyn.goal.sections import MAX_DURATION
 from kinodyn.model import Robot
@@ -82,7 +82,7 @@ def _in_order(robot: Robot, points: Motion | Trajectory) -> Trajectory:
     return Trajectory(robot.joint_names, times, points.positions[:, order], rates[0], rates[1], file=file)
 
 
-def _without_repeats(robot: Robot, points: Trajectory) -> Array:
+def _without_repeats(robot: Robot, points: Trajectory) -> Indices:
     """The numbers of the points that do not repeat the one before, as planners do at the ends of a segment."""
     assert points.times is not None
     is_same_time = np.diff(np.rint((points.times - points.times[0]) * 1e9)) == 0

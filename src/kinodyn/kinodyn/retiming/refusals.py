@@ -5,25 +5,15 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Task
-from kinodyn.goal.degrees import degrees_hint
-from kinodyn.model import Payload
+from kinodyn.goal.refusals import heaviest_payload, refuse_beyond_stops, refuse_out_of_range
 from kinodyn.motion import Motion, Report
-from kinodyn.planning.diagnosis.before_search import refuse_beyond_stops
 from kinodyn.retiming.polyline import Polyline
-from kinodyn.verification import POSITION_TOLERANCE
 
 
 def refuse_impossible(task: Task, polyline: Polyline) -> None:
     """Raise `PlanningError` for a path that leaves a joint's range, or at whose ends the arm cannot stand."""
     robot, limits, corners = task.robot, task.limits, polyline.corners
-    beyond = np.maximum(limits.lower - corners, corners - limits.upper)
-    if beyond.max() > POSITION_TOLERANCE:
-        corner, joint = divmod(int(beyond.argmax()), robot.dof)
-        name, unit, value = robot.joint_names[joint], robot.unit(joint, "position"), float(corners[corner, joint])
-        limit = float(np.clip(value, limits.lower[joint], limits.upper[joint]))
-        reason = f"The path takes {name} to {value:.6g} {unit}, beyond its limit of {limit:.6g} {unit}"
-        reason += degrees_hint(robot, corners) + "."
-        raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=value, limit=limit)
+    refuse_out_of_range(task, corners, "The path")
     refuse_beyond_stops(task, corners, ["The path"] * len(corners), np.zeros(len(corners) - 1))
     for end, where in ((0, "at the start of the path"), (-1, "at the end of the path")):
         if (np.abs(robot.gravity_torque(corners[end])) > limits.effort).any():
@@ -53,7 +43,9 @@ def _too_heavy(task: Task, posture: Array, where: str, postures: Array, *, impos
     reason = f"To hold the arm {where}, {name} needs {needed:.4g} {unit}, and its limit is {limit:.4g} {unit}."
     if not impossible:
         reason += " No timing was found that swings through."
-    if (heaviest := _heaviest_payload(task, postures)) is not None:
+    still = np.zeros_like(postures)
+    heaviest = heaviest_payload(task, postures, still, still)
+    if heaviest is not None:
         reason += f" Up to {heaviest:.4g} kg can be held all along the path."
     return PlanningError(
         reason,
@@ -64,15 +56,3 @@ def _too_heavy(task: Task, posture: Array, where: str, postures: Array, *, impos
         limit=limit,
         heaviest_payload=heaviest,
     )
-
-
-def _heaviest_payload(task: Task, postures: Array) -> float | None:
-    """[kg] at the payload's centre of mass, leaving a hundredth of each motor to move it; None if there is none."""
-    if (payload := task.robot.payload) is None:
-        return None
-    own = task.robot.with_payload(None).gravity_torque(postures)
-    per_kg = task.robot.with_payload(Payload(1.0, payload.com)).gravity_torque(postures) - own
-    usable = 0.99 * task.limits.effort - task.robot.friction
-    if (np.abs(own) >= usable).any():
-        return None
-    return float(((usable - np.sign(per_kg) * own) / np.maximum(np.abs(per_kg), 1e-12)).min())

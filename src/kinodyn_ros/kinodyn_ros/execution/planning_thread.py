@@ -6,9 +6,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from kinodyn.errors import PlanningError, Refusal
+from kinodyn.goal import Goal
 from kinodyn.model import Robot
-from kinodyn.motion import Goal, Motion, Report, verify
+from kinodyn.motion import Motion, Report
 from kinodyn.planning import Planner, Progress
+from kinodyn.verification import verify
 from kinodyn_ros.execution.jobs import Job
 from kinodyn_ros.runtime.waiting import Waiter
 

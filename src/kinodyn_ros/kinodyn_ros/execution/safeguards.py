@@ -7,7 +7,8 @@ import numpy as np
 from kinodyn_msgs.msg import Outcome
 
 from kinodyn.arrays import Array
-from kinodyn.motion import Goal, Motion
+from kinodyn.goal import Goal
+from kinodyn.motion import Motion
 from kinodyn_ros.conversions.outcomes import Failure, NotYet
 from kinodyn_ros.runtime.joint_states import JointStates
 from kinodyn_ros.runtime.node import RobotNode

@@ -12,7 +12,8 @@ from kinodyn_msgs.srv import SetScene
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 
-from kinodyn.motion import Goal, Motion, State
+from kinodyn.goal import Goal
+from kinodyn.motion import Motion, State
 from kinodyn_ros.conversions.goals import START_KEYS, goal_keys
 from kinodyn_ros.conversions.motions import report_message, trajectory_message
 from kinodyn_ros.conversions.outcomes import Failure, NotYet, success

@@ -15,8 +15,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from kinodyn.errors import KinodynError
 from kinodyn.files import parse_document
+from kinodyn.goal import Goal
 from kinodyn.model import Mesh, Shape
-from kinodyn.motion import Goal, Motion
+from kinodyn.motion import Motion
 from kinodyn.viz.solids import Solid
 from kinodyn_ros.client import motion_of
 from kinodyn_ros.conversions.geometry import matrix_of, xyz

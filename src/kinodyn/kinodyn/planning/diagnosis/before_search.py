@@ -1,6 +1,5 @@
 """Why there is no motion: what can be said before any solve, and what a failed search shows."""
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,8 +7,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Task, Waypoint
-from kinodyn.goal.degrees import degrees_hint
-from kinodyn.model.speed_envelope import DIRECTIONS
+from kinodyn.goal.refusals import heaviest_payload, refuse_beyond_stops, refuse_out_of_range, rounded
 from kinodyn.planning.routing.route import Route
 from kinodyn.planning.seeds.time_estimate import least_times
 from kinodyn.verification import LIMIT_SLACK, POSITION_TOLERANCE
@@ -23,11 +21,12 @@ if TYPE_CHECKING:
 
 def check_task(task: Task) -> None:
     """Raise a `PlanningError` if the task's own states rule out every motion."""
-    _check_range(task, "start", task.start, POSITION_TOLERANCE)
+    refuse_out_of_range(task, task.start[None], "start")
     for point in task.waypoints:
         if point.joints is not None:
             is_via = point is not task.waypoints[-1]
-            _check_range(task, point.field, point.joints, (point.tolerance or VIA_TOLERANCE / 2) if is_via else None)
+            slack = (point.tolerance or VIA_TOLERANCE / 2) if is_via else POSITION_TOLERANCE
+            refuse_out_of_range(task, point.joints[None], point.field, slack)
     _check_stops(task)
     _check_rate(task, "start_velocity", "velocity", task.start_velocity)
     _check_envelope(task, "start_velocity", task.start, task.start_velocity, certain=True)
@@ -58,49 +57,11 @@ def check_posture(task: Task, posture: Array, waypoint: Waypoint) -> None:
         _check_tilt(task, waypoint.field, task.robot.fk(posture)[:3, :3], slack, certain)
 
 
-def _check_range(task: Task, field: str, posture: Array, slack: float | None) -> None:
-    limits, robot = task.limits, task.robot
-    beyond = np.maximum(limits.lower - posture, posture - limits.upper)
-    if beyond.max() > (slack or POSITION_TOLERANCE):
-        joint = int(beyond.argmax())
-        name, unit = robot.joint_names[joint], robot.unit(joint, "position")
-        value, lower, upper = (float(x[joint]) for x in (posture, limits.lower, limits.upper))
-        reason = (
-            f"{field} puts {name} at {value:.7g} {unit}, {beyond[joint]:.3g} {unit} outside its range of "
-            f"{lower:.7g} to {upper:.7g} {unit}{degrees_hint(robot, posture)}."
-        )
-        limit = upper if value > upper else lower
-        raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=value, limit=limit)
-
-
 def _check_stops(task: Task) -> None:
     given = [point for point in task.waypoints if point.joints is not None]
     postures = np.array([task.start, *(point.joints for point in given)])
     slack = np.array([point.tolerance for point in given])
     refuse_beyond_stops(task, postures, [point.field for point in given], slack)
-
-
-def refuse_beyond_stops(task: Task, postures: Array, names: Sequence[str], slack: Array) -> None:
-    """Raise a `PlanningError` if going through `postures` (K + 1, n) takes a joint to where its speed limit is zero.
-
-    `names` (K,) are for the message, and each posture after the first may be missed by its `slack` (K,).
-    """
-    robot, stops = task.robot, task.robot.speed_envelope.stops
-    if not robot.speed_envelope or len(postures) < 2:
-        return
-    ahead = DIRECTIONS[:, None] * postures
-    slack = slack[:, None] + POSITION_TOLERANCE
-    furthest = ahead[:, :-1] + np.vstack([[0.0], slack[:-1]])
-    beyond = ahead[:, 1:] - slack - np.maximum(furthest, (DIRECTIONS * stops)[:, None])
-    if beyond.max() > 0:
-        side, index, joint = np.unravel_index(beyond.argmax(), beyond.shape)
-        name, unit = robot.joint_names[joint], robot.unit(int(joint), "position")
-        value, stop = float(postures[index + 1, joint]), float(stops[side, joint])
-        reason = (
-            f"{names[index]} takes {name} to {value:.6g} {unit}, but its speed limit towards that end of the range "
-            f"falls to zero at {stop:.6g} {unit}."
-        )
-        raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=value, limit=stop)
 
 
 def _check_envelope(task: Task, field: str, posture: Array, velocity: Array | None, certain: bool) -> None:
@@ -147,7 +108,7 @@ def _check_torque(task: Task, target: Array, certain: bool) -> None:
         what = f"The {end} state" if v.any() or a.any() else f"Holding the {end} still"
         reason = f"{what} takes {needed:.4g} {unit} of {name}, whose limit is {limit:.4g} {unit}"
         reason += "." if sure else ", in the best posture that was found for the pose."
-        if (heaviest := _heaviest_payload(task, *states)) is not None:
+        if (heaviest := heaviest_payload(task, *states)) is not None:
             reason += f" Both ends allow a payload of {heaviest:.4g} kg."
         elif robot.payload is not None and robot.payload.mass:
             reason += " A lighter payload would not help."
@@ -160,20 +121,6 @@ def _check_torque(task: Task, target: Array, certain: bool) -> None:
             limit=limit,
             heaviest_payload=heaviest,
         )
-
-
-def _heaviest_payload(task: Task, q: Array, v: Array, a: Array) -> float | None:
-    """[kg], rounded down: of a payload of the same shape that the motors can bear in all the states (M, n)."""
-    robot, limit = task.robot, 0.999 * task.limits.effort
-    if robot.payload is None or not robot.payload.mass:
-        return None
-    bare = robot.with_payload(None).inverse_dynamics(q, v, a)
-    load = robot.inverse_dynamics(q, v, a) - bare
-    with np.errstate(divide="ignore", invalid="ignore"):
-        share = float(np.nanmin((limit - np.sign(load) * bare) / np.abs(load)))
-    if not 0 < share < 1 or (np.abs(bare + share * load) > task.limits.effort).any():
-        return None
-    return rounded(share * robot.payload.mass, np.floor)
 
 
 def _check_tilt(task: Task, field: str, rotation: Array, slack: float, certain: bool) -> None:
@@ -282,9 +229,3 @@ def not_found(closest: "Answer | None") -> PlanningError:
     fault = max(closest.verification.report.faults, key=lambda f: abs(f.value / f.limit) if f.value and f.limit else 0)
     needed = fault.value if fault.value is None or fault.kind == "position" else abs(fault.value)
     return PlanningError(f"{reason} In the best attempt {fault}.", joint=fault.joint, needed=needed, limit=fault.limit)
-
-
-def rounded(value: float, direction: np.ufunc) -> float:
-    """To four digits, up or down, so that what the user reads really works."""
-    unit = 10.0 ** (np.floor(np.log10(value)) - 3)
-    return float(f"{direction(value / unit) * unit:.4g}")

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.goal.refusals import POSITION_TOLERANCE
 from kinodyn.motion.report import Fault, Usage
 from kinodyn.verification.checks.speed_envelope import envelope_peaks
 from kinodyn.verification.findings import Findings, Subject
@@ -14,8 +15,6 @@ from kinodyn.verification.numerics.torque_profile import torque_profile
 
 LIMIT_SLACK = 1e-4  # relative, on rates and torque
 FITTED_SLACK = LIMIT_SLACK - FIT_TOLERANCE  # the error of a fit comes out of the slack, so that the promise holds
-# [rad or m] The excess keeps "limit + 1e-6" inside, whichever way that sum is rounded.
-POSITION_TOLERANCE = 1e-6 + 1e-12
 
 
 def check_kinematic_limits(subject: Subject, findings: Findings) -> None:
