@@ -119,7 +119,7 @@ class Geometry:
 
 def _current_mesh(path: Path, scale: tuple[float, ...]) -> Mesh:
     # A glTF file keeps its vertices in files beside it.
-    buffers = sorted(path.parent.glob("*.bin")) if path.suffix.lower() == ".gltf" else []
+    buffers = sorted(path.parent.glob("*.bin")) if path.suffix.lower() in (".gltf", ".glb") else []
     statuses = [file.stat() for file in (path, *buffers)]
     return _remembered_mesh(path, scale, tuple((each.st_mtime_ns, each.st_size, each.st_ino) for each in statuses))
 

@@ -7,10 +7,12 @@ import json
 import struct
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from kinodyn.errors import InputError
-from kinodyn.files import read_bytes
-from kinodyn.model.meshes.libraries import UNREADABLE, Triangles, read_with_trimesh
+from kinodyn.files import read_bytes, shown
+from kinodyn.model.meshes.libraries import UNREADABLE, read_with_trimesh
+from kinodyn.model.meshes.triangles import Triangles
 
 _TRIANGLES = 4  # the modes of a primitive; lower ones are points and lines
 _STRIP = 5
@@ -19,6 +21,7 @@ _GLB_HEADER = struct.Struct("<4sIII4s")
 
 
 def count_triangles(path: Path) -> int:
+    """The triangles of all instances in the file's scene."""
     try:
         header = _header(path)
         for extension in header.get("extensionsRequired", ()):
@@ -33,11 +36,26 @@ def count_triangles(path: Path) -> int:
 
 
 def load(path: Path) -> Triangles:
+    """The file's scene [m], with Z up."""
     expected = count_triangles(path)
-    vertices, corners = read_with_trimesh(read_bytes(path), path.suffix[1:].lower(), beside=path)
+    vertices, corners = read_with_trimesh(read_bytes(path), path.suffix[1:].lower(), _buffers(path))
     if len(corners) != expected:
         raise InputError(f"{len(corners):,} of its {expected:,} triangles could be read; export it as one mesh")
     return Triangles(vertices[:, [0, 2, 1]] * [1, -1, 1], corners)
+
+
+def _buffers(path: Path) -> dict[str, bytes]:
+    """The files that hold its vertices. They must lie where `Geometry` looks for changes."""
+    files = {}
+    for buffer in _header(path).get("buffers", ()):
+        uri = buffer.get("uri", "data:")
+        if uri.startswith("data:"):
+            continue
+        file = path.parent / unquote(uri)
+        if file.parent != path.parent or file.suffix != ".bin" or not file.is_file():
+            raise InputError(f"its buffer {shown(uri)} must be a .bin file in the same folder")
+        files[uri] = read_bytes(file)
+    return files
 
 
 def _header(path: Path) -> Any:

@@ -2,38 +2,24 @@
 
 import io
 import re
+import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
+from kinodyn.model.meshes.triangles import NO_SUCH_VERTEX, Triangles, joined
 
 UNREADABLE = "not a mesh that can be read"
 NOT_FINITE = "a vertex is not a finite number"
 
 
-class Triangles(NamedTuple):
-    """`vertices` (V, 3), and `corners` (T, 3) as indices into them."""
-
-    vertices: Array
-    corners: NDArray[np.int64]
-
-    def is_closed(self) -> bool:
-        """Whether an even number of triangles meets at each edge."""
-        _, welded = np.unique(self.vertices, axis=0, return_inverse=True)
-        edges = np.sort(welded.ravel()[self.corners[:, [0, 1, 1, 2, 2, 0]]].reshape(-1, 2), axis=1)
-        _, uses = np.unique(edges[edges[:, 0] != edges[:, 1]], axis=0, return_counts=True)
-        return not (uses % 2).any()
-
-
-def read_with_trimesh(content: bytes, file_type: str, beside: Path | None = None) -> Triangles:
-    """Every instance of every mesh in a file, placed by its nodes. Further files are looked for `beside` a path."""
+def read_with_trimesh(content: bytes, file_type: str, resolver: Any = None) -> Triangles:
+    """Every instance of every mesh in a file, placed by its nodes. `resolver` maps names to further files."""
     import trimesh
 
-    resolver = None if beside is None else trimesh.resolvers.FilePathResolver(str(beside))
     try:
         with np.errstate(all="ignore"):
             scene = trimesh.load_scene(
@@ -47,9 +33,7 @@ def read_with_trimesh(content: bytes, file_type: str, beside: Path | None = None
 
 
 def _instances(scene: Any) -> Triangles:
-    vertices = [np.empty((0, 3))]
-    corners = [np.empty((0, 3), dtype=np.int64)]
-    offset = 0
+    parts = []
     for node in scene.graph.nodes_geometry:
         pose, name = scene.graph[node]
         part = scene.geometry[name]
@@ -57,35 +41,46 @@ def _instances(scene: Any) -> Triangles:
         if not faces.size:
             continue  # points and lines
         if faces.min() < 0 or faces.max() >= len(part.vertices):
-            raise InputError("a face names a vertex that the file does not have")
-        mirrored = np.linalg.det(pose[:3, :3]) < 0
-        vertices.append(np.asarray(part.vertices) @ pose[:3, :3].T + pose[:3, 3])
-        corners.append(offset + (faces[:, ::-1] if mirrored else faces))
-        offset += len(part.vertices)
-    return Triangles(np.concatenate(vertices), np.concatenate(corners))
+            raise InputError(NO_SUCH_VERTEX)
+        parts.append(Triangles(np.asarray(part.vertices), faces).placed(pose))
+    return joined(parts)
 
 
-def read_with_assimp(path: Path) -> Triangles:
-    """A file as RViz's reader sees it, less the root node's transform. Concave polygons are triangulated truly."""
+def read_with_assimp(content: bytes, file_type: str) -> Triangles:
+    """A file that holds a single mesh. Coal's loader, which wraps Assimp, mixes up the vertices of several."""
     import coal
 
-    try:
-        loaded = coal.MeshLoader(coal.BV_AABB).load(str(path))
-    except (ValueError, RuntimeError) as error:
-        reason = re.search(r"Could not load resource .*\n(.*)", str(error))
-        raise InputError(UNREADABLE + (f": {reason[1]}" if reason else "")) from None
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"shape.{file_type}")
+        path.write_bytes(content)
+        try:
+            loaded = coal.MeshLoader(coal.BV_AABB).load(str(path))
+        except (ValueError, RuntimeError) as error:
+            reason = re.search(r"Could not load resource .*\n(.*)", str(error))
+            raise InputError(UNREADABLE + (f": {reason[1]}" if reason else "")) from None
     if not loaded.num_tris:
-        raise InputError("the mesh has no triangles")
+        return joined([])
     corners = [(face[0], face[1], face[2]) for face in map(loaded.tri_indices, range(loaded.num_tris))]
     return Triangles(np.reshape(loaded.vertices(), (-1, 3)).astype(float), np.array(corners, dtype=np.int64))
 
 
+def triangulated(vertices: Array, faces: list[list[int]]) -> Triangles:
+    """The polygons `faces`, which index `vertices` (V, 3). Assimp cuts concave ones truly, and trimesh does not."""
+    if all(len(face) == 3 for face in faces):
+        used, corners = np.unique(np.array(faces, dtype=np.int64), return_inverse=True)
+        return Triangles(vertices[used], corners.reshape(-1, 3))
+    lines = ["o shape"]
+    lines += [f"v {x} {y} {z}" for x, y, z in vertices.tolist()]
+    lines += ["f " + " ".join(str(index + 1) for index in face) for face in faces]
+    return read_with_assimp("\n".join([*lines, ""]).encode(), "obj")
+
+
 def coordinates(words: list[str]) -> Array:
-    """The numbers in `words`. Assimp would read a bad one as zero, or drop its triangles."""
+    """The finite numbers in `words`. Exporters that follow the locale write a decimal comma."""
     try:
-        values = np.array(words, dtype=float)
+        values = np.array([word.replace(",", ".") for word in words], dtype=float)
     except ValueError as error:
-        raise InputError(f"expected a number with a decimal point ({error})") from None
+        raise InputError(f"expected a number ({error})") from None
     if not (np.abs(values) <= np.finfo(np.float32).max).all():
         raise InputError(NOT_FINITE)
     return values

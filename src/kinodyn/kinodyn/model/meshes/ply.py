@@ -5,7 +5,8 @@ from pathlib import Path
 
 from kinodyn.errors import InputError
 from kinodyn.files import read_bytes, read_text
-from kinodyn.model.meshes.libraries import UNREADABLE, Triangles, read_with_trimesh
+from kinodyn.model.meshes.libraries import UNREADABLE, read_with_trimesh
+from kinodyn.model.meshes.triangles import Triangles
 
 
 def count_triangles(path: Path) -> int:

@@ -13,8 +13,9 @@ import numpy as np
 from kinodyn.errors import InputError
 from kinodyn.model.interruption import POLL_PERIOD, checkpoint, in_background
 from kinodyn.model.meshes import collada, gltf, obj, ply, stl
-from kinodyn.model.meshes.libraries import NOT_FINITE, UNREADABLE, Triangles
+from kinodyn.model.meshes.libraries import NOT_FINITE, UNREADABLE
 from kinodyn.model.meshes.limits import check_mesh_size
+from kinodyn.model.meshes.triangles import Triangles
 
 _FORMATS = {".stl": stl, ".obj": obj, ".dae": collada, ".glb": gltf, ".gltf": gltf, ".ply": ply, ".off": ply}
 # Parsers hold the GIL and cannot be stopped. Beyond these sizes that lasts too long, so another process runs them.

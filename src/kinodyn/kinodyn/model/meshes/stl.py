@@ -6,7 +6,8 @@ from pathlib import Path
 
 from kinodyn.errors import InputError
 from kinodyn.files import read_bytes, read_text
-from kinodyn.model.meshes.libraries import UNREADABLE, Triangles, read_with_trimesh
+from kinodyn.model.meshes.libraries import UNREADABLE, read_with_trimesh
+from kinodyn.model.meshes.triangles import Triangles
 
 _HEADER_BYTES = 84
 _TRIANGLE_BYTES = 50
@@ -28,11 +29,13 @@ def binary_count(path: Path) -> int | None:
 
 
 def count_triangles(path: Path) -> int:
+    """The facets of the file."""
     count = binary_count(path)
     return read_text(path, errors="replace").lower().count("endloop") if count is None else count
 
 
 def load(path: Path) -> Triangles:
+    """All solids of the file. STL has no unit."""
     if binary_count(path) is not None:
         return read_with_trimesh(read_bytes(path), "stl")
     text = read_text(path, errors="replace").lower().strip()
@@ -45,7 +48,7 @@ def load(path: Path) -> Triangles:
     facets = text.count("endfacet")
     if text.count("vertex") != 3 * facets or text.count("facet") != 2 * facets:
         raise InputError("a facet is not whole: each needs three vertices and an 'endfacet'")
-    triangles = read_with_trimesh(text.encode(), "stl")
+    triangles = read_with_trimesh(text.replace(",", ".").encode(), "stl")
     if len(triangles.corners) != facets:
         raise InputError(f"only {len(triangles.corners):,} of its {facets:,} facets could be read")
     return triangles
