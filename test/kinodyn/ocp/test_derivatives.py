@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from kinodyn import ocp
-from kinodyn.ocp.transcription import Transcription
+from kinodyn.ocp.program.transcription import Transcription
 
 
 def everything(linear):

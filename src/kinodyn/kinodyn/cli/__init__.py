@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kinodyn.cli import batch, check, excite, fk, identify, ik, plan, plot, replay, retime, verify, view
+from kinodyn.cli.commands import batch, check, excite, fk, identify, ik, plan, plot, replay, retime, verify, view
 from kinodyn.cli.outcome import reporting
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

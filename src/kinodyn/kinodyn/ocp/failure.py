@@ -4,10 +4,10 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError, KinodynError
-from kinodyn.ocp.nlp import evaluate
-from kinodyn.ocp.solution import Solution
-from kinodyn.ocp.solver import Iterate
-from kinodyn.ocp.transcription import Transcription
+from kinodyn.ocp.numerics.nlp import evaluate
+from kinodyn.ocp.program.solver import Iterate
+from kinodyn.ocp.program.transcription import Transcription
+from kinodyn.ocp.results.solution import Solution
 
 _FEASIBLE = 1e-8  # in scaled units
 _STATUSES = {

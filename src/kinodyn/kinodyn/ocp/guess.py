@@ -10,10 +10,11 @@ from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
 from kinodyn.ocp.declarations import Guess, Stack, Variable, as_guess
 from kinodyn.ocp.model import Model, points_of
-from kinodyn.ocp.solution import Solution
+from kinodyn.ocp.program.transcription import Transcription
+from kinodyn.ocp.results.solution import Solution
 
 
-class Start:
+class InitialGuess:
     """`given` is None, an earlier solution (of any problem with some of these names), or guesses by name."""
 
     def __init__(self, model: Model, given: Solution | Mapping[str, Any] | None) -> None:
@@ -44,6 +45,17 @@ class Start:
 
     def points(self, fractions: Array) -> Array:
         return points_of(self.states(fractions), self.controls(fractions), self.parameters)
+
+    def unknowns(self, transcription: Transcription) -> Array:
+        """The guess as the unknowns of `transcription`, within their bounds and in the user's units."""
+        grid = transcription.grid
+        controls = self.controls(np.concatenate([grid.control_times, [0.0, 1.0]]))
+        unknowns = np.empty(transcription.size)
+        unknowns[transcription.states] = self.states(grid.state_times)
+        unknowns[transcription.controls] = controls[:-2]
+        unknowns[transcription.end_controls] = controls[-2:]
+        unknowns[transcription.parameters] = self.parameters
+        return np.clip(unknowns, transcription.lower, transcription.upper)
 
     def _sample(self, stack: Stack, fractions: Array, duration: float) -> Array:
         columns = [self._guesses[name](fractions, duration) for name in stack.slices]

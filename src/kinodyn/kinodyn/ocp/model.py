@@ -10,7 +10,7 @@ from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.ocp.arguments import labels, stacked
 from kinodyn.ocp.declarations import Constraint, Stack, Variable
-from kinodyn.ocp.nlp import Kernel
+from kinodyn.ocp.numerics.nlp import Kernel
 
 
 @dataclass(frozen=True, eq=False)

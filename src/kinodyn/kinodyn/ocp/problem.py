@@ -14,9 +14,9 @@ from kinodyn.ocp.declarations import Constraint, Variable, comparison, declare, 
 from kinodyn.ocp.mesh import mesh_of
 from kinodyn.ocp.model import Model
 from kinodyn.ocp.progress import Listener, listener_for
+from kinodyn.ocp.results.solution import Solution
 from kinodyn.ocp.schemes import find_scheme
 from kinodyn.ocp.schemes.scheme import Scheme
-from kinodyn.ocp.solution import Solution
 from kinodyn.ocp.solving import Solving
 
 _PLACES = ("path", "initial", "final", "integral")

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array, Indices, frozen
-from kinodyn.ocp.estimate import Estimate
 from kinodyn.ocp.mesh import Mesh
-from kinodyn.ocp.polynomials import Pieces
-from kinodyn.ocp.trajectory import Trajectory
+from kinodyn.ocp.numerics.polynomials import Pieces
+from kinodyn.ocp.results.estimate import Estimate
+from kinodyn.ocp.results.trajectory import Trajectory
 
 MAX_NODES = 40_000
 _LOW_DEGREE, _HIGH_DEGREE = 4, 12
@@ -18,10 +18,12 @@ _AIM = 0.5  # of the tolerance, so that a near miss does not cost another pass
 _SPILL = 1e-3
 
 
-def refined(trajectory: Trajectory, tolerance: float) -> Mesh | None:
+def refined(estimate: Estimate, tolerance: float) -> Mesh | None:
     """A finer mesh that should come nearer to `tolerance`, or None if no interval can be refined further."""
-    mesh, order = trajectory.grid.mesh, trajectory.scheme.order
-    within, handed_on = _excess(trajectory.estimate, tolerance)
+    trajectory = estimate.trajectory
+    mesh = trajectory.grid.mesh
+    order = trajectory.scheme.order
+    within, handed_on = _excess(estimate, tolerance)
     if order is not None:
         pieces = np.ceil(np.maximum(within ** (1 / order), handed_on ** (1 / order))).clip(1, _MOST_PIECES)
         return _split(mesh, pieces.astype(np.intp), mesh.degrees)

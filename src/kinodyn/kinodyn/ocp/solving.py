@@ -11,17 +11,16 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.ocp.failure import SolveError, check_guess, solve_error
-from kinodyn.ocp.grid import Grid, rule_of
-from kinodyn.ocp.guess import Start
+from kinodyn.ocp.guess import InitialGuess
 from kinodyn.ocp.mesh import Mesh
 from kinodyn.ocp.model import Model
+from kinodyn.ocp.program.scaling import SAMPLES, estimate_scales
+from kinodyn.ocp.program.solver import Iterate, inside_bounds, run_solver
+from kinodyn.ocp.program.transcription import Transcription
 from kinodyn.ocp.progress import Listener, Progress
 from kinodyn.ocp.refinement import MAX_NODES, refined
-from kinodyn.ocp.scaling import SAMPLES, estimate_scales
-from kinodyn.ocp.schemes.scheme import Scheme
-from kinodyn.ocp.solution import MeshPass, Solution
-from kinodyn.ocp.solver import Iterate, inside_bounds, run_solver
-from kinodyn.ocp.transcription import Transcription
+from kinodyn.ocp.results.solution import MeshPass, Solution
+from kinodyn.ocp.schemes.scheme import Scheme, grid_of, rule_of
 
 _SOLVER_TOLERANCE = 1e-9
 _WARM_ITERATIONS = 150
@@ -46,7 +45,7 @@ class Solving:
                 return self._short(solution, f"max_refinements is {self.max_refinements}")
             if _stalled(solution.history):
                 return self._short(solution, "refining has stopped helping (as on a singular arc, where lgr does best)")
-            if (finer := refined(solution._trajectory, self.tolerance)) is None:
+            if (finer := refined(solution._estimate, self.tolerance)) is None:
                 return self._short(solution, f"a finer mesh would pass {MAX_NODES:,} nodes or the limit of round-off")
             try:
                 solution = self._on_mesh(finer, solution, solution.history)
@@ -58,18 +57,22 @@ class Solving:
         if self.model.point.numel() * ((mesh.degrees + 1) ** 2).sum() > _LARGEST:
             cause = f"variables × intervals × (degree + 1)² is more than the limit of {_LARGEST:,}"
             raise InputError(cause, field="intervals")
-        began, start, scheme = time.perf_counter(), Start(self.model, guess), self.scheme._on(mesh)
+        began = time.perf_counter()
+        start = InitialGuess(self.model, guess)
+        scheme = self.scheme._on(mesh)
         earlier = guess._trajectory.scales if isinstance(guess, Solution) and guess._model is self.model else None
         scales = estimate_scales(self.model, start.points(SAMPLES), earlier)
-        transcription = Transcription(self.model, scheme, Grid(scheme, mesh), scales)
-        iterate = self._attempts(transcription, transcription.sample(start), isinstance(guess, Solution), len(history))
+        transcription = Transcription(self.model, scheme, grid_of(scheme, mesh), scales)
+        iterate = self._attempts(
+            transcription, start.unknowns(transcription), isinstance(guess, Solution), len(history)
+        )
         solution = Solution(transcription, iterate)
         solution.history = history
         if not iterate.success:
             raise solve_error(transcription, iterate, solution)
         solution.tolerance = self.tolerance
         seconds = time.perf_counter() - began
-        solution.history += (MeshPass(mesh, iterate.cost, iterate.iterations, seconds, solution._trajectory),)
+        solution.history += (MeshPass(mesh, iterate.cost, iterate.iterations, seconds, solution._estimate),)
         return solution
 
     def _attempts(self, transcription: Transcription, guess: Array, solved_before: bool, refinements: int) -> Iterate:

@@ -5,7 +5,7 @@ from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
 from kinodyn.ocp.arguments import whole_number
 from kinodyn.ocp.mesh import MAX_DEGREE
-from kinodyn.ocp.polynomials import Lagrange
+from kinodyn.ocp.numerics.polynomials import Lagrange
 from kinodyn.ocp.schemes.euler import Euler
 from kinodyn.ocp.schemes.hermite_simpson import HermiteSimpson
 from kinodyn.ocp.schemes.legendre import Gauss, Legendre, Lobatto, Radau

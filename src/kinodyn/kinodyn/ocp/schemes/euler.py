@@ -1,6 +1,7 @@
 """Forward Euler: straight states under a control that is held."""
 
-from kinodyn.ocp.schemes.scheme import Rule, Scheme
+from kinodyn.ocp.schemes.rule import Rule
+from kinodyn.ocp.schemes.scheme import Scheme
 
 
 class Euler(Scheme):

@@ -1,7 +1,8 @@
 """Hermite-Simpson in separated form: cubic states under a quadratic control, both with a node at the midpoint."""
 
-from kinodyn.ocp.polynomials import Lagrange
-from kinodyn.ocp.schemes.scheme import Rule, Scheme
+from kinodyn.ocp.numerics.polynomials import Lagrange
+from kinodyn.ocp.schemes.rule import Rule
+from kinodyn.ocp.schemes.scheme import Scheme
 
 
 class HermiteSimpson(Scheme):

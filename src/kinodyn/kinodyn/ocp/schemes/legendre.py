@@ -10,8 +10,9 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.ocp.mesh import Mesh
-from kinodyn.ocp.polynomials import Lagrange, gauss, lobatto, radau
-from kinodyn.ocp.schemes.scheme import Rule, Scheme
+from kinodyn.ocp.numerics.polynomials import Lagrange, gauss, lobatto, radau
+from kinodyn.ocp.schemes.rule import Rule
+from kinodyn.ocp.schemes.scheme import Scheme
 
 
 class Legendre(Scheme):

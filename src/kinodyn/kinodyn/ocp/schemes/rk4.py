@@ -5,7 +5,8 @@ interpolant's midpoint, where the constraints on the middle control hold.
 """
 
 from kinodyn.arrays import Array
-from kinodyn.ocp.schemes.scheme import Rule, Scheme
+from kinodyn.ocp.schemes.rule import Rule
+from kinodyn.ocp.schemes.scheme import Scheme
 
 
 def _dense_output(s: Array | float, x: Array, hf: Array) -> Array:

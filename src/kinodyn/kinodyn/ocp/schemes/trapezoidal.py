@@ -1,6 +1,7 @@
 """The trapezoidal rule: quadratic states under a control that is linear."""
 
-from kinodyn.ocp.schemes.scheme import Rule, Scheme
+from kinodyn.ocp.schemes.rule import Rule
+from kinodyn.ocp.schemes.scheme import Scheme
 
 
 class Trapezoidal(Scheme):

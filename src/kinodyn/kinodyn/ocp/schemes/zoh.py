@@ -3,23 +3,18 @@
 φ is a power series, so A may be singular. The cost is integrated by Gauss's rule on the exact states.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import casadi
 import numpy as np
 from scipy.linalg import expm
 
 from kinodyn.arrays import Array, Indices
 from kinodyn.errors import InputError
-from kinodyn.ocp.nlp import Kernel
-from kinodyn.ocp.polynomials import Lagrange, gauss
-from kinodyn.ocp.schemes.scheme import Interpolant, Rule, Scheme
-
-if TYPE_CHECKING:
-    from kinodyn.ocp.grid import Grid
-    from kinodyn.ocp.model import Model
+from kinodyn.ocp.model import Model
+from kinodyn.ocp.numerics.nlp import Kernel
+from kinodyn.ocp.numerics.polynomials import Lagrange, gauss
+from kinodyn.ocp.schemes.grid import Grid
+from kinodyn.ocp.schemes.rule import Rule
+from kinodyn.ocp.schemes.scheme import Interpolant, Scheme
 
 _SAMPLES = 4
 _SERIES_TERMS = 12  # exact to round-off where ‖Z‖ ≤ 1/4

@@ -1,30 +1,38 @@
 """How far the interpolants are from obeying the problem, measured between the nodes."""
 
-from dataclasses import dataclass
-from functools import cache
-from typing import TYPE_CHECKING
+from functools import cache, cached_property
 
 import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.ocp.model import Rows
-from kinodyn.ocp.nlp import Kernel
-from kinodyn.ocp.polynomials import Lagrange, gauss
-
-if TYPE_CHECKING:
-    from kinodyn.ocp.trajectory import Trajectory
+from kinodyn.ocp.numerics.nlp import Kernel
+from kinodyn.ocp.numerics.polynomials import Lagrange, gauss
+from kinodyn.ocp.results.trajectory import Trajectory
 
 
-@dataclass(frozen=True)
 class Estimate:
-    """Relative errors, each the largest over the states, the integrals and the constraints.
+    """A trajectory's relative errors, each the largest over the states, the integrals and the constraints.
 
-    `within` (intervals,) is the largest inside each interval. `handed_on` (intervals, quantities) is what is left at
-    each interval's end, and adds up along the trajectory.
+    They are worked out when first read, since a solve without a tolerance may never need them.
     """
 
-    within: Array
-    handed_on: Array
+    def __init__(self, trajectory: Trajectory) -> None:
+        self.trajectory = trajectory
+
+    @property
+    def within(self) -> Array:
+        """(intervals,): the largest inside each interval."""
+        return self._errors[0]
+
+    @property
+    def handed_on(self) -> Array:
+        """(intervals, quantities): what is left at each interval's end, and adds up along the trajectory."""
+        return self._errors[1]
+
+    @cached_property
+    def _errors(self) -> tuple[Array, Array]:
+        return _interval_errors(self.trajectory)
 
     @property
     def total(self) -> float:
@@ -38,7 +46,7 @@ def _quadrature(count: int) -> tuple[Array, Array]:
     return s, Lagrange(s[:-1]).integrals(s)
 
 
-def estimate_error(trajectory: "Trajectory") -> Estimate:
+def _interval_errors(trajectory: Trajectory) -> tuple[Array, Array]:
     """In each interval, x(t) is compared with x(start) + ∫ f dt, taken along the interpolants by a finer rule."""
     model, grid, sizes = trajectory.model, trajectory.grid, trajectory.state_sizes
     mesh, widths = grid.mesh, np.diff(grid.mesh.breaks)
@@ -88,7 +96,7 @@ def estimate_error(trajectory: "Trajectory") -> Estimate:
             handed_on[:, None],
         ]
         largest = np.max([part.max(axis=(1, 2), initial=0) for part in within], axis=0)
-    return Estimate(np.nan_to_num(largest, nan=np.inf, posinf=np.inf), np.nan_to_num(handed_on, nan=np.inf))
+    return np.nan_to_num(largest, nan=np.inf, posinf=np.inf), np.nan_to_num(handed_on, nan=np.inf)
 
 
 def beyond(values: Array, lower: Array, upper: Array) -> Array:

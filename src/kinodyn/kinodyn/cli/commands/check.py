@@ -21,8 +21,8 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Show how a robot's files were read, and what is doubtful."""
-    from kinodyn.cli.check_findings import examine
-    from kinodyn.cli.check_text import as_text
+    from kinodyn.cli.commands.check_findings import examine
+    from kinodyn.cli.commands.check_text import as_text
 
     if bool(robot) == bool(robot_options.source):
         raise InputError("name one robot, as in: kinodyn check ur5e")

@@ -6,11 +6,11 @@ import numpy as np
 
 from kinodyn.arrays import Array, Indices
 from kinodyn.ocp.declarations import Constraint
-from kinodyn.ocp.grid import Group
-from kinodyn.ocp.polynomials import Lagrange, Pieces
-from kinodyn.ocp.solver import Iterate
-from kinodyn.ocp.trajectory import Trajectory
-from kinodyn.ocp.transcription import Transcription
+from kinodyn.ocp.numerics.polynomials import Lagrange, Pieces
+from kinodyn.ocp.program.solver import Iterate
+from kinodyn.ocp.program.transcription import Transcription
+from kinodyn.ocp.results.trajectory import Trajectory
+from kinodyn.ocp.schemes.grid import Group
 
 
 class Duals:

@@ -1,21 +1,15 @@
 """A scheme's rule laid over a whole mesh. Times, widths and weights are fractions of the duration."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
 from kinodyn.ocp.mesh import Mesh
-from kinodyn.ocp.polynomials import Pieces
-from kinodyn.ocp.sparse import Entries
-
-if TYPE_CHECKING:
-    from kinodyn.ocp.schemes.scheme import Rule, Scheme
+from kinodyn.ocp.numerics.polynomials import Pieces
+from kinodyn.ocp.numerics.sparse import Entries
+from kinodyn.ocp.schemes.rule import Rule
 
 
 @dataclass(frozen=True)
@@ -31,17 +25,12 @@ class Group:
     defects: Indices
 
 
-@lru_cache(maxsize=256)
-def rule_of(scheme: Scheme, degree: int) -> Rule:
-    return scheme.rule(degree)
-
-
 class Grid:
     """Numbers the nodes, the points and the defects, which are `state_matrix`·X + `slope_matrix`·(duration·F)."""
 
-    def __init__(self, scheme: Scheme, mesh: Mesh) -> None:
+    def __init__(self, rule_of: Callable[[int], Rule], mesh: Mesh) -> None:
         self.mesh = mesh
-        self.groups = _groups(scheme, mesh)
+        self.groups = _groups(rule_of, mesh)
         states, controls, points, defects = (
             1 + max(getattr(group, kind).max() for group in self.groups)
             for kind in ("states", "controls", "points", "defects")
@@ -100,9 +89,9 @@ def _blocks(group: Group, columns: Indices, part: int, factors: Array) -> Entrie
     )
 
 
-def _groups(scheme: Scheme, mesh: Mesh) -> list[Group]:
+def _groups(rule_of: Callable[[int], Rule], mesh: Mesh) -> list[Group]:
     degrees, kinds = np.unique(mesh.degrees, return_inverse=True)
-    rules = [rule_of(scheme, int(degree)) for degree in degrees]
+    rules = [rule_of(int(degree)) for degree in degrees]
     counts = np.array(
         [[len(rule.state_times), len(rule.control_times), len(rule.points), len(rule._defects[0])] for rule in rules]
     )

@@ -12,15 +12,16 @@ import numpy as np
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.files import FilePath, shown, suggestion
-from kinodyn.ocp.curve import Curve
-from kinodyn.ocp.duals import Duals
 from kinodyn.ocp.mesh import Mesh, locate
-from kinodyn.ocp.plot import draw, save
+from kinodyn.ocp.program.solver import Iterate
+from kinodyn.ocp.program.transcription import Transcription
+from kinodyn.ocp.results.curve import Curve
+from kinodyn.ocp.results.duals import Duals
+from kinodyn.ocp.results.estimate import Estimate
+from kinodyn.ocp.results.plot import Chart, Panel, draw, save
+from kinodyn.ocp.results.trajectory import Trajectory
+from kinodyn.ocp.results.validation import Validation, simulate
 from kinodyn.ocp.schemes.scheme import Interpolant
-from kinodyn.ocp.solver import Iterate
-from kinodyn.ocp.trajectory import Trajectory
-from kinodyn.ocp.transcription import Transcription
-from kinodyn.ocp.validation import Validation, simulate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,11 +35,11 @@ class MeshPass:
     cost: float
     iterations: int
     seconds: float
-    _trajectory: Trajectory = field(repr=False, compare=False)
+    _estimate: Estimate = field(repr=False, compare=False)
 
     @property
     def error(self) -> float:
-        return self._trajectory.estimate.total
+        return self._estimate.total
 
 
 class Solution:
@@ -51,6 +52,7 @@ class Solution:
     def __init__(self, transcription: Transcription, iterate: Iterate) -> None:
         self._model, self._grid = transcription.model, transcription.grid
         self._trajectory = Trajectory(transcription, iterate.unknowns)
+        self._estimate = Estimate(self._trajectory)
         self._duals = Duals(transcription, iterate, self._trajectory)
         self.scheme: str = transcription.scheme.name
         self.mesh: Mesh = self._grid.mesh
@@ -63,12 +65,12 @@ class Solution:
     @property
     def error(self) -> float:
         """The estimated relative error in the dynamics, the integrals and the constraints between the nodes."""
-        return self._trajectory.estimate.total
+        return self._estimate.total
 
     @property
     def interval_errors(self) -> Array:
         """Each interval's own part in `error`."""
-        return frozen(self._trajectory.estimate.within)
+        return frozen(self._estimate.within)
 
     def state(self, name: str) -> Curve:
         part, nodes = self._part(0, name), self._grid.bounded
@@ -127,7 +129,7 @@ class Solution:
 
         It needs no display. For a window, pass `figure=matplotlib.pyplot.figure()`.
         """
-        figure = draw(self, figure)
+        figure = draw(self._chart(), figure)
         if path is not None:
             save(figure, path)
         return figure
@@ -152,6 +154,28 @@ class Solution:
         if self.converged:
             return text
         return f"{text}; " + ("NOT SOLVED" if self.tolerance is None else f"tolerance {self.tolerance:g} NOT REACHED")
+
+    def _chart(self) -> Chart:
+        states = self._model.states.variables
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", KinodynWarning)  # the heading says it
+            costates = [Panel(f"λ {each.name}", self.costate(each.name)) for each in states]
+            hamiltonian = Panel("H", self.hamiltonian)
+        controls = [Panel(each.name, self.control(each.name), each) for each in self._model.controls.variables]
+        doubt = " (may oscillate)" if self._trajectory.scheme._costate_warning else ""
+        return Chart(
+            title=self._headline(),
+            columns={
+                "States": [Panel(each.name, self.state(each.name), each) for each in states],
+                f"Costates{doubt}": costates,
+                "Controls and Hamiltonian": [*controls, hamiltonian],
+            },
+            duration=self.duration,
+            mesh=self.mesh,
+            passes=[each.mesh for each in self.history] or [self.mesh],
+            interval_errors=self.interval_errors,
+            tolerance=self.tolerance,
+        )
 
     def _kind(self, name: str) -> int:
         return next(kind for kind, stack in enumerate(self._model.stacks) if name in stack.slices)

@@ -9,10 +9,10 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
-from kinodyn.ocp.estimate import beyond
 from kinodyn.ocp.model import ends_of, points_of
-from kinodyn.ocp.nlp import Kernel
-from kinodyn.ocp.trajectory import Trajectory
+from kinodyn.ocp.numerics.nlp import Kernel
+from kinodyn.ocp.results.estimate import beyond
+from kinodyn.ocp.results.trajectory import Trajectory
 
 _METHODS = ("DOP853", "RK45", "RK23", "Radau", "BDF", "LSODA")
 _ACCURACY = 1e-11

@@ -5,11 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
-from kinodyn.ocp.estimate import Estimate, estimate_error
 from kinodyn.ocp.model import points_of
-from kinodyn.ocp.polynomials import Pieces
+from kinodyn.ocp.numerics.polynomials import Pieces
+from kinodyn.ocp.program.transcription import Transcription
 from kinodyn.ocp.schemes.scheme import Interpolant
-from kinodyn.ocp.transcription import Transcription
 
 
 class Trajectory:
@@ -38,10 +37,6 @@ class Trajectory:
     def state_sizes(self) -> Array:
         """What errors are relative to: each state's largest magnitude, unless it is nearly zero throughout."""
         return np.maximum(np.abs(self.state_nodes).max(axis=0), self.scales.point[: self.model.states.size] / 100)
-
-    @cached_property
-    def estimate(self) -> Estimate:
-        return estimate_error(self)
 
     @cached_property
     def _control_pieces(self) -> Pieces:

@@ -1,22 +1,16 @@
 """A problem on a grid, as a nonlinear program: which unknown and which row is what."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
-from kinodyn.ocp.grid import Grid
 from kinodyn.ocp.model import Model, Rows
-from kinodyn.ocp.nlp import Kernel, Program, Term
-from kinodyn.ocp.scaling import Scales
-from kinodyn.ocp.sparse import Entries
-
-if TYPE_CHECKING:
-    from kinodyn.ocp.guess import Start
-    from kinodyn.ocp.schemes.scheme import Scheme
+from kinodyn.ocp.numerics.nlp import Kernel, Program, Term
+from kinodyn.ocp.numerics.sparse import Entries
+from kinodyn.ocp.program.scaling import Scales
+from kinodyn.ocp.schemes.grid import Grid
+from kinodyn.ocp.schemes.scheme import Scheme
 
 
 @dataclass(frozen=True)
@@ -73,14 +67,6 @@ class Transcription:
         linear = Entries(linear.rows, linear.columns, linear.values / self.row_scales[linear.rows])
         costs, terms = [term for term in self.costs if not term.kernel.is_zero], [term for term, _ in self.terms]
         return Program(costs, terms, linear, len(self.row_scales), self.sizes, self.lower < self.upper)
-
-    def sample(self, start: Start) -> Array:
-        """The unknowns of a guess."""
-        z = np.empty(self.size)
-        z[self.states], z[self.parameters] = start.states(self.grid.state_times), start.parameters
-        controls = start.controls(np.concatenate([self.grid.control_times, [0.0, 1.0]]))
-        z[self.controls], z[self.end_controls] = controls[:-2], controls[-2:]
-        return np.clip(z, self.lower, self.upper)
 
     def _unknowns(self, nodes: int, size: int) -> Indices:
         first, self.size = self.size, self.size + nodes * size

@@ -6,7 +6,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.ocp.model import Model, Rows, ends_of
-from kinodyn.ocp.nlp import Kernel, evaluate
+from kinodyn.ocp.numerics.nlp import Kernel, evaluate
 
 SAMPLES = np.linspace(0, 1, 18)
 _NEGLIGIBLE = 1e-9

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array, Indices
-from kinodyn.ocp.sparse import Entries, pattern
+from kinodyn.ocp.numerics.sparse import Entries, pattern
 
 
 @dataclass(frozen=True)

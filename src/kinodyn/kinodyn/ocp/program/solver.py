@@ -9,7 +9,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
-from kinodyn.ocp.transcription import Transcription
+from kinodyn.ocp.program.transcription import Transcription
 
 _SUCCESSES = ("Solve_Succeeded", "Solved_To_Acceptable_Level", "Feasible_Point_Found")
 _PUSH = {False: 1e-2, True: 1e-5}  # how far inside its bounds a cold or a warm guess is put, in scaled units

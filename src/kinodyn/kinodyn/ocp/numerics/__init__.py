@@ -1,0 +1,1 @@
+"""Polynomials, sparse matrices and nonlinear programs. They know nothing of optimal control."""

@@ -1,0 +1,1 @@
+"""A problem on one mesh as a scaled nonlinear program, and its solver."""
