@@ -18,9 +18,8 @@ from kinodyn.retiming.smoothing import Path, smoothed, with_stops
 from kinodyn.retiming.timing import Grid, Timing
 from kinodyn.verification import Verification, verify_task
 from kinodyn.verification.checks.speed_envelope import allowed_speed
+from kinodyn.verification.time_scaling import ORDERS, time_scale
 
-# Slowing a motion by a factor divides each of these by that power of it, or by more.
-_ORDERS = {"velocity": 1, "tip_speed": 1, "acceleration": 2, "jerk": 3, "effort": 2, "effort_rate": 1}
 _REPAIRS = 4
 _SLOWINGS = 8
 _WORTH_REPAIRING = 1.003  # a motion that this slowing cures is just slowed
@@ -75,7 +74,7 @@ def _nearly_along(task: Task, polyline: Polyline, tolerance: float, run: Run) ->
         motion, progress, report = _timed(task, path, run)
         with run.stage("verifying"):
             strayed = polyline.farthest(motion, progress)
-        if strayed <= tolerance + _ROUND_OFF and all(fault.kind in _ORDERS for fault in report.faults):
+        if strayed <= tolerance + _ROUND_OFF and all(fault.kind in ORDERS for fault in report.faults):
             break
     if report.verified and not strayed <= tolerance + _ROUND_OFF:
         reason = f"No motion was found within {tolerance:g} of the path; the nearest strays by {strayed:.3g}."
@@ -108,7 +107,7 @@ def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
         for _ in range(1 + _REPAIRS):
             timing, converged = limits.fastest(timing, 1e-3, iterate)
             motion, progress, found = checked(timing, any_duration)
-            factor = _slowing(task, motion, found.report)
+            factor = time_scale(task, motion, found)
             attempts.append((factor * timing.duration, timing, motion, progress, found))
             if factor < _WORTH_REPAIRING or not converged:
                 break
@@ -116,7 +115,8 @@ def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
 
     _, timing, motion, progress, found = min(attempts, key=lambda attempt: attempt[0])
     for attempt in range(_SLOWINGS):
-        if not 1 < (factor := _slowing(task, motion, found.report)) < np.inf:
+        factor = time_scale(task, motion, found)
+        if found.report.verified or not 1 < factor < np.inf:
             break
         run.check()
         timing = timing.slowed(1 + (factor - 1 + 2e-5) * 1.5**attempt)
@@ -131,27 +131,12 @@ def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
     return motion, progress, found.report
 
 
-def _slowing(task: Task, motion: Motion, report: Report) -> float:
-    """About how much slower `motion` must be to keep its limits; infinite if the arm cannot hold itself."""
-    factor = 1.0
-    for fault in report.faults:
-        if fault.kind in _ORDERS and fault.value is not None and fault.limit is not None and fault.time is not None:
-            held = 0.0
-            if fault.kind == "effort":
-                weight = task.robot.gravity_torque(motion.sample(fault.time).positions)
-                held = np.sign(fault.value) * weight[motion.joint_names.index(str(fault.joint))]
-            if held >= fault.limit:
-                return np.inf
-            factor = max(factor, ((abs(fault.value) - held) / (fault.limit - held)) ** (1 / _ORDERS[fault.kind]))
-    return float(factor)
-
-
 def _shares(task: Task, limits: PathLimits, motion: Motion, found: Verification) -> Array:
     """The value that each row of `limits` really reaches on each interval."""
     states = np.einsum("dpjk,ps->dskj", motion._curve.polynomials(slice(None)), _POWERS)
     speeds = np.minimum(task.limits.velocity, allowed_speed(task.robot, states[0], states[1]))
     rates = np.abs(states[1:]).max(axis=1).swapaxes(1, 2)
-    shares = np.zeros((limits.row_of.max(initial=0) + 2, len(motion.times) - 1))  # the last row takes those of -1
+    shares = np.zeros((limits.row_count + 1, len(motion.times) - 1))  # the last row takes those of -1
     shares[0] = (np.abs(states[1]) / speeds).max(axis=(0, 2)) ** 2
     for kind, rows, values in zip(KINDS, limits.row_of, rates[1:], strict=False):
         shares[rows] = values / getattr(task.limits, kind)[:, None]
@@ -159,6 +144,6 @@ def _shares(task: Task, limits: PathLimits, motion: Motion, found: Verification)
         interval = np.searchsorted(motion.times[1:-1], time, side="right")
         if kind in KINDS:
             np.maximum.at(shares, (limits.row_of[KINDS.index(kind), joint], interval), np.abs(share))
-        elif kind == "tip_speed":
-            np.maximum.at(shares[0], interval, share**2)
+        elif kind in limits.tool_rows:
+            np.maximum.at(shares[limits.tool_rows[kind]], interval, share ** (2 / ORDERS[kind]))
     return shares[:-1]

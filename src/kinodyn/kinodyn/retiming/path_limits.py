@@ -10,6 +10,7 @@ from kinodyn.model import FRICTION_SPEED
 from kinodyn.retiming.banded import Model, minimise
 from kinodyn.retiming.timing import Grid, Timing
 from kinodyn.verification.checks.speed_envelope import allowed_speed
+from kinodyn.verification.checks.tool import tool_limits
 
 KINDS = ("acceleration", "jerk", "effort", "effort_rate")
 
@@ -24,6 +25,7 @@ class PathLimits:
 
     The first row is the squared share of whichever speed limit is nearest. Then come those of each joint that has a
     limit, for each of `KINDS`. With M, C and g read along the path, the torque is m·b′ + c·b + g + friction(q′·√b).
+    Last comes the length of c·b + m·b′ for each limit on the tool that is of the second order in time.
     """
 
     def __init__(self, task: Task, grid: Grid) -> None:
@@ -38,9 +40,10 @@ class PathLimits:
 
         speeds = np.minimum(limits.velocity, allowed_speed(robot, q, first))
         slowness = np.maximum((np.abs(first) / speeds).max(axis=1), _SHORTEST / np.repeat(grid.steps, 3))
-        if np.isfinite(task.tip_speed):
-            tip = np.linalg.norm(np.einsum("kij,kj->ki", robot.jacobian(q)[:, :3], first), axis=1)
-            slowness = np.maximum(slowness, tip / task.tip_speed)
+        tools, rest = tool_limits(task), np.zeros_like(q)
+        for tool in tools:
+            if tool.order == 1:
+                slowness = np.maximum(slowness, tool.share(q, first, rest))
         self._slowness = slowness**2
 
         def torque_terms(shift: float) -> Array:
@@ -71,6 +74,16 @@ class PathLimits:
                 self._kinds.append((kind, joints, scale, np.array(factors[kind])[:, joints] * scale))
                 self.row_of[index, joints] = count + np.arange(len(joints))
                 count += len(joints)
+        self.tool_rows = {tool.kind: 0 for tool in tools if tool.order == 1}
+        """The row of each limit on the tool that depends on the timing."""
+        self._tool_factors = []
+        for tool in tools:
+            if tool.order == 2:
+                vectors = [tool.vector(q, first, second).T, tool.vector(q, rest, first / 2).T]
+                self._tool_factors.append(np.array(vectors) / tool.limit)
+                self.tool_rows[tool.kind] = count
+                count += 1
+        self.row_count = count
         self._margins = np.full((count, len(grid.steps)), _MARGIN)
 
     def fastest(self, guess: Timing, gap: float, check: Callable[[], None]) -> tuple[Timing, bool]:
@@ -94,6 +107,8 @@ class PathLimits:
         for kind, _, _, factors in self._kinds:
             if kind in ("acceleration", "effort"):
                 square, change = np.maximum([square, change], np.abs(factors[:2]).max(axis=1))
+        for factors in self._tool_factors:
+            square, change = np.maximum([square, change], np.linalg.norm(factors, axis=1))
         grid, middles = self.grid, (self.grid.places[:-1] + self.grid.places[1:]) / 2
         top = 1 / np.maximum(self._slowness, square).reshape(-1, 3).max(axis=1)
         slope = 1 / max(float(np.median(change)), 1e-4)
@@ -136,6 +151,10 @@ class PathLimits:
                 drag_by_b = -2 / FRICTION_SPEED * steepness * switch * by_b
                 slopes[0] += scale * (drag * self._second + drag_by_b * acceleration)[joints]
                 slopes[1] += scale * (drag * self._first / 2)[joints]
+        for index, factors in enumerate(self._tool_factors, first):
+            vector = np.einsum("dik,dk->ik", factors, readings[:2])
+            rows[index] = np.linalg.norm(vector, axis=0)
+            jacobian[:2, index] = np.einsum("dik,ik->dk", factors, vector) / np.maximum(rows[index], 1e-300)
         times, derivatives = self._times / speed, np.zeros((2, *readings.shape))
         derivatives[:, 0] = -0.5 * times / b, 0.75 * times / b**2
         return Model(float(times.sum()), derivatives[0], derivatives[1], rows, jacobian)

@@ -18,9 +18,8 @@ from kinodyn.goal.keys import changed, conditions
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.motion.implied_goal import completed
-from kinodyn.motion.io import motion_file
 from kinodyn.motion.quintic import POWERS_TO_BERNSTEIN, Curve
-from kinodyn.motion.trajectory import Trajectory
+from kinodyn.motion.trajectory import Trajectory, read_trajectory
 from kinodyn.retiming.fastest import time_polyline
 from kinodyn.retiming.reading import read_path
 from kinodyn.spatial.checks import finite_array
@@ -63,7 +62,7 @@ def retime(
 
 def _points(robot: Robot, path: ArrayLike | Motion | FilePath) -> Motion | Trajectory:
     if isinstance(path, str | os.PathLike):
-        return motion_file.read(path, robot)
+        return read_trajectory(path, robot)
     if isinstance(path, Motion):
         return path
     postures = finite_array(path, "path")

@@ -91,12 +91,12 @@ def _without_repeats(robot: Robot, points: Trajectory) -> Indices:
     return numbers if len(numbers) > 1 else np.array([0, len(points.times) - 1])
 
 
-def _rows(points: Trajectory, numbers: Array) -> Trajectory:
+def _rows(points: Trajectory, numbers: Indices) -> Trajectory:
     columns = {name: getattr(points, name) for name in ("times", "positions", "velocities", "accelerations")}
     return replace(points, **{name: values[numbers] for name, values in columns.items() if values is not None})
 
 
-def _unusable_times(points: Trajectory, numbers: Array) -> str | None:
+def _unusable_times(points: Trajectory, numbers: Indices) -> str | None:
     assert points.times is not None
     times = points.times - points.times[0]
     is_rising = np.diff(np.rint(times * 1e9)) > 0
@@ -118,7 +118,7 @@ def _curve(robot: Robot, points: Trajectory, negligible: float) -> tuple[Curve, 
     return curve, unfounded_swing(curve, negligible, is_cubic=points.accelerations is None)
 
 
-def _contradiction(robot: Robot, points: Trajectory, numbers: Array, swing: Swing, kind: str) -> str:
+def _contradiction(robot: Robot, points: Trajectory, numbers: Indices, swing: Swing, kind: str) -> str:
     rates = points.velocities if kind == "velocity" else points.accelerations
     assert rates is not None
     ends = slice(swing.interval, swing.interval + 2)

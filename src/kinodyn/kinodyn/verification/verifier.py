@@ -19,17 +19,20 @@ from kinodyn.goal.keys import changed
 from kinodyn.goal.task import Task
 from kinodyn.model import Robot
 from kinodyn.motion.implied_goal import completed
-from kinodyn.motion.io import motion_file
-from kinodyn.motion.motion import COLUMNS, Motion, order_of
+from kinodyn.motion.motion import Motion, order_of
+from kinodyn.motion.points import COLUMNS
 from kinodyn.motion.report import Fault, Report
-from kinodyn.motion.trajectory import Trajectory
+from kinodyn.motion.trajectory import Trajectory, read_trajectory
 from kinodyn.verification.checks.boundaries import check_duration, check_start, check_target
 from kinodyn.verification.checks.collisions import check_collisions
 from kinodyn.verification.checks.effort_column import check_effort_column
 from kinodyn.verification.checks.interpolation import check_interpolation
-from kinodyn.verification.checks.joint_limits import check_kinematic_limits, check_torque
+from kinodyn.verification.checks.joint_limits import check_joint_limits
 from kinodyn.verification.checks.other_model import note_other_model
-from kinodyn.verification.checks.tool import check_tool
+from kinodyn.verification.checks.route import check_route
+from kinodyn.verification.checks.speed_envelope import check_speed_envelope
+from kinodyn.verification.checks.tool import check_tool_limits
+from kinodyn.verification.checks.torque import check_torque
 from kinodyn.verification.findings import Findings, Subject
 from kinodyn.verification.numerics.peaks import Peaks
 
@@ -37,10 +40,12 @@ CHECKS = (
     check_start,
     check_target,
     check_duration,
-    check_kinematic_limits,
+    check_joint_limits,
+    check_speed_envelope,
     check_torque,
     check_effort_column,
-    check_tool,
+    check_tool_limits,
+    check_route,
     check_collisions,
     note_other_model,
 )
@@ -54,7 +59,7 @@ class Verification:
 
     report: Report
     peaks: Mapping[str, Peaks] = field(default_factory=dict)
-    """The local peaks near or above a limit, for those of effort, effort_rate, tip_speed, upright and line checked."""
+    """The local peaks near or above a limit, by kind, for torque, its rate, the tool's limits and lines."""
     via_times: tuple[float, ...] = ()
     """When each via point is passed [s]; empty if one is missed."""
 
@@ -69,7 +74,7 @@ def verify(robot: Robot, motion: Motion | FilePath, goal: Goal | Mapping[str, An
     """
     if not isinstance(motion, Motion | str | os.PathLike):
         raise InputError(f"expected a Motion or a file's path; got {type(motion).__name__}", field="motion")
-    points = motion if isinstance(motion, Motion) else motion_file.read(motion, robot)
+    points = motion if isinstance(motion, Motion) else read_trajectory(motion, robot)
     if not isinstance(goal, Mapping):
         return verify_points(robot, points, goal)
     other_load = "payload" in goal and goal.get("start") is None
@@ -118,6 +123,7 @@ def verify_points(
 
 
 def verify_task(task: Task, motion: Motion) -> Verification:
+    """`verify` for a goal that is already resolved."""
     if (fault := _wrong_joints(task.robot, motion.joint_names) or _not_finite(motion)) is not None:
         return Verification(Report(faults=(fault,)))
     motion = motion.in_order(task.robot.joint_names)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.goal.refusals import POSITION_TOLERANCE
 from kinodyn.goal.task import Task
 from kinodyn.goal.waypoints import Waypoint
 from kinodyn.motion.report import Fault
-from kinodyn.verification.checks.joint_limits import POSITION_TOLERANCE
 from kinodyn.verification.findings import Findings, Subject
 from kinodyn.verification.numerics.tip_path import angle_between, length
 
@@ -15,6 +15,7 @@ POSE_TOLERANCE = 1e-5  # [m and rad]
 
 
 def check_start(subject: Subject, findings: Findings) -> None:
+    """The first point is the goal's start state."""
     motion, task = subject.motion, subject.task
     if task is None:
         findings.not_checked.append("start and target: the motion has no goal")
@@ -27,6 +28,7 @@ def check_start(subject: Subject, findings: Findings) -> None:
 
 
 def check_target(subject: Subject, findings: Findings) -> None:
+    """The last point is the goal's posture or pose, with its final rates."""
     motion, task = subject.motion, subject.task
     final_velocity = motion.velocities[-1]
     stops = task is not None and task.target_velocity is not None and not task.target_velocity.any()
@@ -45,6 +47,7 @@ def check_target(subject: Subject, findings: Findings) -> None:
 
 
 def check_duration(subject: Subject, findings: Findings) -> None:
+    """The motion lasts as long as the goal asks, to the nanosecond."""
     if subject.task is None or (wanted := subject.task.duration) is None:
         return
     findings.checked.append("duration")

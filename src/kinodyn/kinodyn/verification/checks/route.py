@@ -7,18 +7,34 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.goal.waypoints import Waypoint
 from kinodyn.motion.report import Fault, Usage
-from kinodyn.verification.checks.joint_limits import FITTED_SLACK, LIMIT_SLACK
 from kinodyn.verification.findings import Findings, Subject
 from kinodyn.verification.numerics.passes import Passes, find_passes, nearest_approach
 from kinodyn.verification.numerics.peaks import CELLS, GRID, PeakSearch
-from kinodyn.verification.numerics.pieces import Pieces
-from kinodyn.verification.numerics.tip_path import LineError, angle_between, length
+from kinodyn.verification.numerics.pieces import Pieces, TooWild, fit
+from kinodyn.verification.numerics.tip_path import LineError, TipPose, angle_between, length
+from kinodyn.verification.verdicts import FITTED_SLACK, LIMIT_SLACK, too_wild
 
 VIA_TOLERANCE = 1e-3  # [rad or m] for a via point without a tolerance of its own
 
 
-def check_route(subject: Subject, findings: Findings, pieces: Pieces, waypoints: Sequence[Waypoint]) -> None:
+def check_route(subject: Subject, findings: Findings) -> None:
     """The via points are passed at some rising times, and each line holds at every instant between its two."""
+    task = subject.task
+    if task is None:
+        return
+    via = task.waypoints[:-1]
+    needs_tip = any(point.line for point in task.waypoints) or any(point.joints is None for point in via)
+    if not (needs_tip or via):
+        return
+    try:
+        pieces = Pieces.joined(fit(subject.robot, subject.curve, TipPose(task) if needs_tip else None))
+    except TooWild as wild:
+        findings.faults.append(too_wild("tool", "the path", wild))
+        return
+    _check_waypoints(subject, findings, pieces, task.waypoints)
+
+
+def _check_waypoints(subject: Subject, findings: Findings, pieces: Pieces, waypoints: Sequence[Waypoint]) -> None:
     via, duration = waypoints[:-1], subject.motion.duration
     allowed = np.array([point.tolerance * (1 + FITTED_SLACK) or VIA_TOLERANCE / (1 + LIMIT_SLACK) for point in via])
     passes = find_passes(subject.robot, pieces, via, allowed) if via else []

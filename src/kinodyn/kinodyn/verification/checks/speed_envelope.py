@@ -7,6 +7,8 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.model import Robot
 from kinodyn.motion.quintic import POWERS_TO_BERNSTEIN, Curve, bernstein_of_parts
+from kinodyn.motion.report import Fault, Usage
+from kinodyn.verification.findings import Findings, Subject
 
 _SLACK = 1e-4  # of the joint's flat limit, or of 1 rad/s or m/s; a limit that falls to zero needs an absolute one
 _PRECISION = 1e-6  # of a share
@@ -31,7 +33,28 @@ def allowed_speed(robot: Robot, positions: Array, directions: Array, joints: np.
     return robot.speed_envelope.allowed(positions, directions, joints) + _SLACK * np.where(np.isfinite(flat), flat, 1.0)
 
 
-def envelope_peaks(robot: Robot, curve: Curve, floor: Array) -> EnvelopePeaks:
+def check_speed_envelope(subject: Subject, findings: Findings) -> None:
+    """Its usage lists the joints that come nearer to it than to their flat limit."""
+    if not subject.robot.speed_envelope:
+        return
+    robot, flat = subject.robot, findings.usage.get("velocity", {})
+    floor = np.array([min(flat[name].share, 1.0) if name in flat else 1e-9 for name in robot.joint_names])
+    peaks = _envelope_peaks(robot, subject.curve, floor)
+    findings.checked.append("speed_envelope")
+    for joint in np.flatnonzero(peaks.share > floor).tolist():
+        share, time, position, velocity = (float(column[joint]) for column in peaks)
+        name, limit, unit = robot.joint_names[joint], abs(velocity) / share, robot.unit(joint, "velocity")
+        findings.usage.setdefault("speed_envelope", {})[name] = Usage(share, time, velocity, limit)
+        if share > 1:
+            where = f"{position:.4f} {robot.unit(joint, 'position')}"
+            message = (
+                f"the velocity of {name} reaches {velocity:.6g} {unit} at {time:.4f} s, but at {where} "
+                f"its limit towards that end of the range has shrunk to {limit:.6g} {unit}"
+            )
+            findings.faults.append(Fault("velocity", message, name, time, velocity, limit))
+
+
+def _envelope_peaks(robot: Robot, curve: Curve, floor: Array) -> EnvelopePeaks:
     """The peaks whose share is above `floor` (n,), to a millionth. Any other joint gets the share `floor`."""
     peaks = EnvelopePeaks(floor.copy(), *np.zeros((3, robot.dof)))
     for first in range(0, len(curve.steps), _BLOCK):

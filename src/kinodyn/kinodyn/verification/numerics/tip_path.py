@@ -10,7 +10,7 @@ from kinodyn.goal.task import Task
 from kinodyn.goal.waypoints import Line
 from kinodyn.model import Robot
 from kinodyn.spatial import axis_angle_from_rotation, rotation_from_axis_angle, skew
-from kinodyn.verification.numerics.pieces import FIT_TOLERANCE, SLOPE_ERROR, Pieces
+from kinodyn.verification.numerics.pieces import FIT_TOLERANCE, Pieces
 
 
 class TipPose:
@@ -22,8 +22,8 @@ class TipPose:
         lines = [point.line for point in task.waypoints if point.line is not None]
         tolerances = [1e-3, *(point.tolerance for point in task.waypoints if point.tolerance)]
         tolerances += [min(line.tolerance, line.angle) for line in lines]
-        tolerances += [] if task.upright is None else [task.upright.angle]
-        self._robot, self._tolerance, self._speed = task.robot, min(tolerances), task.tip_speed
+        self._robot = task.robot
+        self._tolerance = min(tolerances)
 
     def __call__(self, states: Array) -> Array:
         return tip_poses(self._robot, states[0].T)
@@ -34,7 +34,7 @@ class TipPose:
     def allowed_error(self, pieces: Pieces) -> Array:
         round_off = 1e-14 * (1 + np.abs(pieces.states[0]).max()) * np.abs(pieces.values).max()
         # A third for each coordinate leaves the whole for a distance or an angle.
-        return FIT_TOLERANCE / 3 * np.minimum(self._tolerance, self._speed * pieces.steps / SLOPE_ERROR) + round_off
+        return FIT_TOLERANCE / 3 * self._tolerance + round_off
 
 
 def tip_poses(robot: Robot, positions: Array) -> Array:
