@@ -8,7 +8,7 @@ import yaml
 from scipy.interpolate import CubicHermiteSpline, CubicSpline
 
 from kinodyn import InputError, KinodynWarning, Motion, load_robot, verify
-from kinodyn.motion.io import motion_file
+from kinodyn.motion.trajectory import read_trajectory
 from support.motions import kinds, one_joint
 
 ECHO = Path(__file__).parent / "samples" / "joint_trajectory.yaml"
@@ -83,7 +83,7 @@ def test_a_grippers_joints_are_left_out_aloud(saved):
     robot = load_robot("ur5e", tip="wrist_2_link")
     names = [*robot.joint_names, "wrist_3_joint"]
     with pytest.warns(KinodynWarning, match="wrist_3_joint left out"):
-        found = motion_file.read(saved(",".join(f"position:{n}" for n in names) + "\n0,1,2,3,4,5" * 2, ".csv"), robot)
+        found = read_trajectory(saved(",".join(f"position:{n}" for n in names) + "\n0,1,2,3,4,5" * 2, ".csv"), robot)
     assert found.positions[0].tolist() == [0, 1, 2, 3, 4]
 
 
@@ -100,13 +100,13 @@ def test_a_grippers_joints_are_left_out_aloud(saved):
     ],
 )
 def test_tables_as_people_write_them(robot, saved, table):
-    motion, _ = motion_file.read(saved(table, ".csv"), robot).as_followed(robot)
+    motion, _ = read_trajectory(saved(table, ".csv"), robot).as_followed(robot)
     assert motion.times.tolist() == [0, 2] and motion.positions == pytest.approx(np.array([[-1.5, 0], [-1, 0.5]]))
 
 
 def test_a_column_that_is_not_read_is_named(robot, saved):
     with pytest.warns(KinodynWarning, match="velocty"):
-        motion_file.read(saved("joint1,joint2,velocty:joint1\n0,0,0\n1,1,1", ".csv"), robot)
+        read_trajectory(saved("joint1,joint2,velocty:joint1\n0,0,0\n1,1,1", ".csv"), robot)
 
 
 def test_a_table_in_degrees_gets_that_hint(robot, saved):

@@ -71,7 +71,7 @@ def _plan(planner: "Planner", job: Job) -> tuple[Result, str | None]:
         nearest_limit=_nearest_limit(report),
         seconds=time.perf_counter() - began,
     )
-    return result, to_json(motion)
+    return result, to_json(motion.to_dict())
 
 
 def _nearest_limit(report: Report) -> str:

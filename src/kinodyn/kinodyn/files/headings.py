@@ -1,7 +1,12 @@
-"""What a column's heading says: a time or a joint's quantity, with its unit, as in `elbow/position (deg)`."""
+"""What a column's heading says: a time or a joint's quantity, with its unit, as in `elbow/position (deg)`.
+
+Motions are written with `position:elbow`, and logs with `elbow/position` as PlotJuggler heads them. Every reader takes
+both.
+"""
 
 import math
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from kinodyn.errors import InputError
@@ -18,6 +23,8 @@ _FORMS = [
     )
 ]
 _BARE = re.compile(rf"[#% ]*(?P<joint>.*?){_UNIT}")
+_FORMULA = r"(?=\s*[=+\-@])"  # a spreadsheet takes a cell that begins so for a formula, unless an apostrophe leads
+_ESCAPED = re.compile(f"^'{_FORMULA}")
 _LONGEST = 1000  # characters
 
 _LENGTHS = {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180, "m": 1.0, "mm": 1e-3}
@@ -31,6 +38,8 @@ _UNITS = {
 
 
 class Heading(NamedTuple):
+    """A column's heading, taken apart. `unit` is "" if it states none."""
+
     text: str
     kind: str
     """time, position, velocity, acceleration or effort; "" for a bare name, which is then in `joint`."""
@@ -39,12 +48,13 @@ class Heading(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Heading":
+        """What `text` says."""
         if len(text) > _LONGEST:
             return cls(text, "", text, "")
         for form in _FORMS:
             if match := form.fullmatch(text):
                 kind = match["kind"].lower().replace("torque", "effort") or "time"
-                return cls(text, kind, match["joint"].strip(), match["unit"] or "")
+                return cls(text, kind, _ESCAPED.sub("", match["joint"].strip()), match["unit"] or "")
         bare = _BARE.fullmatch(text)
         return cls(text, "", bare["joint"], bare["unit"] or "") if bare else cls(text, "", text, "")
 
@@ -55,3 +65,14 @@ class Heading(NamedTuple):
         if self.unit and self.unit.lower() not in units:
             raise InputError(f"unknown unit {shown(self.unit)}; {suggestion(self.unit, units)}", field=self.text)
         return units.get(self.unit.lower(), 1.0)
+
+
+def motion_headings(kinds: Sequence[str], joint_names: Sequence[str]) -> list[str]:
+    """The first row of a motion: its time, then each joint for each of `kinds`."""
+    return ["time_from_start", *(f"{kind}:{name}" for kind in kinds for name in joint_names)]
+
+
+def log_headings(kinds: Sequence[str], joint_names: Sequence[str]) -> list[str]:
+    """The first row of a log: its time, then each joint for each of `kinds`."""
+    names = [re.sub(f"^{_FORMULA}", "'", name) for name in joint_names]
+    return ["time", *(f"{name}/{kind}" for kind in kinds for name in names)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
-from kinodyn.files.headings import Heading
+from kinodyn.files.headings import Heading, log_headings
 from kinodyn.files.table import Table
 from kinodyn.files.text import FilePath, write_atomically
 from kinodyn.files.values import shown
@@ -68,18 +68,16 @@ class JointTable:
         return [places[0] for places in found.values()]
 
     def _matches(self, kind: str, name: str) -> list[int]:
-        """Exact names come first. Then letter case, a topic's prefix and a spreadsheet's apostrophe are ignored."""
+        """Exact names come first. Then letter case and a topic's prefix are ignored."""
         joints = {place: heading.joint for place, heading in self._columns(kind).items()}
         exact, ending = [place for place, joint in joints.items() if joint == name], f"/{name.strip()}".lower()
-        return exact or [i for i, joint in joints.items() if ("/" + joint.removeprefix("'")).lower().endswith(ending)]
+        return exact or [i for i, joint in joints.items() if ("/" + joint).lower().endswith(ending)]
 
 
 def write_joint_table(path: FilePath, joint_names: Sequence[str], times: Array, columns: Mapping[str, Array]) -> None:
     """`columns` maps a kind, such as "position", to (N, n) values."""
-    # With an apostrophe in front, a spreadsheet takes no name for a formula.
-    names = ["'" + name if name.lstrip().startswith(tuple("=+-@")) else name for name in joint_names]
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(["time", *(f"{name}/{kind}" for kind in columns for name in names)])
+    csv.writer(text, lineterminator="\n").writerow(log_headings(list(columns), joint_names))
     formats = ["%.9f"] + ["%.10g"] * (len(names) * len(columns))
     np.savetxt(text, np.column_stack([times, *columns.values()]), formats, ",")
     write_atomically(path, text.getvalue())

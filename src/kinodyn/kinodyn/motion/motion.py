@@ -1,7 +1,6 @@
 """`Motion`: timed joint states, and the quintics between them."""
 
 import copy
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,11 +16,11 @@ from kinodyn.goal.goal import Goal
 from kinodyn.goal.sections import MAX_DURATION
 from kinodyn.goal.task import Task
 from kinodyn.model import Limits
+from kinodyn.motion.io import motion_file
+from kinodyn.motion.io.motion_file import MotionFile
+from kinodyn.motion.points import COLUMNS, MAX_POINTS, Points, checked_names
 from kinodyn.motion.quintic import Curve
 from kinodyn.motion.report import Report
-
-MAX_POINTS = 1_000_000
-COLUMNS = ("positions", "velocities", "accelerations", "effort")
 
 
 class State(NamedTuple):
@@ -105,28 +104,37 @@ class Motion:
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Motion":
         """The motion that a parsed motion file describes."""
-        from kinodyn.motion.io.motion_file import from_document
-
-        return from_document(document)
+        return cls._of(motion_file.from_document(document))
 
     @classmethod
     def load(cls, path: FilePath) -> "Motion":
         """Read a motion file, a .csv table or a printed `JointTrajectory`. A stored report is not checked."""
-        from kinodyn.motion.io.motion_file import load
+        try:
+            return cls._of(motion_file.read(path))
+        except InputError as error:
+            raise error.in_file(path) from None
 
-        return load(path)
+    @classmethod
+    def _of(cls, found: MotionFile | Points) -> "Motion":
+        if isinstance(found, MotionFile):
+            motion = cls._of(found.points)
+            return replace(motion, goal=found.goal, limits=found.limits, robot=found.robot, report=found.report)
+        if found.times is None or found.velocities is None or found.accelerations is None:
+            lacks = [name for name in ("times", "velocities", "accelerations") if getattr(found, name) is None]
+            raise InputError(f"it has no {' or '.join(lacks)}, which a motion needs; retime makes one of it")
+        return cls.from_samples(found.joint_names, found.times, *found.columns())
+
+    def _as_file(self) -> MotionFile:
+        points = Points(self.joint_names, self.times, self.positions, self.velocities, self.accelerations, self.effort)
+        return MotionFile(points, self.goal, self.limits, self.robot, self.report)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of a JSON motion file."""
-        from kinodyn.motion.io.motion_file import to_document
-
-        return to_document(self)
+        return motion_file.to_document(self._as_file())
 
     def save(self, path: FilePath) -> None:
         """Write a .json file with everything, or a .csv file with the points alone."""
-        from kinodyn.motion.io.motion_file import save
-
-        save(self, path)
+        motion_file.save(self._as_file(), path)
 
     @property
     def duration(self) -> float:
@@ -149,6 +157,7 @@ class Motion:
         return State(*values[:3].reshape(3, *times.shape, len(self.joint_names)))
 
     def with_report(self, report: Report) -> "Motion":
+        """The same motion with another report."""
         motion = copy.copy(self)
         vars(motion)["report"] = report
         return motion
@@ -191,15 +200,6 @@ def _array(values: Any, name: str) -> Array:
         return frozen(values)
     except (OverflowError, TypeError, ValueError):
         raise InputError("expected numbers, in rows of equal length", field=name) from None
-
-
-def checked_names(names: Any) -> list[str]:
-    if not isinstance(names, list | tuple | np.ndarray) or not len(names) or not all(isinstance(n, str) for n in names):
-        raise InputError("expected a list of one or more names", field="joint_names")
-    if len(set(names)) < len(names):
-        twice = Counter(names).most_common(1)[0][0]
-        raise InputError(f"{twice!r} is given twice", field="joint_names")
-    return list(map(str, names))
 
 
 def _whole_nanoseconds(times: Array) -> Array:

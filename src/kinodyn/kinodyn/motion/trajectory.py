@@ -5,26 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinodyn.arrays import Array
 from kinodyn.errors import InputError, KinodynWarning
+from kinodyn.files import FilePath
 from kinodyn.model import Robot
-from kinodyn.motion.motion import COLUMNS, Motion
+from kinodyn.motion.io import motion_file
+from kinodyn.motion.motion import Motion
+from kinodyn.motion.points import COLUMNS, Points
 from kinodyn.motion.quintic import Curve
 
 
 @dataclass(frozen=True, eq=False)
-class Trajectory:
-    """N points as a file gave them: `times` is (N,) [s] and the rest (N, n). What the file lacks is None."""
-
-    joint_names: list[str]
-    times: Array | None
-    positions: Array
-    velocities: Array | None = None
-    accelerations: Array | None = None
-    effort: Array | None = None
-    omissions: tuple[str, ...] = ()
-    """What of the file cannot be checked, each as "what: why"."""
-    file: object = None
+class Trajectory(Points):
+    """Points that may lack times, velocities or accelerations, and the curve that a controller makes of them."""
 
     @property
     def is_timed(self) -> bool:
@@ -42,14 +34,6 @@ class Trajectory:
         columns = {name: values[:, kept] for name in COLUMNS if (values := getattr(self, name)) is not None}
         names = [self.joint_names[index] for index in kept]
         return replace(self, joint_names=names, omissions=(*self.omissions, f"other joints: {cause}"), **columns)
-
-    def as_motion(self) -> Motion:
-        """The same points, if they are those of a motion."""
-        if self.times is None or self.velocities is None or self.accelerations is None:
-            lacks = [name for name in ("times", "velocities", "accelerations") if getattr(self, name) is None]
-            raise InputError(f"it has no {' or '.join(lacks)}, which a motion needs; retime makes one of it")
-        columns = self.positions, self.velocities, self.accelerations, self.effort
-        return Motion.from_samples(self.joint_names, self.times, *columns)
 
     def as_followed(self, robot: Robot) -> tuple[Motion, Curve]:
         """The points from time 0 in `robot`'s order, and the curve that `joint_trajectory_controller` draws.
@@ -79,3 +63,14 @@ class Trajectory:
             final = (2 * v[:-1] + 4 * v[1:] - 6 * mean) / h
             a, arriving = np.vstack([(6 * mean - 4 * v[:-1] - 2 * v[1:]) / h, final[-1:]]), (v[1:], final)
         return replace(points, velocities=v, accelerations=a, effort=None), Curve(points.times, q, v, a, arriving)
+
+
+def read_trajectory(path: FilePath, robot: Robot) -> Motion | Trajectory:
+    """A motion file, or else the points of a table or a `JointTrajectory`, fitted to `robot`."""
+    try:
+        found = motion_file.read(path, robot.joint_names)
+        if not isinstance(found, Points):
+            return Motion._of(found)
+    except InputError as error:
+        raise error.in_file(path) from None
+    return replace(Trajectory(**vars(found)).for_robot(robot), file=path)

@@ -30,12 +30,12 @@ def retime(
     from kinodyn.goal import schema
     from kinodyn.goal.keys import conditions
     from kinodyn.motion import Motion
-    from kinodyn.motion.io import motion_file
+    from kinodyn.motion.trajectory import read_trajectory
     from kinodyn.retiming.paths import retime_points
 
     check_outputs(output, plot_file, file, goal_file, robot_options.limits)
     allowed, robot = schema.not_negative(tolerance, "--tolerance"), robot_options.load()
-    points = motion_file.read(file, robot)
+    points = read_trajectory(file, robot)
     own = conditions(points.goal) if isinstance(points, Motion) and points.goal else {}
     keys = goal_keys(robot, own, goal_file, payload, maxima, scales)
     with blaming(file):

@@ -24,11 +24,11 @@ def verify(
 ) -> None:
     """Check a motion against a robot's limits, between its points too."""
     from kinodyn.motion import Motion
-    from kinodyn.motion.io import motion_file
+    from kinodyn.motion.trajectory import read_trajectory
     from kinodyn.verification.verifier import verify_points
 
     robot = robot_options.load()
-    points = motion_file.read(file, robot)
+    points = read_trajectory(file, robot)
     own = points.goal.to_dict() if isinstance(points, Motion) and points.goal else {}
     keys = goal_keys(robot, own, goal_file, payload, maxima, scales)
     with blaming(file):

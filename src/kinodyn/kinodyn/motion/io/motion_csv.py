@@ -1,4 +1,4 @@
-"""Points as a table: `time_from_start`, then `position:<joint>` and so on for each quantity."""
+"""Points as a table: a time, then a column for each joint and quantity."""
 
 import csv
 import io
@@ -10,30 +10,27 @@ import numpy as np
 
 from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.files import FilePath, shown
-from kinodyn.files.headings import Heading
+from kinodyn.files.headings import Heading, motion_headings
 from kinodyn.files.table import Table
-from kinodyn.motion.motion import COLUMNS, MAX_POINTS, Motion
-from kinodyn.motion.trajectory import Trajectory
+from kinodyn.motion.points import MAX_POINTS, Points
 
-_TIME = "time_from_start"
-# The quantity leads in a heading, so that a spreadsheet never takes a joint's name for a formula.
 _QUANTITIES = ("position", "velocity", "acceleration", "effort")
 _NUMBERED = re.compile(r"(q|j|joint|qd|dq|v|qdd|ddq|a)[ _]?(\d{1,3})")
 _LETTERS = {"qd": "velocity", "dq": "velocity", "v": "velocity"} | dict.fromkeys(("qdd", "ddq", "a"), "acceleration")
 
 
-def to_csv(motion: Motion) -> str:
-    columns = [column for name in COLUMNS if (column := getattr(motion, name)) is not None]
+def to_csv(points: Points) -> str:
+    """The text of a .csv file of timed `points`, with every digit."""
+    assert points.times is not None
+    columns = points.columns()
     text = io.StringIO()
     table = csv.writer(text, lineterminator="\n")
-    table.writerow(
-        [_TIME, *(f"{kind}:{joint}" for kind in _QUANTITIES[: len(columns)] for joint in motion.joint_names)]
-    )
-    table.writerows(np.column_stack([motion.times, *columns]).tolist())
+    table.writerow(motion_headings(_QUANTITIES[: len(columns)], points.joint_names))
+    table.writerows(np.column_stack([points.times, *columns]).tolist())
     return text.getvalue()
 
 
-def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Trajectory:
+def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Points:
     """With a robot's `joint_names`, positions may also be headed by those alone, or by q1, q2 and so on."""
     known = {_folded(name): name for name in joint_names} | {name: name for name in joint_names}
 
@@ -58,7 +55,7 @@ def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Trajectory:
         if (kind, joint) not in places:
             raise InputError("this column is missing", field=f"{kind}:{joint}")
     if unread := [heading.text for heading in headings if heading.text and not heading.kind]:
-        warnings.warn(f"{path}: the columns {shown(unread)} are not read", KinodynWarning, stacklevel=5)
+        warnings.warn(f"{path}: the columns {shown(unread)} are not read", KinodynWarning, stacklevel=6)
 
     columns = [places[column] for column in wanted]
     values = table.numbers(columns, max_rows=MAX_POINTS) * [headings[column].factor for column in columns]
@@ -66,7 +63,7 @@ def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Trajectory:
         raise InputError(f"expected two or more rows of values; got {len(values)}")
     found = dict(zip(kinds, np.hsplit(values[:, : len(kinds) * len(names)], len(kinds)), strict=True))
     times = values[:, -1] if ("time", "") in places else None
-    return Trajectory(names, times, found["position"], *map(found.get, _QUANTITIES[1:]))  # type: ignore[arg-type]
+    return Points(names, times, found["position"], *map(found.get, _QUANTITIES[1:]))  # type: ignore[arg-type]
 
 
 def _folded(name: str) -> str:

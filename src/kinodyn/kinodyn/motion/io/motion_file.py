@@ -2,23 +2,24 @@
 
 import json
 import math
-from collections.abc import Mapping
-from dataclasses import fields, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, number, read_document, shown, write_atomically
 from kinodyn.goal import schema
 from kinodyn.goal.goal import Goal
-from kinodyn.model import Limits, Robot
+from kinodyn.model import Limits
 from kinodyn.motion.io.motion_csv import from_csv, to_csv
-from kinodyn.motion.io.points import POINT_KEYS, column
+from kinodyn.motion.io.point_list import POINT_KEYS, column
 from kinodyn.motion.io.trajectory_message import from_message
-from kinodyn.motion.motion import COLUMNS, Motion
+from kinodyn.motion.points import COLUMNS, Points
 from kinodyn.motion.report import Report
-from kinodyn.motion.trajectory import Trajectory
 
 FORMAT = "kinodyn.motion"
 VERSION = 1
@@ -26,26 +27,27 @@ VERSION = 1
 _KEYS = ("format", "version", "joint_names", "points", "robot", "goal", "limits", "report")
 
 
-def load(path: FilePath) -> Motion:
-    try:
-        found = read(path)
-        return found if isinstance(found, Motion) else found.as_motion()
-    except InputError as error:
-        raise error.in_file(path) from None
+class MotionFile(NamedTuple):
+    """What a JSON motion file holds. The fields are those of `Motion`."""
+
+    points: Points
+    goal: Goal | None
+    limits: Limits | None
+    robot: Mapping[str, str]
+    report: Report
 
 
-def read(path: FilePath, robot: Robot | None = None) -> Motion | Trajectory:
-    """A motion file, or else the points of a table or a `JointTrajectory`, fitted to `robot` where there is one."""
-    try:
-        if Path(path).suffix.lower() in (".csv", ".tsv"):
-            found = from_csv(path, robot.joint_names if robot else ())
-        elif isinstance(document := read_document(path), Mapping) and "format" in document:
-            return from_document(document)
-        else:
-            found = from_message(document)
-    except InputError as error:
-        raise error.in_file(path) from None
-    return replace(found.for_robot(robot) if robot else found, file=path)
+def read(path: FilePath, joint_names: Sequence[str] = ()) -> MotionFile | Points:
+    """A motion file, or else the points of a table or a `JointTrajectory`.
+
+    A robot's `joint_names` let a table's headings be shorter.
+    """
+    if Path(path).suffix.lower() in (".csv", ".tsv"):
+        return from_csv(path, joint_names)
+    document = read_document(path)
+    if isinstance(document, Mapping) and "format" in document:
+        return from_document(document)
+    return from_message(document)
 
 
 def saved_format(path: FilePath) -> str:
@@ -55,11 +57,13 @@ def saved_format(path: FilePath) -> str:
     return suffix
 
 
-def save(motion: Motion, path: FilePath) -> None:
-    write_atomically(path, to_csv(motion) if saved_format(path) == ".csv" else to_json(motion))
+def save(motion: MotionFile, path: FilePath) -> None:
+    """Write the format that the suffix of `path` names."""
+    is_table = saved_format(path) == ".csv"
+    write_atomically(path, to_csv(motion.points) if is_table else to_json(to_document(motion)))
 
 
-def to_json(motion: Motion) -> str:
+def to_json(document: Mapping[str, Any]) -> str:
     """One key a line and one point a line, so that files can be read and compared."""
 
     def text(key: str, value: Any) -> str:
@@ -67,16 +71,18 @@ def to_json(motion: Motion) -> str:
             return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
         return json.dumps(value)
 
-    return "{\n" + ",\n".join(f' "{key}": {text(key, value)}' for key, value in to_document(motion).items()) + "\n}\n"
+    return "{\n" + ",\n".join(f' "{key}": {text(key, value)}' for key, value in document.items()) + "\n}\n"
 
 
-def to_document(motion: Motion) -> dict[str, Any]:
-    columns = [values.tolist() for name in ("times", *COLUMNS) if (values := getattr(motion, name)) is not None]
+def to_document(motion: MotionFile) -> dict[str, Any]:
+    """The content of a JSON motion file. A limit that does not exist is None."""
+    assert motion.points.times is not None
+    columns = [values.tolist() for values in (motion.points.times, *motion.points.columns())]
     limits = {} if motion.limits is None else {f.name: getattr(motion.limits, f.name).tolist() for f in fields(Limits)}
     return {
         "format": FORMAT,
         "version": VERSION,
-        "joint_names": list(motion.joint_names),
+        "joint_names": list(motion.points.joint_names),
         "points": [dict(zip(POINT_KEYS, point, strict=False)) for point in zip(*columns, strict=True)],
         "robot": dict(motion.robot),
         "goal": {} if motion.goal is None else motion.goal.to_dict(),
@@ -85,7 +91,8 @@ def to_document(motion: Motion) -> dict[str, Any]:
     }
 
 
-def from_document(document: Any) -> Motion:
+def from_document(document: Any) -> MotionFile:
+    """What a parsed JSON motion file holds. `Motion` checks its names and times."""
     if not isinstance(document, Mapping) or document.get("format") != FORMAT:
         raise InputError(f'not a motion file: those hold "format": "{FORMAT}"', field="format")
     if (version := number(document.get("version", VERSION), "version")) != VERSION:
@@ -101,10 +108,10 @@ def from_document(document: Any) -> Motion:
     times = [number(point.get("time_from_start"), f"points[{i}].time_from_start") for i, point in enumerate(points)]
     q, v, a = (column(points, name, len(names)) for name in COLUMNS[:3])
     has_effort = any(point.get("effort") not in (None, []) for point in points)
-    motion = Motion.from_samples(names, times, q, v, a, column(points, "effort", len(names)) if has_effort else None)
+    effort = column(points, "effort", len(names)) if has_effort else None
     robot, goal, limits, report = (schema.a_map(document.get(name) or {}, name) for name in _KEYS[4:])
-    return replace(
-        motion,
+    return MotionFile(
+        Points(list(names), np.array(times), q, v, a, effort),
         robot={str(key): str(value) for key, value in robot.items()},
         goal=Goal._read(goal, "goal") if goal else None,
         limits=_limits(limits, len(names)) if limits else None,

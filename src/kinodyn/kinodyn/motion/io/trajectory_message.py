@@ -8,16 +8,16 @@ import numpy as np
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown
 from kinodyn.goal import schema
-from kinodyn.motion.io.points import POINT_KEYS, column
-from kinodyn.motion.motion import COLUMNS, checked_names
-from kinodyn.motion.trajectory import Trajectory
+from kinodyn.motion.io.point_list import POINT_KEYS, column
+from kinodyn.motion.points import COLUMNS, Points, checked_names
 
 # As in a FollowJointTrajectory goal, and in MoveIt's RobotTrajectory and DisplayTrajectory.
 _WRAPPERS = ("goal", "trajectory", "planned_trajectory", "joint_trajectory")
 _SECONDS = {"sec": 1.0, "nanosec": 1e-9, "secs": 1.0, "nsecs": 1e-9}
 
 
-def from_message(document: Any) -> Trajectory:
+def from_message(document: Any) -> Points:
+    """The points of a parsed message. Its effort is left out."""
     message = _unwrapped(document)
     schema.refuse_unknown(message, ("header", "joint_names", "points"), "")
     names, points = message.get("joint_names"), message["points"]
@@ -42,7 +42,7 @@ def from_message(document: Any) -> Trajectory:
     velocities, accelerations = (column(points, name, len(names)) if given(name) else None for name in COLUMNS[1:3])
     # Controllers differ in whether they add gravity and friction to it.
     omissions = ("effort_column: a message does not say what its effort includes",) if given("effort") else ()
-    return Trajectory(names, times, column(points, "positions", len(names)), velocities, accelerations, None, omissions)
+    return Points(names, times, column(points, "positions", len(names)), velocities, accelerations, None, omissions)
 
 
 def _unwrapped(document: Any) -> Mapping[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.files import number
 from kinodyn.goal import schema
-from kinodyn.motion.motion import COLUMNS
+from kinodyn.motion.points import COLUMNS
 
 POINT_KEYS = ("time_from_start", *COLUMNS)
 
