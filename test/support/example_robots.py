@@ -9,8 +9,8 @@ import numpy as np
 from kinodyn.collision import Scene
 from kinodyn.errors import InputError
 from kinodyn.model import load_robot
+from kinodyn.model.description.urdf import parse_urdf
 from kinodyn.model.inertia import sample_postures
-from kinodyn.model.urdf import parse_urdf
 
 ROBOTS = Path(sysconfig.get_paths()["purelib"]) / "cmeel.prefix/share/example-robot-data/robots"
 URDFS = sorted(ROBOTS.rglob("*.urdf"))

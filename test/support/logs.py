@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinodyn.identification import Log
-from kinodyn.model.loading import with_dynamics
+from kinodyn.model.loading.loader import with_dynamics
 
 
 def geared(robot, **more):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kinodyn import InputError, Payload, dynamics, load_robot
-from kinodyn.model.loading import with_dynamics
+from kinodyn.model.loading.loader import with_dynamics
 from support import rp
 from support.chains import random_chain
 

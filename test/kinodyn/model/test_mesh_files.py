@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from kinodyn.errors import InputError
-from kinodyn.model.geometry import read_mesh
 from kinodyn.model.meshes import collada, gltf, reading, stl
+from kinodyn.model.meshes.reading import read_mesh
 from kinodyn.model.obstacles import Obstacle
 from support import mesh_files
 from support.mesh_files import INSTANCE, WRITERS, dae, glb, ring

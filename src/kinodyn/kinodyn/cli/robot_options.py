@@ -54,7 +54,7 @@ class RobotOptions:
         """The robot. With `name_tip`, a tip that was chosen among several is named on standard error."""
         from kinodyn.files import number, numbers
         from kinodyn.model import bundled_robots, load_robot
-        from kinodyn.model.tip import ONLY_END
+        from kinodyn.model.loading.tip import ONLY_END
 
         gravity = None if self.gravity is None else self.gravity.strip("[]() ").replace(",", " ").split()
         robot = load_robot(

@@ -10,7 +10,7 @@ from kinodyn.arrays import Array
 from kinodyn.collision.clearance import TOUCHING
 from kinodyn.collision.exact.distance_query import Gauge
 from kinodyn.collision.exact.solids import Solid
-from kinodyn.model.tree import Tree
+from kinodyn.model.description.tree import Tree
 
 POSTURES_TRIED = 200
 _JOINED = 0.01  # [m] two housings of one joint are about this near

@@ -7,7 +7,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown, suggestion
-from kinodyn.model.geometry import MAX_TRIANGLES
+from kinodyn.model.meshes.limits import MAX_TRIANGLES
 from kinodyn.model.obstacles import Obstacle
 from kinodyn.spatial import as_quaternion, make_pose, quaternion_from_rotation, so3_exp
 

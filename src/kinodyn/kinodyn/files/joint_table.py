@@ -78,6 +78,6 @@ def write_joint_table(path: FilePath, joint_names: Sequence[str], times: Array, 
     """`columns` maps a kind, such as "position", to (N, n) values."""
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerow(log_headings(list(columns), joint_names))
-    formats = ["%.9f"] + ["%.10g"] * (len(names) * len(columns))
+    formats = ["%.9f"] + ["%.10g"] * (len(joint_names) * len(columns))
     np.savetxt(text, np.column_stack([times, *columns.values()]), formats, ",")
     write_atomically(path, text.getvalue())

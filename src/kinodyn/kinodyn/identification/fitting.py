@@ -18,7 +18,7 @@ from kinodyn.identification.signals import Samples, prepare
 from kinodyn.identification.threads import on_one_core
 from kinodyn.identification.unknowns import Unknowns
 from kinodyn.model import FRICTION_SPEED, Robot
-from kinodyn.model.loading import with_dynamics
+from kinodyn.model.loading.loader import with_dynamics
 
 _BLOCK = 2000  # samples in the regressor at a time
 _ROUNDS = 3  # of weighting the joints by the fit before

@@ -11,7 +11,7 @@ from kinodyn.arrays import Array
 from kinodyn.files import FilePath, write_atomically
 from kinodyn.files.columns import aligned
 from kinodyn.model import Robot
-from kinodyn.model.dynamics_file import rounded
+from kinodyn.model.loading.dynamics_file import rounded
 
 _HEADER = """\
 # Written by `kinodyn identify`. Use it with --dynamics, or load_robot(..., dynamics=...). Units are SI.

@@ -9,8 +9,8 @@ from kinodyn.dynamics import Regressor
 from kinodyn.dynamics.regressor import BODY
 from kinodyn.identification.physical import Prior, body_parameters, body_prior, pseudo_inertia, scalar_prior
 from kinodyn.model import Robot
-from kinodyn.model.dynamics_file import FORMAT, VERSION, body_entry, rounded
 from kinodyn.model.inertia import bodies
+from kinodyn.model.loading.dynamics_file import FORMAT, VERSION, body_entry, rounded
 
 _DRIVES = ("rotor_inertia", "damping", "friction")
 _BODY_DOUBT = 0.3  # how far off a description's figures usually are

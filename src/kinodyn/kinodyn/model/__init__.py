@@ -1,13 +1,14 @@
 """A robot from its description files, with values from Pinocchio alone."""
 
-from kinodyn.model.description import bundled_folder, bundled_robots
+from kinodyn.model.description.tree import Joint, Link, Mimic, Tree
 from kinodyn.model.doubts import Doubt
-from kinodyn.model.geometry import Geometry, Mesh, Shape
+from kinodyn.model.geometry import Geometry, Shape
 from kinodyn.model.limits import Limits
-from kinodyn.model.loading import load_robot
+from kinodyn.model.loading.description_files import bundled_folder, bundled_robots
+from kinodyn.model.loading.loader import load_robot
+from kinodyn.model.meshes.mesh import Mesh
 from kinodyn.model.payload import Payload
 from kinodyn.model.robot import FRICTION_SPEED, Robot
-from kinodyn.model.tree import Joint, Link, Mimic, Tree
 
 __all__ = [
     "FRICTION_SPEED",

@@ -3,23 +3,20 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 from xml.etree.ElementTree import Element
 
 import numpy as np
-from numpy.typing import NDArray
 
-from kinodyn.arrays import Array, frozen
+from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
-from kinodyn.model.elements import attribute, child, origin_of, parse_xml, scalar, vector
-from kinodyn.model.meshes.limits import MAX_TRIANGLES as MAX_TRIANGLES
-from kinodyn.model.meshes.limits import check_mesh_size as check_mesh_size
-from kinodyn.model.packages import Packages
+from kinodyn.model.description.elements import attribute, child, origin_of, parse_xml, scalar, vector
+from kinodyn.model.description.packages import Packages
+from kinodyn.model.meshes.mesh import Mesh
+from kinodyn.model.meshes.reading import read_mesh
+from kinodyn.model.obstacles import Obstacle
 from kinodyn.model.record import Record
-
-if TYPE_CHECKING:
-    from kinodyn.model.obstacles import Obstacle
 
 Role = Literal["visual", "collision"]
 
@@ -42,29 +39,6 @@ class Shape(Record):
     filename: str | None = None
     color: tuple[float, ...] | None = None
     """Red, green, blue and alpha, from 0 to 1."""
-
-
-@dataclass(frozen=True, eq=False)
-class Mesh(Record):
-    """`vertices` (V, 3) in metres, and `triangles` (T, 3) as indices into them."""
-
-    vertices: Array
-    triangles: NDArray[np.int64]
-
-    def __eq__(self, other: object) -> bool:
-        return (
-            isinstance(other, Mesh)
-            and np.array_equal(self.vertices, other.vertices)
-            and np.array_equal(self.triangles, other.triangles)
-        )
-
-    def __hash__(self) -> int:
-        return hash((self.triangles.shape, *self.vertices[0].tolist(), *self.vertices[-1].tolist()))
-
-    def scaled(self, scale: tuple[float, ...]) -> "Mesh":
-        """This mesh, stretched along x, y and z."""
-        mirrored = np.prod(scale) < 0  # a mirror turns the faces inside out
-        return Mesh(frozen(self.vertices * scale), self.triangles[:, ::-1] if mirrored else self.triangles)
 
 
 class Geometry:
@@ -106,7 +80,7 @@ class Geometry:
         """The triangles of a mesh shape, scaled, in the frame of `shape.origin`."""
         return _current_mesh(self.mesh_path(shape), shape.size)
 
-    def obstacle_mesh(self, obstacle: "Obstacle") -> Mesh:
+    def obstacle_mesh(self, obstacle: Obstacle) -> Mesh:
         """The triangles of a mesh obstacle, scaled, in the frame of its pose. Packages are found as the robot's are."""
         if isinstance(obstacle.mesh, Mesh):
             return obstacle.mesh.scaled(obstacle.size)
@@ -127,19 +101,6 @@ def _current_mesh(path: Path, scale: tuple[float, ...]) -> Mesh:
 @lru_cache(maxsize=_MESHES_KEPT)
 def _remembered_mesh(path: Path, scale: tuple[float, ...], _version: tuple[object, ...]) -> Mesh:
     return read_mesh(path, scale)
-
-
-def read_mesh(path: Path, scale: tuple[float, ...] = (1, 1, 1)) -> Mesh:
-    """An STL, OBJ, DAE, glTF, PLY or OFF file, stretched by `scale` along x, y and z.
-
-    As in RViz, a DAE file's unit counts and its up axis does not, and glTF is turned from Y up to Z up.
-    Raises `InputError` for a file that cannot be read truly.
-    """
-    from kinodyn.model.meshes.reading import read_triangles
-
-    vertices, triangles = read_triangles(Path(path).expanduser())
-    triangles.flags.writeable = False
-    return Mesh(vertices, triangles).scaled(scale)
 
 
 def _shape(link: str, body: Element, colors: dict[str | None, Element]) -> Shape:

@@ -7,9 +7,9 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
+from kinodyn.model.description.tree import Link, Tree
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.limits import Limits
-from kinodyn.model.tree import Link, Tree
 
 _ROUND_OFF = 1e-14  # of the mass matrix's largest eigenvalue
 _REMEDY = "correct its <inertial>"

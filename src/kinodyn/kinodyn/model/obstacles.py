@@ -12,8 +12,8 @@ import numpy as np
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers, shown, suggestion
-from kinodyn.model.geometry import Mesh
 from kinodyn.model.meshes.limits import MAX_TRIANGLES, check_mesh_size
+from kinodyn.model.meshes.mesh import Mesh
 from kinodyn.spatial import as_quaternion, make_pose
 
 MAX_EXTENT = 1e4  # [m] sizes and coordinates; far beyond it, distances lose the digits that a check needs

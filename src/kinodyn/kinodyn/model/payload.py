@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers
-from kinodyn.model.elements import MAX_MAGNITUDE
+from kinodyn.model.description.elements import MAX_MAGNITUDE
 from kinodyn.model.obstacles import Obstacle, read_payload_shapes
 from kinodyn.model.record import Record
 

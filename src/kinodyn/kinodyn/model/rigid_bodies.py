@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.model.description.tree import Joint, Tree
 from kinodyn.model.limits import Limits
-from kinodyn.model.tree import Joint, Tree
 
 
 def build_model(tree: Tree, chain: Sequence[Joint], rest: Mapping[str, float], limits: Limits, gravity: Array) -> Any:

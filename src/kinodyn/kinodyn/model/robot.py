@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers, shown, suggestion
+from kinodyn.model.description.semantics import Semantics
+from kinodyn.model.description.tree import Tree
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.geometry import Geometry
 from kinodyn.model.inertia import dynamics_fault
@@ -18,9 +20,7 @@ from kinodyn.model.limits import Limits
 from kinodyn.model.payload import Payload
 from kinodyn.model.record import Record
 from kinodyn.model.rigid_bodies import Workspace, spatial_inertia
-from kinodyn.model.semantics import Semantics
 from kinodyn.model.speed_envelope import SpeedEnvelope
-from kinodyn.model.tree import Tree
 
 FRICTION_SPEED = 0.05
 """[rad/s or m/s] Coulomb friction is friction · tanh(v / FRICTION_SPEED)."""

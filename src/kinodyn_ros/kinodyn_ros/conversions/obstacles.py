@@ -11,7 +11,7 @@ from kinodyn.arrays import Array
 from kinodyn.collision import Obstacle
 from kinodyn.collision.scene import MAX_OBSTACLES
 from kinodyn.errors import InputError
-from kinodyn.model.geometry import check_mesh_size
+from kinodyn.model.meshes.limits import check_mesh_size
 from kinodyn_ros.conversions.geometry import matrix_of, pose_keys, pose_message
 
 InRoot = Callable[[Header], Array]

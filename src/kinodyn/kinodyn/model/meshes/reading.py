@@ -15,6 +15,7 @@ from kinodyn.model.interruption import POLL_PERIOD, checkpoint, in_background
 from kinodyn.model.meshes import collada, gltf, obj, ply, stl
 from kinodyn.model.meshes.libraries import NOT_FINITE, UNREADABLE
 from kinodyn.model.meshes.limits import check_mesh_size
+from kinodyn.model.meshes.mesh import Mesh
 from kinodyn.model.meshes.triangles import Triangles
 
 _FORMATS = {".stl": stl, ".obj": obj, ".dae": collada, ".glb": gltf, ".gltf": gltf, ".ply": ply, ".off": ply}
@@ -22,6 +23,17 @@ _FORMATS = {".stl": stl, ".obj": obj, ".dae": collada, ".glb": gltf, ".gltf": gl
 _LARGE_FILE = 2 * 2**20  # [bytes]
 _MANY_TRIANGLES = 30_000
 _REFUSED = 3  # the exit status of that process
+
+
+def read_mesh(path: Path, scale: tuple[float, ...] = (1, 1, 1)) -> Mesh:
+    """An STL, OBJ, DAE, glTF, PLY or OFF file, stretched by `scale` along x, y and z.
+
+    As in RViz, a DAE file's unit counts and its up axis does not, and glTF is turned from Y up to Z up.
+    Raises `InputError` for a file that cannot be read truly.
+    """
+    vertices, triangles = read_triangles(Path(path).expanduser())
+    triangles.flags.writeable = False
+    return Mesh(vertices, triangles).scaled(scale)
 
 
 def read_triangles(path: Path) -> Triangles:

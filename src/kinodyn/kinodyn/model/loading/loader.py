@@ -1,4 +1,4 @@
-"""From description files to a `Robot`."""
+"""`load_robot`, and the same robot with other dynamics."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -11,17 +11,17 @@ from numpy.typing import ArrayLike, NDArray
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import KinodynWarning
 from kinodyn.files import FilePath, numbers, read_document
-from kinodyn.model.chain import choose_chain
-from kinodyn.model.description import Description, naming
+from kinodyn.model.description.tree import Tree
 from kinodyn.model.doubts import Doubt
-from kinodyn.model.dynamics_file import read_dynamics
 from kinodyn.model.geometry import Geometry
 from kinodyn.model.inertia import dynamics_fault, inertia_doubts
-from kinodyn.model.limit_sources import LimitTable
 from kinodyn.model.limits import Limits
+from kinodyn.model.loading.chain import choose_chain
+from kinodyn.model.loading.description_files import Description, naming
+from kinodyn.model.loading.dynamics_file import read_dynamics
+from kinodyn.model.loading.limit_sources import LimitTable
 from kinodyn.model.rigid_bodies import build_model, hash_model
 from kinodyn.model.robot import Robot
-from kinodyn.model.tree import Tree
 
 _MAX_WARNINGS = 5
 

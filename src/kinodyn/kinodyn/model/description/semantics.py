@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element
 
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown, suggestion
+from kinodyn.model.description.elements import attribute, parse_xml
+from kinodyn.model.description.tree import Tree
 from kinodyn.model.doubts import Doubt
-from kinodyn.model.elements import attribute, parse_xml
-from kinodyn.model.tree import Tree
 
 
 @dataclass(frozen=True)

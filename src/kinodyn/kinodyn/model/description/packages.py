@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, shown
-from kinodyn.model.elements import parse_xml, read_xml
+from kinodyn.model.description.elements import parse_xml, read_xml
 
 _SEARCH_DEPTH = 4  # workspace/src/repository/group/package
 

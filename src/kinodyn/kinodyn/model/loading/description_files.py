@@ -7,18 +7,18 @@ from pathlib import Path
 
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, read_document, shown, suggestion
-from kinodyn.model.dh_urdf import describe_table
+from kinodyn.model.description.elements import read_xml
+from kinodyn.model.description.packages import Packages, folders
+from kinodyn.model.description.semantics import Semantics, parse_srdf
+from kinodyn.model.description.urdf import parse_urdf
+from kinodyn.model.description.xacro_files import Expander
 from kinodyn.model.doubts import Doubt
-from kinodyn.model.elements import read_xml
-from kinodyn.model.packages import Packages, folders
-from kinodyn.model.semantics import Semantics, parse_srdf
-from kinodyn.model.urdf import parse_urdf
-from kinodyn.model.xacro_files import Expander
+from kinodyn.model.loading.dh_urdf import describe_table
 
 
 def bundled_folder() -> Path:
     """The folder that holds the bundled urdf/ and config/."""
-    package = Path(__file__).resolve().parents[1]
+    package = Path(__file__).resolve().parents[2]
     return package / "bundled" if (package / "bundled").is_dir() else package.parents[2]
 
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from kinodyn.errors import InputError
 from kinodyn.files import shown
-from kinodyn.model.elements import MAX_XML_BYTES, parse_xml, read_xml, strict_xml
-from kinodyn.model.packages import Packages
+from kinodyn.model.description.elements import MAX_XML_BYTES, parse_xml, read_xml, strict_xml
+from kinodyn.model.description.packages import Packages
 
 MAX_ELEMENTS = 200_000
 

@@ -10,10 +10,10 @@ import numpy as np
 from kinodyn.arrays import frozen
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, number, read_document, shown, suggestion
+from kinodyn.model.description.tree import BrakingLaw, Joint, Tree
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.limits import RATES, Limits
 from kinodyn.model.speed_envelope import SOFT_LAG, SpeedEnvelope
-from kinodyn.model.tree import BrakingLaw, Joint, Tree
 
 _KINDS = ("lower", "upper", *RATES)
 _KEYS = (

@@ -9,9 +9,9 @@ import numpy as np
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown, suggestion
+from kinodyn.model.description.tree import Link, Tree
 from kinodyn.model.inertia import bodies
 from kinodyn.model.payload import Payload
-from kinodyn.model.tree import Link, Tree
 
 FORMAT, VERSION = "kinodyn.dynamics", 1
 

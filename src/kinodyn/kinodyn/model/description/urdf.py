@@ -15,8 +15,8 @@ import numpy as np
 from kinodyn.arrays import frozen
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
-from kinodyn.model.elements import attribute, child, origin_of, parse_xml, scalar, vector
-from kinodyn.model.tree import JOINT_TYPES, MOVABLE, BrakingLaw, Joint, Link, Mimic, Tree
+from kinodyn.model.description.elements import attribute, child, origin_of, parse_xml, scalar, vector
+from kinodyn.model.description.tree import JOINT_TYPES, MOVABLE, BrakingLaw, Joint, Link, Mimic, Tree
 
 MAX_LINKS = 2000
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown
+from kinodyn.model.description.semantics import Semantics
+from kinodyn.model.description.tree import Joint, Tree
 from kinodyn.model.doubts import Doubt
-from kinodyn.model.semantics import Semantics
-from kinodyn.model.tip import TipFinder
-from kinodyn.model.tree import Joint, Tree
+from kinodyn.model.loading.tip import TipFinder
 
 MAX_DOF = 64
 

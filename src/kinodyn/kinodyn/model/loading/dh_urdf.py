@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinodyn.arrays import Array
-from kinodyn.model.dh import Row, Table, read_table
-from kinodyn.model.tree import Tree
-from kinodyn.model.urdf import parse_urdf
+from kinodyn.model.description.tree import Tree
+from kinodyn.model.description.urdf import parse_urdf
+from kinodyn.model.loading.dh import Row, Table, read_table
 from kinodyn.spatial import make_pose, rotation_from_rpy, rpy_from_rotation
 
 _COLOURS = {"grey": "0.42 0.44 0.47 1", "blue": "0.2 0.45 0.75 1"}

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable
 
 from kinodyn.errors import InputError
-from kinodyn.model.semantics import Group, Semantics
-from kinodyn.model.tree import Tree
+from kinodyn.model.description.semantics import Group, Semantics
+from kinodyn.model.description.tree import Tree
 
 ONLY_END = "the only end of the chain"
 

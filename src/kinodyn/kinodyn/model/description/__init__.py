@@ -1,0 +1,1 @@
+"""What URDF, SRDF and xacro files say, before any chain is chosen."""

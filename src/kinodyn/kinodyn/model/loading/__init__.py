@@ -1,0 +1,1 @@
+"""From description files and the user's choices to a `Robot`."""
