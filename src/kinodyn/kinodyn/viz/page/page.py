@@ -1,6 +1,7 @@
 """The viewer's page: its parts, and the goal that they share."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +17,7 @@ from kinodyn.motion import Motion
 from kinodyn.spatial import make_pose
 from kinodyn.viz.framing import joint_poses, resting_posture
 from kinodyn.viz.page.arm import Arm
+from kinodyn.viz.page.brief import Brief, outlines, possible_outlines
 from kinodyn.viz.page.events import Events
 from kinodyn.viz.page.playback import Playback
 from kinodyn.viz.page.posing import Posing
@@ -30,7 +32,8 @@ _START_BUTTON = ("Start here", "Plan from this posture, which the pale arm then 
 _LIVE_BUTTON = ("Back to the arm", "Put the target where the arm is.")
 _TIED_TO_THE_START = ("start_velocity", "start_acceleration", "via")
 # What a goal from elsewhere passes on to the next plan for a live arm, whose node adds its own scene and limits.
-_LIVE_KEYS = ("start", "target", "payload")
+_LIVE_KEYS = ("start", "target", "payload", "duration")
+_LIVE_START_TOLERANCE = 0.005  # [rad or m], as the optimiser's by default, since a real arm's readings are noisy
 
 
 class Page:
@@ -47,6 +50,8 @@ class Page:
         solids = link_solids(robot)
         Scenery.of(task)  # so that an obstacle that cannot be read is refused before a server starts
         self._robot, self._live, self._heard, self._closed = robot, live, not live, False
+        self._surroundings: frozenset[Hashable] = frozenset()
+        self._planned_for: Brief | None = None
         self._server = server = Server(host, port, robot.name)
         self.url = server.url
         self._events = events = Events()
@@ -57,9 +62,9 @@ class Page:
         with server.gui.add_folder("Plan"):
             label, hint = _LIVE_BUTTON if live else _START_BUTTON
             button = server.gui.add_button(label, color="gray", hint=hint)
-            self._request = Request(server.gui, events, plan, self._goal, self._planned, self._refresh)
+            self._request = Request(server.gui, events, plan, self._brief, self._planned, self._refresh)
         wireframe = server.gui.add_checkbox("Wireframe", False, hint="Outlines, with each joint's frame.")
-        self._playback = Playback(server.gui, events, self._show_posture)
+        self._playback = Playback(server.gui, events, self._show_posture, self._changes)
         server.gui.main_panel.dock_right()
         server.gui.main_panel.set_width(340)
 
@@ -81,20 +86,34 @@ class Page:
 
     def set_obstacles(self, solids: list[Solid]) -> None:
         """What stands around a live arm."""
-        self._events.post("obstacles", partial(self._stage.set_obstacles, solids))
+        self._events.post("obstacles", partial(self._surround, solids))
 
     def fail(self, error: Exception) -> None:
+        """Show `error` under the form."""
         self._events.post("failure", partial(self._request.fail, error))
 
     def close(self) -> None:
+        """Stop planning and serving."""
         if not self._closed:
             self._closed = True
             self._events.close()
             self._request.close()
             self._server.stop()
 
-    def _goal(self) -> Goal:
-        return Goal.from_dict(self._request.applied_to(self._keys))
+    def _brief(self) -> Brief:
+        """What the page asks for now."""
+        return Brief(self._request.applied_to(self._keys), self._start, self._surroundings)
+
+    def _changes(self) -> list[str]:
+        """The one comparison that decides whether the motion still fits the page."""
+        if self._planned_for is None:
+            return []
+        tolerance = _LIVE_START_TOLERANCE if self._live else 0.0
+        return self._brief().changes_since(self._planned_for, self._robot, tolerance)
+
+    def _surround(self, solids: list[Solid]) -> None:
+        self._surroundings = outlines(solids)
+        self._stage.set_obstacles(solids)
 
     def _take(self, task: Task) -> None:
         """Make `task` the one that the page goes on from."""
@@ -119,7 +138,7 @@ class Page:
 
     def _refresh(self) -> None:
         """Draw what the goal and the form say."""
-        self._task = self._goal().resolve(self._robot)
+        self._task = Goal.from_dict(self._brief().keys).resolve(self._robot)
         self._set_scenery(Scenery.of(self._task))
         self._hold(self._posing.q)
 
@@ -132,7 +151,8 @@ class Page:
     def _hold(self, q: Array) -> None:
         self._playback.hold(self._task.robot, q, self._task.limits.effort)
         self._show_posture(q)
-        if (clash := self._collision(q)) is not None:
+        clash = self._collision(q)
+        if clash is not None:
             self._arm.mark((clash.first, clash.second))
             self._posing.object_to(f"{str(clash).rstrip('.')}.")
 
@@ -179,19 +199,25 @@ class Page:
                 self._set_target(self._start)
         self._hide_twin()
 
-    def _planned(self, motion: Motion) -> None:
-        self._play(Subject(self._robot, motion))
+    def _planned(self, motion: Motion, brief: Brief) -> None:
+        # Playing a motion that is out of date already would take the arm from the posture that is being set.
+        self._load(Subject(self._robot, motion), brief, play_if_stale=False)
 
     def _adopt(self, subject: Subject) -> None:
         ends = subject.motion.positions[[0, -1]]
         self._take(subject.task or Goal(start=ends[0], target={"joints": ends[1]}).resolve(self._robot))
         self._request.say("")
         self._stage.look_at(joint_poses(self._robot, subject.curves["position"][::20])[..., :3, 3].reshape(-1, 3))
-        self._play(subject)
+        self._load(subject, Brief(dict(self._keys), self._start), play_if_stale=True)
 
-    def _play(self, subject: Subject) -> None:
+    def _load(self, subject: Subject, brief: Brief, *, play_if_stale: bool) -> None:
+        if self._live:
+            # The node chose the start and the scene, so only the motion knows them.
+            avoided = possible_outlines(Scenery.of(subject.task).obstacles)
+            brief = replace(brief, start=subject.motion.positions[0], obstacles=avoided)
         self._stage.set_path(subject.robot.fk(subject.curves["position"])[:, :3, 3])
-        self._playback.load(subject)
+        self._planned_for = brief
+        self._playback.load(subject, play=play_if_stale or not self._changes())
 
     def _set_wireframe(self, wireframe: bool) -> None:
         for part in (self._arm, self._start_arm, self._stage):

@@ -20,10 +20,17 @@ _PACES = {"1×": 1.0, "0.5×": 0.5, "0.25×": 0.25, "0.1×": 0.1}
 
 
 class Playback:
-    """A panel of its own. It gives `show` the posture at each time that it comes to."""
+    """A panel of its own. It gives `show` the posture at each time that it comes to.
 
-    def __init__(self, gui: viser.GuiApi, events: Events, show: Callable[[Array], None]) -> None:
+    `changes` names what the page asks for that its motion was not planned for. While it names anything, the motion
+    has no verdict and cannot be saved.
+    """
+
+    def __init__(
+        self, gui: viser.GuiApi, events: Events, show: Callable[[Array], None], changes: Callable[[], list[str]]
+    ) -> None:
         self._show = show
+        self._changes = changes
         self._subject: Subject | None = None
         self._charts: list[markup.ShareChart] = []
         self._time = 0.0
@@ -51,17 +58,19 @@ class Playback:
 
     @property
     def loaded(self) -> bool:
+        """Whether there is a motion."""
         return self._subject is not None
 
     @property
     def playing(self) -> bool:
+        """Whether the motion's time is running."""
         return self._last_frame is not None
 
-    def load(self, subject: Subject) -> None:
-        """Play `subject` from its start."""
-        self._subject, report = subject, subject.report
-        lines = [subject.title, *map(str, report.faults[:5])]
-        self._verdict.content = markup.text("verdict", lines, TARGET if report.verified else FAULT)
+    def load(self, subject: Subject, *, play: bool) -> None:
+        """Put `subject` at its start, and with `play` let it run."""
+        self._subject = subject
+        self._judge(subject)
+        report = subject.report
         omitted = [f"Not checked: {entry}" for entry in report.not_checked]
         self._omissions.content = markup.text("omissions", ["", *omitted, *report.notes])
         self._charts = [markup.ShareChart(subject, kind) for kind in subject.shares]
@@ -69,7 +78,8 @@ class Playback:
         for control in self._for_motions:
             control.visible = True
         self._time = 0.0
-        self._set_playing(True)
+        self._set_playing(play)
+        self._plots.content = "".join(chart.at(0.0) for chart in self._charts)
 
     def hold(self, robot: Robot, q: Array, limits: Array) -> None:
         """Stop playing, and show the torque that holds `robot` still at `q`."""
@@ -80,7 +90,9 @@ class Playback:
             self._bars.content = markup.text("torque", [f"No torque: {error}"])
 
     def frame(self) -> bool:
-        """Move on in time, and return whether there is more to come."""
+        """Bring the verdict up to date and move on in time. Returns whether there is more to come."""
+        if self._subject is not None:
+            self._judge(self._subject)
         if self._subject is not None and self._last_frame is not None:
             now, duration = time.monotonic(), self._subject.motion.duration
             reached = min(self._time + (now - self._last_frame) * _PACES[self._pace.value], duration)
@@ -90,6 +102,17 @@ class Playback:
             self._scrubber.value = self._scrubber.max if reached == duration else round(reached, 3)
             self._go_to(reached)
         return self.playing
+
+    def _judge(self, subject: Subject) -> None:
+        changes = self._changes()
+        if changes:
+            lines = [f"Out of date: planned for another {', '.join(changes)}.", "Press Plan for a motion that fits."]
+            colour = FAULT
+        else:
+            lines = [subject.title, *map(str, subject.report.faults[:5])]
+            colour = TARGET if subject.report.verified else FAULT
+        self._verdict.content = markup.text("verdict", lines, colour)
+        self._save.disabled = bool(changes)
 
     def _toggle(self) -> None:
         if self._subject is not None:
@@ -108,7 +131,8 @@ class Playback:
         self._button.icon = viser.Icon.PLAYER_PAUSE if playing else viser.Icon.PLAYER_PLAY
 
     def _go_to(self, seconds: float) -> None:
-        if (subject := self._subject) is None:
+        subject = self._subject
+        if subject is None:
             return
         self._time = min(max(seconds, 0.0), subject.motion.duration)
         state, heading = subject.motion.sample(self._time), f"Torque at {self._time:.3f} s"
@@ -118,9 +142,12 @@ class Playback:
         self._show(state.positions)
 
     def _download(self, browser: viser.ClientHandle) -> None:
-        if (subject := self._subject) is not None:
-            motion = subject.motion
-            if subject.task is not None and subject.task.goal is not motion.goal:
-                motion = replace(motion, goal=subject.task.goal, limits=subject.limits)
-            content = json.dumps(motion.with_report(subject.report).to_dict()).encode()
-            browser.send_file_download("motion.json", content, save_immediately=True)
+        subject = self._subject
+        # A click can be on its way before the browser hears that the button is disabled.
+        if subject is None or self._changes():
+            return
+        motion = subject.motion
+        if subject.task is not None and subject.task.goal is not motion.goal:
+            motion = replace(motion, goal=subject.task.goal, limits=subject.limits)
+        content = json.dumps(motion.with_report(subject.report).to_dict()).encode()
+        browser.send_file_download("motion.json", content, save_immediately=True)

@@ -12,6 +12,7 @@ from kinodyn.errors import KinodynError
 from kinodyn.goal import Goal
 from kinodyn.motion import Motion
 from kinodyn.viz.page import markup
+from kinodyn.viz.page.brief import Brief
 from kinodyn.viz.page.events import Events
 from kinodyn.viz.subject import FAULT
 
@@ -19,22 +20,28 @@ _FASTEST, _LEAST_EFFORT = "Fastest", "Least effort"
 
 
 class Plan(Protocol):
+    """Makes the motion for a goal, and gives up once `cancel` is set."""
+
     def __call__(self, goal: Goal, /, *, cancel: threading.Event) -> Motion: ...
 
 
 class Request:
-    """Gives `planned` the motion for what `make_goal` returns, and calls `changed` when the payload changes."""
+    """Plans for what `brief` returns, and gives `planned` the motion with that brief. An edit calls `changed`."""
 
     def __init__(
         self,
         gui: viser.GuiApi,
         events: Events,
         plan: Plan,
-        make_goal: Callable[[], Goal],
-        planned: Callable[[Motion], None],
+        brief: Callable[[], Brief],
+        planned: Callable[[Motion, Brief], None],
         changed: Callable[[], None],
     ) -> None:
-        self._events, self._plan, self._make_goal, self._planned = events, plan, make_goal, planned
+        self._events = events
+        self._plan = plan
+        self._brief = brief
+        self._planned = planned
+        self._changed = changed
         self._cancel = threading.Event()
         self._worker: threading.Thread | None = None
         self._mass: Any = gui.add_number("Payload [kg]", 0.0, min=0.0, step=0.001)
@@ -43,7 +50,8 @@ class Request:
         self._button = gui.add_button("Plan", icon=viser.Icon.ROUTE)
         self._status = gui.add_html("", visible=False)
         events.on_change(self._mass, lambda _: changed())
-        events.on_change(self._objective, lambda choice: setattr(self._duration, "visible", choice == _LEAST_EFFORT))
+        events.on_change(self._duration, lambda _: changed())
+        events.on_change(self._objective, self._choose)
         events.on_click(self._button, lambda _: self._clicked())
 
     def fill(self, goal: Goal, mass: float) -> None:
@@ -63,41 +71,51 @@ class Request:
         return {name: value for name, value in keys.items() if name != "effort_weights"}
 
     def say(self, message: str, colour: str = "inherit") -> None:
-        self._status.content, self._status.visible = markup.text("status", [message], colour), bool(message)
+        """Show `message` under the form. An empty one clears it."""
+        self._status.content = markup.text("status", [message], colour)
+        self._status.visible = bool(message)
 
     def fail(self, error: Exception) -> None:
+        """Show `error` under the form."""
         ours = isinstance(error, KinodynError)
         self.say(str(error) if ours else f"A fault in kinodyn ({type(error).__name__}: {error})", FAULT)
 
     def close(self) -> None:
+        """Cancel any plan, and wait for it to end."""
         self._cancel.set()
         if self._worker is not None:
             self._worker.join()
+
+    def _choose(self, objective: str) -> None:
+        self._duration.visible = objective == _LEAST_EFFORT
+        self._changed()
 
     def _clicked(self) -> None:
         if self._worker is not None:
             self._cancel.set()
             return
-        goal = self._make_goal()
+        brief = self._brief()
+        goal = Goal.from_dict(brief.keys)
         self._cancel.clear()
         self._button.label = "Cancel"
         self.say("Planning…")
-        self._worker = threading.Thread(target=self._work, args=(goal,), name="kinodyn-viewer-plan", daemon=True)
+        self._worker = threading.Thread(target=self._work, args=(goal, brief), name="kinodyn-viewer-plan", daemon=True)
         self._worker.start()
 
-    def _work(self, goal: Goal) -> None:
+    def _work(self, goal: Goal, brief: Brief) -> None:
         began = time.monotonic()
         outcome: Motion | Exception
         try:
             outcome = self._plan(goal, cancel=self._cancel)
         except Exception as error:
             outcome = error
-        self._events.post("planned", partial(self._ended, outcome, time.monotonic() - began))
+        self._events.post("planned", partial(self._ended, outcome, brief, time.monotonic() - began))
 
-    def _ended(self, outcome: Motion | Exception, seconds: float) -> None:
-        self._worker, self._button.label = None, "Plan"
+    def _ended(self, outcome: Motion | Exception, brief: Brief, seconds: float) -> None:
+        self._worker = None
+        self._button.label = "Plan"
         if isinstance(outcome, Exception):
             self.fail(outcome)
         else:
             self.say(f"Planned in {1e3 * seconds:,.0f} ms.")
-            self._planned(outcome)
+            self._planned(outcome, brief)
