@@ -14,7 +14,7 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium on PATH (apt install chromium)")
 
 _PATIENCE = 90_000  # [ms], since the scene is drawn in software
-_QUIET = ("--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync")
+QUIET = ("--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync")
 
 
 @contextlib.contextmanager
@@ -22,7 +22,7 @@ def opened(url):
     """The page, once the viewer is on it. It must ask no other server for anything, and raise no error."""
     expect.set_options(timeout=_PATIENCE)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*_QUIET, "--enable-unsafe-swiftshader"])
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*QUIET, "--enable-unsafe-swiftshader"])
         page, faults = browser.new_page(viewport={"width": 1000, "height": 620}), []
         page.set_default_timeout(_PATIENCE)
         page.route(re.compile(f"^(?!{re.escape(url)})http"), lambda route: (faults.append(route), route.abort()))

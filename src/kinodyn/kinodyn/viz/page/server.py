@@ -9,14 +9,15 @@ import warnings
 
 import viser
 
-from kinodyn.errors import InputError, KinodynWarning
+from kinodyn.errors import InputError, KinodynError, KinodynWarning
 from kinodyn.files import number, shown
+from kinodyn.viz.page.gate import Gate
 
 _USUAL_PORT = 8080
 
 
 class Server(viser.ViserServer):
-    """Silent, and reachable at `url` alone."""
+    """Silent, reachable at `url` alone, and closed to other web pages."""
 
     def __init__(self, host: str, port: int | None, label: str) -> None:
         address, port = _free_address(host, port)
@@ -24,8 +25,12 @@ class Server(viser.ViserServer):
         if not listening.is_loopback:
             message = f"the viewer has no password, and whoever can reach {host} can see the robot and plan for it"
             warnings.warn(message, KinodynWarning, stacklevel=2)
-        with contextlib.redirect_stdout(io.StringIO()):
+        gate = Gate(host, loopback=listening.is_loopback)
+        with contextlib.redirect_stdout(io.StringIO()), gate.before_viser():
             super().__init__(address, port, label, verbose=False)
+        if not gate.in_place:
+            self.stop()
+            raise KinodynError(f"viser {viser.__version__} cannot be closed to other web pages; install viser 1.1")
         name = "localhost" if listening.is_unspecified else f"[{address}]" if listening.version == 6 else address
         self.url = f"http://{name}:{self.get_port()}"
         self.gui.configure_theme(show_logo=False, show_share_button=False, brand_color=(31, 95, 168))
@@ -34,6 +39,7 @@ class Server(viser.ViserServer):
         """Never: viser would publish the page through a relay on the internet at any browser's request."""
 
     def stop(self) -> None:
+        """Stop serving, without viser's farewell on standard output."""
         with contextlib.redirect_stdout(io.StringIO()):
             super().stop()
 
