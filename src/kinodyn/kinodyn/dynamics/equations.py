@@ -135,11 +135,14 @@ class _Algebra:
         mass, gravity = self._constants(np.zeros((n, n))), self._constants(np.zeros(n))
         linear, angular = self._constants(np.zeros((2, 3, n)))
         down = self._constants(robot.gravity / (np.linalg.norm(robot.gravity) or 1)) * self._array([self.symbols["g0"]])
-        for joint in range(n):
+        frames = [(linear, angular, down)]
+        for joint, parent in enumerate(robot.joint_tree.parents):
+            linear, angular, down = frames[parent]
             rotation, origin = self._placement(joint)
             linear = self._reduced(rotation.T.dot(linear - self._cross(origin).dot(angular)))
             angular, down = self._reduced(rotation.T.dot(angular)), self._reduced(rotation.T.dot(down))
             (linear if robot.prismatic[joint] else angular)[:, joint] = self._constants(robot.axes[joint])
+            frames.append((linear, angular, down))
             body = self._array([self.symbols[f"{kind}{joint + 1}"] for kind in BODY])
             moment = self._cross(body[1:4])
             force = linear * body[:1] - moment.dot(angular)
@@ -169,7 +172,7 @@ class _Algebra:
         return sympy.Matrix(len(entries), entries.size // len(entries), sums)
 
     def _placement(self, joint: int) -> tuple[Any, Any]:
-        """The rotation and the origin of a joint's body in the one before."""
+        """The rotation and the origin of a joint's body in its parent's."""
         fixed, axis = self._robot.pinocchio.jointPlacements[joint + 1], self._constants(self._robot.axes[joint])
         rotation, origin = self._constants(fixed.rotation), self._constants(fixed.translation)
         if self._robot.prismatic[joint]:

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown, suggestion
-from kinodyn.model import FRICTION_SPEED, Robot
+from kinodyn.model import Robot
+from kinodyn.model.actuators import smooth_sign
 
 BODY = ("m", "mx", "my", "mz", "Ixx", "Ixy", "Iyy", "Ixz", "Iyz", "Izz")
 """Mass, mass × centre of mass, and inertia about the origin, in the frame of the joint's child link."""
@@ -75,7 +76,7 @@ class Regressor:
         columns: dict[str, ArrayLike] = {
             "rotor": a,
             "damping": v,
-            "friction": np.tanh(v / FRICTION_SPEED),
+            "friction": smooth_sign(v),
             "offset": 1.0,
         }
         for block, kind in enumerate(self._drives, start=10):

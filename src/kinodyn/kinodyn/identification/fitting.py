@@ -14,10 +14,11 @@ from kinodyn.identification.log import Log
 from kinodyn.identification.physical import Fit, fit
 from kinodyn.identification.plausibility import compare_gravity
 from kinodyn.identification.result import Estimate, Identification, relative_error
-from kinodyn.identification.signals import Samples, prepare
+from kinodyn.identification.samples import Samples
+from kinodyn.identification.signals import prepare
 from kinodyn.identification.threads import on_one_core
 from kinodyn.identification.unknowns import Unknowns
-from kinodyn.model import FRICTION_SPEED, Robot
+from kinodyn.model import Robot
 from kinodyn.model.loading.loader import with_dynamics
 
 _BLOCK = 2000  # samples in the regressor at a time
@@ -115,12 +116,12 @@ def _scale(robot: Robot, given: ArrayLike | Mapping[str, float] | None) -> Array
 def _products(unknowns: Unknowns, samples: Samples) -> Array:
     """For each joint, [Y τ]ᵀ[Y τ] in the unknowns. Its size does not grow with the log's."""
     regressor, n = unknowns.regressor, samples.torques.shape[1]
-    size, grips = len(regressor.names), regressor.names.index("friction1") + np.arange(n)
+    size, friction_columns = len(regressor.names), regressor.names.index("friction1") + np.arange(n)
     total = np.zeros((n, size + 1, size + 1))
     for start in range(0, len(samples.times), _BLOCK):
         part = samples.part(slice(start, start + _BLOCK))
         matrix = regressor(part.positions, part.velocities, part.accelerations)
-        matrix[:, np.arange(n), grips] = part.grip
+        matrix[:, np.arange(n), friction_columns] = part.friction_signs
         for joint, rows in enumerate(matrix.swapaxes(0, 1)):
             rows = np.column_stack([rows, part.torques[:, joint] - rows @ unknowns.fixed])
             total[joint] += rows.T @ rows
@@ -157,7 +158,7 @@ def _long_run_variance(errors: Array) -> float:
 def _torques(robot: Robot, samples: Samples) -> Array:
     """What `robot` needs for the samples' motion, as a plan would count it: without any offset."""
     torques = robot.inverse_dynamics(samples.positions, samples.velocities, samples.accelerations)
-    return torques + robot.friction * (samples.grip - np.tanh(samples.velocities / FRICTION_SPEED))
+    return torques - robot.actuators.coulomb_torque(samples.velocities) + robot.friction * samples.friction_signs
 
 
 def _poor_joints(robot: Robot, samples: Samples, torques: Array) -> list[str]:

@@ -1,7 +1,6 @@
 """Whether a log can be this robot's, in SI units. Each refusal names the likely cause."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,10 +8,8 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.identification.log import Log
+from kinodyn.identification.samples import Samples
 from kinodyn.model import Robot
-
-if TYPE_CHECKING:
-    from kinodyn.identification.signals import Samples
 
 _LARGEST = 1e12
 _LEAST_MOVE = (0.01, 0.002)  # [rad], [m]
@@ -77,7 +74,7 @@ def require_motion(robot: Robot, positions: Sequence[Array], noises: Sequence[fl
     return moving
 
 
-def compare_gravity(robot: Robot, samples: "Samples", *, insist: bool, loaded: bool) -> list[str]:
+def compare_gravity(robot: Robot, samples: Samples, *, insist: bool, loaded: bool) -> list[str]:
     """Refuse torques far from the model's on the joints that gravity loads, or with `insist` only warn of them.
 
     An arm that is `loaded` with an unknown payload may need any amount more.

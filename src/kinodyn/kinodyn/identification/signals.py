@@ -9,7 +9,9 @@ from kinodyn.errors import InputError
 from kinodyn.identification.grid import Grid
 from kinodyn.identification.log import Log
 from kinodyn.identification.plausibility import require_motion, require_si_positions, require_values
-from kinodyn.model import FRICTION_SPEED, Robot
+from kinodyn.identification.samples import Samples
+from kinodyn.model import Robot
+from kinodyn.model.actuators import smooth_sign
 
 _CUTOFFS = (40.0, 20.0, 10.0, 5.0)  # [Hz] tried in turn
 _HIGHEST_CUTOFF = 0.25  # of the log's rate
@@ -17,23 +19,6 @@ _CALM = 0.03  # the share of noise that an acceleration may hold; noise in it sh
 _SETTLING = 2.0  # periods of the cutoff that are dropped at each end of a stretch
 _KEPT = 4.0  # samples in a period of the cutoff
 _LEAST_SAMPLES = 30
-
-
-class Samples(NamedTuple):
-    """K filtered samples. Arrays are (K, n), but for `times`."""
-
-    times: Array
-    positions: Array
-    velocities: Array
-    accelerations: Array
-    grip: Array
-    """tanh(v / FRICTION_SPEED), filtered as the torque is, since its corners would not pass the filter."""
-    torques: Array
-    cutoff: float
-    notes: tuple[str, ...]
-
-    def part(self, rows: slice) -> "Samples":
-        return self._replace(**{name: getattr(self, name)[rows] for name in self._fields[:6]})
 
 
 class _Band:
@@ -126,7 +111,7 @@ def _derive(grid: Grid, band: _Band, log: Log, joint: int, positions: Array, mov
         smoothed, less = band.smooth(logged), _noise(grid, logged) * band.noise_gains[1]
         if less < noise_in_a and _rms((smoothed - v)[band.kept]) < 0.03 * _rms(v[band.kept]) + 1.5 * noise[1]:
             v, a, noise_in_a = smoothed, band.slope(smoothed), less
-    states = [values[band.kept] for values in (q, v, a, band.smooth(np.tanh(v / FRICTION_SPEED)))]
+    states = [values[band.kept] for values in (q, v, a, band.smooth(smooth_sign(v)))]
     return _Joint(states, noise_in_a / max(_rms(states[2]), 1e-12))
 
 

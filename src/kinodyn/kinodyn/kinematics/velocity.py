@@ -160,7 +160,7 @@ def _positive_definite(given: ArrayLike, size: int, field: str) -> Array:
 
 def _scale(robot: Robot, q: Array, velocities: Array, time_step: float | None) -> tuple[float, str | None]:
     """The largest factor up to 1 that keeps `velocities` within the limits, and the joint that sets it."""
-    allowed = np.minimum(robot.limits.velocity, robot.speed_envelope.allowed(q, velocities))
+    allowed = robot.actuators.speed_limit(q, velocities)
     if time_step is not None:
         room = np.where(velocities > 0, robot.limits.upper - q, q - robot.limits.lower)
         allowed = np.minimum(allowed, np.maximum(room, 0) / positive(time_step, "time_step"))

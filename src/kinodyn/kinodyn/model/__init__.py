@@ -1,5 +1,6 @@
 """A robot from its description files, with values from Pinocchio alone."""
 
+from kinodyn.model.actuators import FRICTION_SPEED
 from kinodyn.model.description.tree import Joint, Link, Mimic, Tree
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.geometry import Geometry, Shape
@@ -8,7 +9,7 @@ from kinodyn.model.loading.description_files import bundled_folder, bundled_robo
 from kinodyn.model.loading.loader import load_robot
 from kinodyn.model.meshes.mesh import Mesh
 from kinodyn.model.payload import Payload
-from kinodyn.model.robot import FRICTION_SPEED, Robot
+from kinodyn.model.robot import Robot
 
 __all__ = [
     "FRICTION_SPEED",

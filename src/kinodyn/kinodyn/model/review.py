@@ -14,7 +14,7 @@ _LARGEST_MESH = 20.0  # [m]
 def review(robot: Robot) -> list[Doubt]:
     """Every doubt about `robot`, those of `robot.doubts` included; serious ones first. Opens its collision meshes."""
     doubts = [*robot.doubts, *_sizes(robot), *_shapes(robot, "collision"), *_shapes(robot, "visual")]
-    if not (robot.armature.any() or robot.damping.any() or robot.friction.any()):
+    if not (robot.armature.any() or robot.actuators.has_friction):
         finding = "it has no friction or rotor inertia, so a geared arm needs more torque than is computed"
         remedy = "measure them with `kinodyn identify`, or keep a reserve with limits.scale.effort in the goal"
         doubts.append(Doubt("the model", finding, remedy, serious=False))

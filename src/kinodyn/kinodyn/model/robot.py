@@ -11,19 +11,18 @@ from numpy.typing import ArrayLike, NDArray
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers, shown, suggestion
+from kinodyn.model.actuators import Actuators
 from kinodyn.model.description.semantics import Semantics
 from kinodyn.model.description.tree import Tree
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.geometry import Geometry
 from kinodyn.model.inertia import dynamics_fault
+from kinodyn.model.joint_tree import JointTree
 from kinodyn.model.limits import Limits
 from kinodyn.model.payload import Payload
 from kinodyn.model.record import Record
 from kinodyn.model.rigid_bodies import Workspace, spatial_inertia
 from kinodyn.model.speed_envelope import SpeedEnvelope
-
-FRICTION_SPEED = 0.05
-"""[rad/s or m/s] Coulomb friction is friction · tanh(v / FRICTION_SPEED)."""
 
 _UNITS = {
     **dict.fromkeys(("position", "lower", "upper"), ("rad", "m")),
@@ -97,6 +96,16 @@ class Robot(Record):
     def link_names(self) -> list[str]:
         """Every link of the tree, parents first."""
         return list(self.tree.links)
+
+    @cached_property
+    def actuators(self) -> Actuators:
+        """The drives' friction and limits as functions of the state, for kinodyn's own use."""
+        return Actuators(self.armature, self.damping, self.friction, self.limits, self.speed_envelope)
+
+    @cached_property
+    def joint_tree(self) -> JointTree:
+        """Which joint carries which, for kinodyn's own use."""
+        return JointTree.of(self._bare_model)
 
     @cached_property
     def pinocchio(self) -> Any:
@@ -215,7 +224,7 @@ class Robot(Record):
     def friction_torque(self, v: ArrayLike) -> Array:
         """damping·v + friction·tanh(v / 0.05): what the motors spend on the joints' own losses."""
         (v,) = self._states(v=v)
-        return self.damping * v + self.friction * np.tanh(v / FRICTION_SPEED)
+        return self.actuators.friction_torque(v)
 
     def inverse_dynamics(self, q: ArrayLike, v: ArrayLike, a: ArrayLike) -> Array:
         """τ = M(q)·a + C(q, v)·v + g(q) + friction_torque(v)"""

@@ -6,7 +6,6 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.goal import Task
-from kinodyn.model import FRICTION_SPEED
 from kinodyn.retiming.banded import Model, minimise
 from kinodyn.retiming.timing import Grid, Timing
 from kinodyn.verification.checks.speed_envelope import allowed_speed
@@ -35,8 +34,8 @@ class PathLimits:
         spans = np.repeat(grid.spans, len(_FRACTIONS))
         q, first, second, third = grid.path.at(spans, places)
         self._first, self._second = first.T.copy(), second.T.copy()
-        self._damping, self._friction = robot.damping[:, None], robot.friction[:, None]
-        self._has_losses = bool(robot.damping.any() or robot.friction.any())
+        self._actuators = robot.actuators
+        self._has_losses = robot.actuators.has_friction
 
         speeds = np.minimum(limits.velocity, allowed_speed(robot, q, first))
         slowness = np.maximum((np.abs(first) / speeds).max(axis=1), _SHORTEST / np.repeat(grid.steps, 3))
@@ -129,10 +128,9 @@ class PathLimits:
         rows, jacobian = np.empty((len(self._margins), len(b))), np.zeros((3, len(self._margins), len(b)))
         rows[0], jacobian[0, 0] = self._slowness * b, self._slowness
         if self._has_losses:
-            velocity = self._first * speed
-            switch = np.tanh(velocity / FRICTION_SPEED)
-            steepness = self._friction / FRICTION_SPEED * (1 - switch**2)
-            drag, by_b = self._damping + steepness, self._first / (2 * speed)
+            velocity = (self._first * speed).T
+            drag = self._actuators.friction_slope(velocity).T
+            by_b = self._first / (2 * speed)
         first = 1
         for kind, joints, scale, factors in self._kinds:
             own = slice(first, first := first + len(joints))
@@ -143,12 +141,12 @@ class PathLimits:
                 slopes[0] += row / (2 * speed)
                 row *= speed
             if self._has_losses and kind == "effort":
-                row += scale * (self._damping * velocity + self._friction * switch)[joints]
+                row += scale * self._actuators.friction_torque(velocity).T[joints]
                 slopes[0] += scale * (drag * by_b)[joints]
             if self._has_losses and kind == "effort_rate":
                 acceleration = self._second * b + self._first / 2 * readings[1]
                 row += scale * (drag * acceleration)[joints]
-                drag_by_b = -2 / FRICTION_SPEED * steepness * switch * by_b
+                drag_by_b = self._actuators.friction_curvature(velocity).T * by_b
                 slopes[0] += scale * (drag * self._second + drag_by_b * acceleration)[joints]
                 slopes[1] += scale * (drag * self._first / 2)[joints]
         for index, factors in enumerate(self._tool_factors, first):

@@ -51,7 +51,8 @@ class Plant:
         self.robot = robot
         self._rnea, self._crba, self._solve = pin.rnea, pin.crba, dgesv
         self._model, self._data = robot.pinocchio, robot.pinocchio.createData()
-        self._has_losses = bool(robot.damping.any() or robot.friction.any())
+        self._actuators = robot.actuators
+        self._has_losses = robot.actuators.has_friction
         self._each_joint = np.eye(robot.dof)[:, None]
         # Far more than the acceleration that a torque causes in any posture. It shows that a guess needs no correction.
         self._most_mobility = 100 * np.linalg.inv(self.mass_matrix(np.zeros(robot.dof)) + 1e-12 * np.eye(robot.dof))
@@ -116,10 +117,8 @@ class Plant:
 
     def _losses(self, v: Array, around: Array, *, secant: bool) -> tuple[Array, Array]:
         """The torque lost at `v`, and its slope, on a straight line through the friction law at `around`."""
-        robot = self.robot
-        grip = np.tanh(around / FRICTION_SPEED)
+        torque = self._actuators.friction_torque(around)
+        slope = self._actuators.friction_slope(around)
         if secant:  # through zero: it converges from anywhere, though slowly
-            slope = robot.friction * np.divide(grip, around, out=np.full_like(v, 1 / FRICTION_SPEED), where=around != 0)
-        else:
-            slope = robot.friction / FRICTION_SPEED * (1 - grip * grip)
-        return robot.damping * v + robot.friction * grip + slope * (v - around), robot.damping + slope
+            np.divide(torque, around, out=slope, where=around != 0)
+        return torque + slope * (v - around), slope

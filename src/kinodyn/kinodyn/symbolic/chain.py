@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import casadi
 import numpy as np
 
 from kinodyn.arrays import Array
-
-if TYPE_CHECKING:
-    from kinodyn.model import Robot
+from kinodyn.model import Robot
+from kinodyn.model.joint_tree import JointTree
 
 ROUND_OFF = 1e-15
 
@@ -20,23 +18,34 @@ ROUND_OFF = 1e-15
 class Chain:
     """Poses, each 4×4, of the joints' aligned frames."""
 
+    tree: JointTree
     alignments: tuple[Array, ...]
-    """Each aligned frame in the joint's own frame: a pure rotation."""
+    """For each of the tree's n + 1 frames, the aligned one in it: a pure rotation, and none for the root."""
     placements: tuple[Array, ...]
-    """Each aligned frame at q = 0, in the aligned frame before it (the root's, for the first)."""
+    """For each joint, its aligned frame at q = 0 in its parent's."""
     tip: Array
-    """The tip in the last aligned frame."""
+    """The tip in the aligned frame that carries it."""
+    tip_frame: int
+    """Which of the tree's frames that is."""
 
     @classmethod
     def of(cls, robot: Robot, tolerance: float = ROUND_OFF) -> Chain:
         """The chain of `robot`, with entries within `tolerance` of 0 or ±1 taken as exactly that."""
-        alignments = tuple(_z_onto(axis) for axis in robot.axes)
-        in_parent = [placement.homogeneous for placement in robot.pinocchio.jointPlacements][1:]
-        placements = tuple(
-            snapped(parent.T @ placement @ own, tolerance)
-            for parent, placement, own in zip((np.eye(4), *alignments[:-1]), in_parent, alignments, strict=True)
-        )
-        return cls(alignments, placements, snapped(alignments[-1].T @ robot.tip_in_last_joint, tolerance))
+        tree = robot.joint_tree
+        alignments = (np.eye(4), *map(_z_onto, robot.axes))
+        placements = []
+        for joint, parent in enumerate(tree.parents):
+            placement = robot.pinocchio.jointPlacements[joint + 1].homogeneous
+            placements.append(snapped(alignments[parent].T @ placement @ alignments[joint + 1], tolerance))
+        tip_frame, tip = mount_of(robot, robot.tip)
+        return cls(tree, alignments, tuple(placements), snapped(alignments[tip_frame].T @ tip, tolerance), tip_frame)
+
+
+def mount_of(robot: Robot, link: str) -> tuple[int, Array]:
+    """The frame of the joint tree that carries `link`, and the link's pose (4×4) in it."""
+    model = robot.pinocchio
+    frame = model.frames[model.getBodyId(robot.tree.link(link, "link").name)]
+    return frame.parentJoint, frame.placement.homogeneous
 
 
 def joint_rotation(angle: casadi.SX) -> casadi.SX:

@@ -1,22 +1,18 @@
 """A robot's inverse dynamics as CasADi expressions, by the recursive Newton-Euler algorithm.
 
 Every derivative in the optimiser is a multiple of this expression's size, so it is kept small: each joint moves
-about or along its own z, and whatever mass lies on a turning joint's axis is counted with the link before it.
+about or along its own z, and whatever mass lies on a turning joint's axis is counted with the link that carries it.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import casadi
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.model import FRICTION_SPEED
+from kinodyn.model import Payload, Robot
+from kinodyn.symbolic.actuators import actuator_torque
 from kinodyn.symbolic.chain import ROUND_OFF, Chain, joint_rotation, snapped
-
-if TYPE_CHECKING:
-    from kinodyn.model import Payload, Robot
 
 _Z = casadi.SX([0, 0, 1])
 _UPPER = np.triu_indices(4)
@@ -48,38 +44,79 @@ def joint_torque(
     """
     chain = Chain.of(robot, tolerance)
     bodies = [casadi.SX(moments) for moments in _regrouped_moments(robot, chain, tolerance)]
+    carrier = bodies[chain.tip_frame - 1]
     for value, row, column in zip(casadi.vertsplit(load), *_UPPER, strict=True):
-        bodies[-1][row, column] += value
-        bodies[-1][column, row] = bodies[-1][row, column]
+        carrier[row, column] += value
+        carrier[column, row] = carrier[row, column]
 
-    spin, spin_rate, field = casadi.SX.zeros(3), casadi.SX.zeros(3), casadi.SX.zeros(3, 3)
-    acceleration = casadi.SX(-robot.gravity)
-    links = []
-    for joint, placement in enumerate(chain.placements):
-        fixed, offset = casadi.SX(placement[:3, :3]), casadi.SX(placement[:3, 3])
-        turn = casadi.SX.eye(3) if robot.prismatic[joint] else joint_rotation(q[joint])
-        if robot.prismatic[joint]:
-            offset += fixed @ _Z * q[joint]
-        acceleration, spin, spin_rate = (
-            turn.T @ (fixed.T @ vector) for vector in (acceleration + field @ offset, spin, spin_rate)
-        )
-        if robot.prismatic[joint]:
-            acceleration += _Z * a[joint] + casadi.cross(spin, _Z * (2 * v[joint]))
-        else:
-            spin_rate += _Z * a[joint] + casadi.cross(spin, _Z * v[joint])
-            spin += _Z * v[joint]
-        field = _acceleration_field(spin, spin_rate)
-        links.append((fixed, turn, offset, casadi.horzcat(field, acceleration) @ bodies[joint]))
+    # Both passes keep a value for each frame of the joint tree, the root's first.
+    rest = casadi.SX.zeros(3)
+    frames = [_Frame(rest, rest, casadi.SX(-robot.gravity), casadi.SX.zeros(3, 3))]
+    steps = []
+    for joint, parent in enumerate(chain.tree.parents):
+        step = _step(chain.placements[joint], robot.prismatic[joint], q[joint])
+        frames.append(_moved(frames[parent], step, robot.prismatic[joint], v[joint], a[joint]))
+        steps.append(step)
 
     torque = casadi.SX.zeros(robot.dof)
-    force, moment = casadi.SX.zeros(3), casadi.SX.zeros(3)
-    for joint, (fixed, turn, offset, inertial) in reversed(list(enumerate(links))):
-        force += inertial[:, 3]
-        moment += casadi.vertcat(*(inertial[k, j] - inertial[j, k] for j, k in ((1, 2), (2, 0), (0, 1))))
+    forces = [rest] * len(frames)
+    moments = [rest] * len(frames)
+    for joint in reversed(range(robot.dof)):
+        frame = frames[joint + 1]
+        inertial = casadi.horzcat(frame.field, frame.acceleration) @ bodies[joint]
+        own_moment = casadi.vertcat(*(inertial[k, j] - inertial[j, k] for j, k in ((1, 2), (2, 0), (0, 1))))
+        force = forces[joint + 1] + inertial[:, 3]
+        moment = moments[joint + 1] + own_moment
         torque[joint] = force[2] if robot.prismatic[joint] else moment[2]
-        force = fixed @ (turn @ force)
-        moment = fixed @ (turn @ moment) + casadi.cross(offset, force)
-    return torque + robot.armature * a + robot.damping * v + robot.friction * casadi.tanh(v / FRICTION_SPEED)
+        parent = chain.tree.parents[joint]
+        step = steps[joint]
+        force = step.to_parent(force)
+        forces[parent] = forces[parent] + force
+        moments[parent] = moments[parent] + step.to_parent(moment) + casadi.cross(step.offset, force)
+    return torque + actuator_torque(robot.actuators, v, a)
+
+
+class _Frame(NamedTuple):
+    """How a frame moves, on its own axes. `acceleration` is its origin's, less gravity."""
+
+    spin: casadi.SX
+    spin_rate: casadi.SX
+    acceleration: casadi.SX
+    field: casadi.SX
+
+
+class _Step(NamedTuple):
+    """A joint's frame in its parent's: at `offset`, rotated by `fixed` and then by `turn`."""
+
+    fixed: casadi.SX
+    turn: casadi.SX
+    offset: casadi.SX
+
+    def to_parent(self, vector: casadi.SX) -> casadi.SX:
+        return self.fixed @ (self.turn @ vector)
+
+    def to_child(self, vector: casadi.SX) -> casadi.SX:
+        return self.turn.T @ (self.fixed.T @ vector)
+
+
+def _step(placement: Array, prismatic: bool, q: casadi.SX) -> _Step:
+    fixed = casadi.SX(placement[:3, :3])
+    offset = casadi.SX(placement[:3, 3])
+    if prismatic:
+        return _Step(fixed, casadi.SX.eye(3), offset + fixed @ _Z * q)
+    return _Step(fixed, joint_rotation(q), offset)
+
+
+def _moved(parent: _Frame, step: _Step, prismatic: bool, v: casadi.SX, a: casadi.SX) -> _Frame:
+    acceleration = step.to_child(parent.acceleration + parent.field @ step.offset)
+    spin = step.to_child(parent.spin)
+    spin_rate = step.to_child(parent.spin_rate)
+    if prismatic:
+        acceleration += _Z * a + casadi.cross(spin, _Z * (2 * v))
+    else:
+        spin_rate += _Z * a + casadi.cross(spin, _Z * v)
+        spin += _Z * v
+    return _Frame(spin, spin_rate, acceleration, _acceleration_field(spin, spin_rate))
 
 
 def _acceleration_field(spin: casadi.SX, spin_rate: casadi.SX) -> casadi.SX:
@@ -104,12 +141,13 @@ def _regrouped_moments(robot: Robot, chain: Chain, tolerance: float) -> list[Arr
     inertias = list(robot.with_payload(None).pinocchio.inertias)[1:]
     bodies = [
         frame.T @ _moments(body.mass, body.lever, body.inertia) @ frame
-        for body, frame in zip(inertias, chain.alignments, strict=True)
+        for body, frame in zip(inertias, chain.alignments[1:], strict=True)
     ]
     for joint in reversed(range(robot.dof)):
         if not robot.prismatic[joint]:
-            if joint > 0:
+            parent = chain.tree.parents[joint]
+            if parent:
                 axis = chain.placements[joint][:, 2:]
-                bodies[joint - 1] += axis @ bodies[joint][2:, 2:] @ axis.T
+                bodies[parent - 1] += axis @ bodies[joint][2:, 2:] @ axis.T
             bodies[joint][2:, 2:] = 0
     return [snapped(body, tolerance * min(1.0, np.abs(body).max())) for body in bodies]

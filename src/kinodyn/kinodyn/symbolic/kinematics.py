@@ -1,17 +1,11 @@
 """A robot's poses and Jacobians as CasADi expressions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import casadi
-import numpy as np
 
-from kinodyn.symbolic.chain import ROUND_OFF, Chain, joint_rotation, snapped
-
-if TYPE_CHECKING:
-    from kinodyn.model import Robot
+from kinodyn.model import Robot
+from kinodyn.symbolic.chain import ROUND_OFF, Chain, joint_rotation, mount_of, snapped
 
 
 def link_kinematics(
@@ -26,26 +20,26 @@ def link_kinematics(
     They are on the root's axes, or on those to which the rotation `axes` takes a vector of the root's.
     `turn` gives the rotation about z for a turning joint's entry in `q`.
     """
-    chain, model = Chain.of(robot), robot.pinocchio
-    frame = model.frames[model.getBodyId(robot.tip if link is None else robot.tree.link(link, "link").name)]
-    joints = frame.parentJoint
-    rotation, position = casadi.SX.eye(3) if axes is None else axes, casadi.SX.zeros(3)
-    lines = []
-    for joint, placement in enumerate(chain.placements[:joints]):
+    chain = Chain.of(robot)
+    frame, link_in_frame = mount_of(robot, robot.tip if link is None else link)
+    rotation = casadi.SX.eye(3) if axes is None else axes
+    position = casadi.SX.zeros(3)
+    lines = {}
+    for joint in chain.tree.joints_to(frame):
+        placement = chain.placements[joint]
         position = position + rotation @ casadi.SX(placement[:3, 3])
         rotation = rotation @ casadi.SX(placement[:3, :3])
-        lines.append((position, rotation[:, 2]))
+        lines[joint] = (position, rotation[:, 2])
         if robot.prismatic[joint]:
             position = position + rotation[:, 2] * q[joint]
         else:
             rotation = rotation @ turn(q[joint])
-    alignment = chain.alignments[joints - 1] if joints else np.eye(4)
-    offset = snapped(alignment.T @ frame.placement.homogeneous, ROUND_OFF)
+    offset = snapped(chain.alignments[frame].T @ link_in_frame, ROUND_OFF)
     position = position + rotation @ casadi.SX(offset[:3, 3])
     rotation = rotation @ casadi.SX(offset[:3, :3])
 
     jacobian = casadi.SX.zeros(6, robot.dof)
-    for joint, (origin, axis) in enumerate(lines):
+    for joint, (origin, axis) in lines.items():
         if robot.prismatic[joint]:
             jacobian[:3, joint] = axis
         else:

@@ -15,6 +15,7 @@ def count_triangles(path: Path) -> int:
 
 
 def load(path: Path) -> Triangles:
+    """The file's faces. Neither format has a unit."""
     listing = _Listing(path)
     if listing.rows is not None and len(listing.rows) != listing.expected_rows:
         raise InputError(
@@ -39,8 +40,8 @@ class _Listing:
 
     def __init__(self, path: Path) -> None:
         if path.suffix.lower() == ".ply":
-            self.content = read_bytes(path)
-            header, end, body = self.content.partition(b"end_header")
+            header, end, body = read_bytes(path).partition(b"end_header")
+            self.content = header.decode(errors="replace").encode() + end + body  # comments come in any encoding
             counts = {name: int(count) for name, count in re.findall(rb"(?m)^element\s+(\S+)\s+(\d+)", header)}
             if not end:
                 raise InputError(f"{UNREADABLE}: it has no 'end_header', so it may be cut short")

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array, Indices
-from kinodyn.model import FRICTION_SPEED, Limits, Robot
+from kinodyn.model import Limits, Robot
+from kinodyn.model.actuators import FRICTION_SPEED, smooth_sign, smooth_sign_slope
 from kinodyn.motion.quintic import Curve
 from kinodyn.verification.numerics.peaks import CELLS, PeakSearch
 from kinodyn.verification.numerics.pieces import FIT_TOLERANCE, SLOPE_ERROR, Pieces, fit
@@ -33,13 +34,13 @@ def torque_profile(robot: Robot, curve: Curve, limits: Limits, weights: Array | 
     smooth = _SmoothTorque(robot, limits)
 
     def torque_formula(values: Array, joint: Indices) -> Array:
-        return values[0] + robot.friction[joint] * np.tanh(values[1]) if smooth.has_friction else values[0]
+        return values[0] + robot.friction[joint] * smooth_sign(values[1]) if smooth.has_friction else values[0]
 
     def rate_formula(values: Array, _: Indices) -> Array:
-        return values[0] + values[2] * (1 - np.tanh(values[1]) ** 2) if smooth.has_friction else values[0]
+        return values[0] + values[2] * smooth_sign_slope(values[1]) if smooth.has_friction else values[0]
 
     for pieces in fit(robot, curve, smooth):
-        speed, acceleration = pieces.states[1:] / FRICTION_SPEED
+        speed, acceleration = pieces.states[1:]
         nodes = np.array([pieces.values, speed]) if smooth.has_friction else pieces.values[None]
         grid = torque.add(pieces, nodes, torque_formula)
         if weights is not None:
@@ -63,7 +64,7 @@ class _SmoothTorque:
     def __call__(self, states: Array) -> Array:
         q, v, a = states
         torque = self._robot.inverse_dynamics(q.T, v.T, a.T).T
-        return torque - self._robot.friction[:, None] * np.tanh(v / FRICTION_SPEED) if self.has_friction else torque
+        return torque - self._robot.actuators.coulomb_torque(v.T).T if self.has_friction else torque
 
     def too_long(self, pieces: Pieces) -> NDArray[np.bool_] | bool:
         """Where friction switches too quickly for the search grid."""
