@@ -42,6 +42,15 @@ def test_it_is_verified_stays_above_the_table_and_beats_moves_between_random_pos
     assert condition_number(robot, stops(robot, [0, 1], HOME, HOME)) == np.inf
 
 
+def test_a_start_just_beyond_the_clearance_is_left():
+    robot = load_robot("ur5e")
+    ball = {"sphere": 0.05, "position": [-1.0, 0, 0.3]}
+    gap = verify(robot, stops(robot, [0, 1], HOME, HOME), goal(HOME, obstacles=[ball])).clearance.distance
+    motion = excite(robot, goal(HOME, obstacles=[ball], clearance=0.8 * gap), duration=3)
+    assert verify(robot, motion).verified
+    assert np.ptp(motion.positions, axis=0).max() > 0.3
+
+
 def test_it_keeps_its_share_of_every_limit():
     robot = load_robot(random_chain(3, dof=3))
     limits = {"acceleration": 3, "jerk": 8, "effort_rate": 40}

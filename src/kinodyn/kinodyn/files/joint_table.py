@@ -34,43 +34,43 @@ class JointTable:
     def read(self, joint_names: Sequence[str], kinds: Sequence[str], *, blanks: bool = False) -> list[Array]:
         """The times (N,), then (N, n) values for each of `kinds`, in SI units."""
         try:
-            places = [self._time(), *(place for kind in kinds for place in self._places(kind, joint_names))]
+            indices = [self._time(), *(index for kind in kinds for index in self._indices(kind, joint_names))]
             # A current stays as it is, for the caller's effort scale.
             factors = [
-                1.0 if h.kind == "effort" and h.unit == "A" else h.factor for h in (self._headings[i] for i in places)
+                1.0 if h.kind == "effort" and h.unit == "A" else h.factor for h in (self._headings[i] for i in indices)
             ]
         except InputError as error:
             raise error.in_file(self._path) from None
-        values = self._table.numbers(places, blanks=blanks, max_rows=MAX_ROWS)
+        values = self._table.numbers(indices, blanks=blanks, max_rows=MAX_ROWS)
         values *= factors
         return [values[:, 0], *np.hsplit(values[:, 1:], len(kinds))]
 
     def _columns(self, kind: str) -> dict[int, Heading]:
-        return {place: heading for place, heading in enumerate(self._headings) if heading.kind == kind}
+        return {index: heading for index, heading in enumerate(self._headings) if heading.kind == kind}
 
     def _time(self) -> int:
-        places = list(self._columns("time"))
-        if len(places) > 1:
-            places = [place for place in places if "stamp" not in self._headings[place].text.lower()]
-        if len(places) != 1:
+        indices = list(self._columns("time"))
+        if len(indices) > 1:
+            indices = [index for index in indices if "stamp" not in self._headings[index].text.lower()]
+        if len(indices) != 1:
             raise InputError("several columns hold a time; keep one")
-        return places[0]
+        return indices[0]
 
-    def _places(self, kind: str, joint_names: Sequence[str]) -> list[int]:
+    def _indices(self, kind: str, joint_names: Sequence[str]) -> list[int]:
         found = {name: self._matches(kind, name) for name in joint_names}
-        if missing := [f"{name}/{kind}" for name, places in found.items() if not places]:
-            others = [heading.joint for place, heading in self._columns(kind).items() if [place] not in found.values()]
+        if missing := [f"{name}/{kind}" for name, indices in found.items() if not indices]:
+            others = [heading.joint for index, heading in self._columns(kind).items() if [index] not in found.values()]
             hint = f"; it has the {kind} of {shown(others)}, which the robot does not move" if others else ""
             raise InputError(f"there is no column {', '.join(missing)}{hint}")
-        for name, places in found.items():
-            if len(places) > 1:
-                raise InputError(f"the column {name}/{kind} appears {len(places)} times")
-        return [places[0] for places in found.values()]
+        for name, indices in found.items():
+            if len(indices) > 1:
+                raise InputError(f"the column {name}/{kind} appears {len(indices)} times")
+        return [indices[0] for indices in found.values()]
 
     def _matches(self, kind: str, name: str) -> list[int]:
         """Exact names come first. Then letter case and a topic's prefix are ignored."""
-        joints = {place: heading.joint for place, heading in self._columns(kind).items()}
-        exact, ending = [place for place, joint in joints.items() if joint == name], f"/{name.strip()}".lower()
+        joints = {index: heading.joint for index, heading in self._columns(kind).items()}
+        exact, ending = [index for index, joint in joints.items() if joint == name], f"/{name.strip()}".lower()
         return exact or [i for i, joint in joints.items() if ("/" + joint).lower().endswith(ending)]
 
 

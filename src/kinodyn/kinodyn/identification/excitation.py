@@ -12,7 +12,7 @@ from kinodyn.dynamics import Regressor
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.files import number
 from kinodyn.goal import Goal, Task
-from kinodyn.identification.room import Room, spline_states
+from kinodyn.identification.excitation_limits import ExcitationLimits, spline_states
 from kinodyn.identification.threads import on_one_core
 from kinodyn.identification.unknowns import Unknowns
 from kinodyn.model import Robot
@@ -61,7 +61,7 @@ def excite(
     for fault in _verified(task, still).report.faults:
         code = _REFUSALS.get(fault.kind, Refusal.NOT_FOUND)
         raise PlanningError(f"The arm cannot stand at the start: {fault.message}.", code, joint=fault.joint)
-    points = _search(task, still, Room(task, duration / spans, share), payload, np.random.default_rng(seed))
+    points = _search(task, still, ExcitationLimits(task, duration / spans, share), payload, np.random.default_rng(seed))
     if np.ptp(points, axis=0).max() > 0.02:
         for size in 0.9 ** np.arange(10):  # the search looks at samples, and may have missed something between them
             if (motion := _verified(task, still + size * (points - still))).report.verified:
@@ -103,7 +103,7 @@ def _verified(task: Task, points: Array) -> Motion:
     return motion.with_report(verify_task(task, motion).report)
 
 
-def _search(task: Task, still: Array, room: Room, payload: bool, rng: np.random.Generator) -> Array:
+def _search(task: Task, still: Array, limits: ExcitationLimits, payload: bool, rng: np.random.Generator) -> Array:
     from scipy.linalg import block_diag
 
     robot, points = task.robot, still.copy()
@@ -114,7 +114,7 @@ def _search(task: Task, still: Array, room: Room, payload: bool, rng: np.random.
 
     def rows(points: Array) -> Array:
         """The weighted regressor, with the rows of each span together."""
-        matrix = unknowns.regressor(*spline_states(points, room.span, _SAMPLES)) / (2 * _NOISE * peaks[:, None])
+        matrix = unknowns.regressor(*spline_states(points, limits.span, _SAMPLES)) / (2 * _NOISE * peaks[:, None])
         return (matrix.reshape(-1, len(scaled)) @ scaled).reshape(len(points) - 3, -1, scaled.shape[1])
 
     def information(rows: Array) -> Array:
@@ -129,12 +129,12 @@ def _search(task: Task, still: Array, room: Room, payload: bool, rng: np.random.
         first = int(rng.integers(free - width + 1))
         window, spans = slice(first, first + width + 6), slice(first, first + width + 3)
         bump = np.r_[0, 0, 0, np.hanning(width + 2)[1:-1], 0, 0, 0]
-        least, most = room.bump_sizes(points[window], bump)
+        least, most = limits.bump_sizes(points[window], bump)
         chosen = rng.random(robot.dof) < 0.3
         chosen[rng.integers(robot.dof)] = True
         trial = points[window] + np.outer(bump, chosen * (least + (most - least) * rng.beta(0.5, 0.5, robot.dof)))
         new = rows(trial)
         changed = total + information(new) - information(current[spans])
-        if (better := np.linalg.slogdet(changed)[1]) > score and room.admits(trial):
+        if (better := np.linalg.slogdet(changed)[1]) > score and limits.admits(trial):
             points[window], current[spans], total, score = trial, new, changed, better
     return points

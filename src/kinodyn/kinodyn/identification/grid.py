@@ -1,4 +1,4 @@
-"""From a log's uneven stamps to stretches of evenly spaced times."""
+"""From a log's uneven stamps to segments of evenly spaced times."""
 
 from itertools import pairwise
 
@@ -14,12 +14,12 @@ _GAP_STEPS, _GAP_SECONDS = 5.5, 0.025  # a pause longer than both is a gap; a sh
 
 
 class Grid:
-    """Even times over the stretches between a log's gaps, from the samples that are `usable`."""
+    """Even times over the segments between a log's gaps, from the samples that are `usable`."""
 
     step: float
     times: Array
     """[s] from the log's first sample."""
-    stretches: list[slice]
+    segments: list[slice]
     rows: Indices
     """The samples that are used, in the order of time."""
 
@@ -42,7 +42,7 @@ class Grid:
         counts = [int((stamps[end - 1] - stamps[first]) / self.step + 1.01) for first, end in spans]
         pieces = [stamps[first] + self.step * np.arange(count) for (first, _), count in zip(spans, counts, strict=True)]
         self.times, self.gaps = np.concatenate(pieces), len(edges) - 2
-        self.stretches = [slice(*ends) for ends in pairwise(np.r_[0, np.cumsum(counts)].tolist())]
+        self.segments = [slice(*ends) for ends in pairwise(np.r_[0, np.cumsum(counts)].tolist())]
         first, end = np.repeat(np.array(spans).T, counts, axis=1)
         self._left = np.clip(np.searchsorted(stamps, self.times) - 2, first, end - 4)
         self._weights = _cubic_weights([stamps[self._left + k] - self.times for k in range(4)])

@@ -86,7 +86,7 @@ def compare_gravity(robot: Robot, samples: Samples, *, insist: bool, loaded: boo
     loads = np.sqrt(np.mean(gravity**2, axis=0))
     ratios = {}
     for joint in np.flatnonzero(loads > max(0.2 * loads.max(), 1e-6)):
-        columns = np.column_stack([values[:, joint] for values in (gravity, inertial, a, v, part.grip)])
+        columns = np.column_stack([values[:, joint] for values in (gravity, inertial, a, v, part.friction_signs)])
         # Only what inertia and friction cannot mimic tells of the scale.
         own = columns[:, 0] - columns[:, 1:] @ np.linalg.lstsq(columns[:, 1:], columns[:, 0], rcond=None)[0]
         if np.sqrt(np.mean(own**2)) > 0.3 * loads[joint]:

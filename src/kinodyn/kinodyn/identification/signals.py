@@ -16,7 +16,7 @@ from kinodyn.model.actuators import smooth_sign
 _CUTOFFS = (40.0, 20.0, 10.0, 5.0)  # [Hz] tried in turn
 _HIGHEST_CUTOFF = 0.25  # of the log's rate
 _CALM = 0.03  # the share of noise that an acceleration may hold; noise in it shrinks the inertia by its square
-_SETTLING = 2.0  # periods of the cutoff that are dropped at each end of a stretch
+_SETTLING = 2.0  # periods of the cutoff that are dropped at each end of a segment
 _KEPT = 4.0  # samples in a period of the cutoff
 _LEAST_SAMPLES = 30
 
@@ -30,9 +30,9 @@ class _Band:
         self.cutoff, self._grid = cutoff, grid
         self._sections = butter(4, cutoff, fs=1 / grid.step, output="sos")
         self._edge = int(_SETTLING / cutoff / grid.step)
-        self._stretches = [part for part in grid.stretches if part.stop - part.start > 2 * self._edge + 1]
+        self._segments = [part for part in grid.segments if part.stop - part.start > 2 * self._edge + 1]
         stride = max(1, int(1 / (_KEPT * cutoff * grid.step) + 0.01))
-        inner = [np.arange(part.start + self._edge, part.stop - self._edge, stride) for part in self._stretches]
+        inner = [np.arange(part.start + self._edge, part.stop - self._edge, stride) for part in self._segments]
         self.kept = np.concatenate([np.empty(0, int), *inner])
         self.seconds = len(self.kept) * stride * grid.step
         hertz, gain = sosfreqz(self._sections, np.linspace(0, min(4 * cutoff, 0.5 / grid.step), 200), fs=1 / grid.step)
@@ -43,17 +43,17 @@ class _Band:
         from scipy.signal import sosfiltfilt
 
         smoothed = np.zeros_like(values)
-        for part in self._stretches:
+        for part in self._segments:
             smoothed[part] = sosfiltfilt(self._sections, values[part], padlen=2 * self._edge)
         return smoothed
 
-    def slope(self, values: Array) -> Array:
+    def derivative(self, values: Array) -> Array:
         return np.convolve(values, np.array([-1, 8, 0, -8, 1]) / (12 * self._grid.step), "same")
 
 
 class _Joint(NamedTuple):
     states: list[Array]
-    """Position, velocity, acceleration and grip."""
+    """Position, velocity, acceleration and the sign of friction."""
     noise: float
     """As a share of the acceleration."""
 
@@ -81,10 +81,10 @@ def prepare(robot: Robot, log: Log, scale: Array, cutoff: float | None) -> Sampl
     if left_out := len(log.times) - len(grid.rows):
         notes.append(f"{left_out:,} samples lack a value or are out of step, and are left out")
     if grid.gaps:
-        notes.append(f"the log is filtered in {grid.gaps + 1:,} stretches, since it has gaps")
+        notes.append(f"the log is filtered in {grid.gaps + 1:,} segments, since it has gaps")
     torques = [band.smooth(grid.resampled(column[grid.rows]))[band.kept] for column in log.efforts.T]
-    q, v, a, grip = (np.column_stack([joint.states[kind] for joint in joints]) for kind in range(4))
-    return Samples(grid.times[band.kept], q, v, a, grip, np.column_stack(torques) * scale, band.cutoff, tuple(notes))
+    q, v, a, signs = (np.column_stack([joint.states[kind] for joint in joints]) for kind in range(4))
+    return Samples(grid.times[band.kept], q, v, a, signs, np.column_stack(torques) * scale, band.cutoff, tuple(notes))
 
 
 def _bands(grid: Grid, cutoff: float | None) -> list[_Band]:
@@ -94,8 +94,8 @@ def _bands(grid: Grid, cutoff: float | None) -> list[_Band]:
     tried = [cutoff] if cutoff else sorted({min(hertz, highest) for hertz in _CUTOFFS}, reverse=True)
     bands = [_Band(grid, hertz) for hertz in tried]
     if len(bands[0].kept) < _LEAST_SAMPLES:
-        longest = max(part.stop - part.start for part in grid.stretches) * grid.step
-        raise InputError(f"it is too short: its longest stretch without a gap is {longest:.3g} s; log some seconds")
+        longest = max(part.stop - part.start for part in grid.segments) * grid.step
+        raise InputError(f"it is too short: its longest segment without a gap is {longest:.3g} s; log some seconds")
     return [band for band in bands if band.seconds > bands[0].seconds / 2 and len(band.kept) >= _LEAST_SAMPLES]
 
 
@@ -104,20 +104,20 @@ def _derive(grid: Grid, band: _Band, log: Log, joint: int, positions: Array, mov
     q = band.smooth(positions)
     if not moving:
         return _Joint([q[band.kept], *np.zeros((3, len(band.kept)))], 0.0)
-    v, noise = band.slope(q), _noise(grid, positions) * np.array(band.noise_gains)
-    a, noise_in_a = band.slope(v), noise[2]
+    v, noise = band.derivative(q), _noise(grid, positions) * np.array(band.noise_gains)
+    a, noise_in_a = band.derivative(v), noise[2]
     if noise_in_a > _CALM * _rms(a[band.kept]) and log.velocities is not None:
         logged = grid.resampled(np.nan_to_num(log.velocities[grid.rows, joint]).clip(-1e6, 1e6))
         smoothed, less = band.smooth(logged), _noise(grid, logged) * band.noise_gains[1]
         if less < noise_in_a and _rms((smoothed - v)[band.kept]) < 0.03 * _rms(v[band.kept]) + 1.5 * noise[1]:
-            v, a, noise_in_a = smoothed, band.slope(smoothed), less
+            v, a, noise_in_a = smoothed, band.derivative(smoothed), less
     states = [values[band.kept] for values in (q, v, a, band.smooth(smooth_sign(v)))]
     return _Joint(states, noise_in_a / max(_rms(states[2]), 1e-12))
 
 
 def _noise(grid: Grid, values: Array) -> float:
     """The deviation of white noise in a smooth signal, from its fourth differences."""
-    return _rms(np.concatenate([np.diff(values[part], 4) for part in grid.stretches])) / 70**0.5
+    return _rms(np.concatenate([np.diff(values[part], 4) for part in grid.segments])) / 70**0.5
 
 
 def _rms(values: Array) -> float:

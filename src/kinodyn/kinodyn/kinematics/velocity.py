@@ -162,8 +162,8 @@ def _scale(robot: Robot, q: Array, velocities: Array, time_step: float | None) -
     """The largest factor up to 1 that keeps `velocities` within the limits, and the joint that sets it."""
     allowed = robot.actuators.speed_limit(q, velocities)
     if time_step is not None:
-        room = np.where(velocities > 0, robot.limits.upper - q, q - robot.limits.lower)
-        allowed = np.minimum(allowed, np.maximum(room, 0) / positive(time_step, "time_step"))
+        to_end = np.where(velocities > 0, robot.limits.upper - q, q - robot.limits.lower)
+        allowed = np.minimum(allowed, np.maximum(to_end, 0) / positive(time_step, "time_step"))
     speeds = np.abs(velocities)
     # A joint at rest but for round-off must not stop the arm when it stands at its limit.
     too_fast = speeds > np.maximum(allowed, 1e-12 * speeds.max())

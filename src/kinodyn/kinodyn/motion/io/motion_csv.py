@@ -42,27 +42,27 @@ def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Points:
     example = ",".join(joint_names) or "position:<joint>"
     table = Table(path, is_position, f"the joints' positions, such as {example}")
     headings = _understood([Heading.of(cell) for cell in table.headings], list(joint_names), known)
-    places: dict[tuple[str, str], int] = {}
-    for place, heading in enumerate(headings):
-        if heading.kind and places.setdefault((heading.kind, heading.joint), place) != place:
+    indices: dict[tuple[str, str], int] = {}
+    for index, heading in enumerate(headings):
+        if heading.kind and indices.setdefault((heading.kind, heading.joint), index) != index:
             raise InputError("two columns hold this; keep one", field=heading.text)
-    names = [joint for kind, joint in places if kind == "position"]
+    names = [joint for kind, joint in indices if kind == "position"]
     if not names:
         raise InputError(f"no column holds a joint's position; expected headings such as {example}")
     kinds = [kind for kind in _QUANTITIES if any(heading.kind == kind for heading in headings)]
-    wanted = [(kind, joint) for kind in kinds for joint in names] + [("time", "")] * (("time", "") in places)
-    for kind, joint in [*wanted, *(("position", joint) for kind, joint in places if kind != "time")]:
-        if (kind, joint) not in places:
+    wanted = [(kind, joint) for kind in kinds for joint in names] + [("time", "")] * (("time", "") in indices)
+    for kind, joint in [*wanted, *(("position", joint) for kind, joint in indices if kind != "time")]:
+        if (kind, joint) not in indices:
             raise InputError("this column is missing", field=f"{kind}:{joint}")
     if unread := [heading.text for heading in headings if heading.text and not heading.kind]:
         warnings.warn(f"{path}: the columns {shown(unread)} are not read", KinodynWarning, stacklevel=6)
 
-    columns = [places[column] for column in wanted]
+    columns = [indices[column] for column in wanted]
     values = table.numbers(columns, max_rows=MAX_POINTS) * [headings[column].factor for column in columns]
     if len(values) < 2:
         raise InputError(f"expected two or more rows of values; got {len(values)}")
     found = dict(zip(kinds, np.hsplit(values[:, : len(kinds) * len(names)], len(kinds)), strict=True))
-    times = values[:, -1] if ("time", "") in places else None
+    times = values[:, -1] if ("time", "") in indices else None
     return Points(names, times, found["position"], *map(found.get, _QUANTITIES[1:]))  # type: ignore[arg-type]
 
 
@@ -73,19 +73,19 @@ def _folded(name: str) -> str:
 def _understood(headings: list[Heading], joint_names: list[str], known: dict[str, str]) -> list[Heading]:
     """With bare headings given their kind, and joints spelt as the robot spells them."""
     numbered = {}
-    for place, heading in enumerate(headings):
+    for index, heading in enumerate(headings):
         name = known.get(heading.joint) or known.get(_folded(heading.joint))
         if name is not None and heading.kind != "time":
-            headings[place] = heading._replace(kind=heading.kind or "position", joint=name)
+            headings[index] = heading._replace(kind=heading.kind or "position", joint=name)
         elif not heading.kind and heading.joint.lower() == "t":
-            headings[place] = heading._replace(kind="time", joint="")
+            headings[index] = heading._replace(kind="time", joint="")
         elif not heading.kind and joint_names and (match := _NUMBERED.fullmatch(heading.joint.lower())):
-            numbered[place] = _LETTERS.get(match[1], "position"), int(match[2])
+            numbered[index] = _LETTERS.get(match[1], "position"), int(match[2])
     if any(heading.kind == "position" for heading in headings) or not numbered:
         return headings
     numbers = sorted({number for _, number in numbered.values()})
     if numbers[0] > 1 or numbers != list(range(numbers[0], numbers[0] + len(joint_names))):
         raise InputError(f"expected {len(joint_names)} joints, numbered in order; got the numbers {shown(numbers)}")
-    for place, (kind, number) in numbered.items():
-        headings[place] = headings[place]._replace(kind=kind, joint=joint_names[number - numbers[0]])
+    for index, (kind, number) in numbered.items():
+        headings[index] = headings[index]._replace(kind=kind, joint=joint_names[number - numbers[0]])
     return headings

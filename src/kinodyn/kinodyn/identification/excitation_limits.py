@@ -3,6 +3,7 @@
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.collision.checker import ValidityTest
 from kinodyn.goal import Task
 from kinodyn.verification.checks.speed_envelope import allowed_speed
 
@@ -10,7 +11,7 @@ _BASIS = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) 
 _SLOPE = np.diag([1.0, 2, 3], 1)
 _DENSE = np.arange(40) / 40  # of each span
 _EDGE = 0.03  # of a joint's range, kept free at each end
-_MARGINS = (0.02, 0.005, 0.0)  # [m] beyond the goal's clearance: the first that the start has
+_PADDINGS = (0.02, 0.005, 0.0)  # [m] beyond the goal's clearance: the first that the start has
 _STRIDE = 0.04  # [rad or m] between postures that are tested for collisions
 
 
@@ -22,13 +23,15 @@ def spline_states(points: Array, span: float, shares: Array) -> Array:
     return (weights[:, None] @ windows).reshape(3, -1, points.shape[1])
 
 
-class Room:
-    """Position and rate limits hold everywhere, by the control points. The rest is tested at samples."""
+class ExcitationLimits:
+    """Position and rate limits hold everywhere, by the control points. The rest is tested at samples.
+
+    `span` [s] is the time between knots, and `share` how much of each rate limit may be used.
+    """
 
     def __init__(self, task: Task, span: float, share: float) -> None:
-        from kinodyn.collision.exact.postures import PostureTest
-
-        self.span, self._task = span, task
+        self.span = span
+        self._task = task
         robot, limits, start = task.robot, task.limits, task.start
         farthest = np.where(robot.prismatic, 1.0, np.pi)
         lower, upper = np.maximum(limits.lower, start - farthest), np.minimum(limits.upper, start + farthest)
@@ -40,12 +43,7 @@ class Room:
         self._bounds = [(np.minimum(lower + edge, start), np.maximum(upper - edge, start)), *((-r, r) for r in rates)]
         holding = np.abs(robot.gravity_torque(start))
         self._effort = holding + 0.98 * share * (limits.effort - holding)
-        self._collisions = None
-        for margin in _MARGINS if task.world.groups else ():
-            margins = [pairs.required + margin for pairs in task.world.groups]
-            self._collisions = PostureTest(task.world, np.abs(start) + farthest, margins)
-            if not self._collisions.collides(start):
-                break
+        self._collisions = _validity_test(task, np.abs(start) + farthest)
 
     def bump_sizes(self, points: Array, bump: Array) -> tuple[Array, Array]:
         """For each joint, the least and the most multiple of `bump` (K,) that may be added to `points`."""
@@ -75,3 +73,15 @@ class Room:
             return True
         travelled = np.cumsum(np.abs(v).max(axis=1)) * self.span / len(_DENSE)
         return not any(map(self._collisions.collides, q[np.unique(travelled // _STRIDE, return_index=True)[1]]))
+
+
+def _validity_test(task: Task, extent: Array) -> ValidityTest | None:
+    """With the most padding that the start has. None if no pair can collide."""
+    groups = len(task.checker.pairs.groups)
+    if not groups:
+        return None
+    for padding in _PADDINGS:
+        test = task.checker.validity(extent, [padding] * groups)
+        if not test.collides(task.start):
+            break
+    return test
