@@ -6,10 +6,10 @@ from scipy.spatial import ConvexHull
 from kinodyn import InputError, Payload, Scene, load_robot
 from kinodyn.collision.arm import arm_of
 from kinodyn.collision.exact.contacts import contacts
-from kinodyn.collision.exact.distance_query import Gauge
-from kinodyn.collision.exact.hulls import convex_hull, points_around
 from kinodyn.collision.exact.postures import PostureTest
-from kinodyn.collision.world import World
+from kinodyn.collision.pairs import CollisionPairs
+from kinodyn.collision.shapes.distance_query import DistanceQuery
+from kinodyn.collision.shapes.hulls import convex_hull, points_around
 from support.chains import joint, link, random_positions, urdf
 from support.example_robots import ROBOTS, peer_arm
 from support.scenes import BruteForce, boxes_mesh, collision, gantry, random_obstacles, shaped_chain, write_obj
@@ -109,13 +109,13 @@ def test_the_pieces_of_a_concave_link_enclose_its_mesh_more_tightly_than_its_hul
 @pytest.mark.parametrize("seed", range(4))
 def test_the_optimisers_slopes_are_those_of_finite_differences(seed):
     robot, rng = shaped_chain(seed), np.random.default_rng(seed)
-    world, posture = World(robot, Scene(random_obstacles(rng, 2))), random_positions(robot, rng)
+    world, posture = CollisionPairs(robot, Scene(random_obstacles(rng, 2))), random_positions(robot, rng)
     postures = posture + 1e-3 * np.vstack([np.zeros(robot.dof), np.eye(robot.dof), -np.eye(robot.dof)])
     for pairs in world.groups:
-        found = contacts(pairs, Gauge(pairs.arm.linkage.poses(postures)), np.arange(len(pairs)), 100.0)
-        rooms = found.room.reshape(len(postures), -1)
+        found = contacts(pairs, DistanceQuery(pairs.arm.linkage.poses(postures)), np.arange(len(pairs)), 100.0)
+        rooms = found.distance.reshape(len(postures), -1)
         differences = (rooms[1 : 1 + robot.dof] - rooms[1 + robot.dof :]).T / 2e-3
-        errors = np.abs(found.slope[found.sample == 0] - differences).max(axis=1)
+        errors = np.abs(found.jacobian[found.sample == 0] - differences).max(axis=1)
         assert np.quantile(errors, 0.8) < 5e-3  # a distance has kinks
 
 
@@ -123,9 +123,9 @@ def test_the_quick_test_of_postures_agrees_with_the_distances():
     robot, rng = load_robot("fr3"), np.random.default_rng(0)
     allowed = [[name, "obstacle 1"] for name in ("fr3_link2", "fr3_link3", "fr3_link4")]
     obstacles = [{"sphere": 0.15, "position": [0, 0, 0.6]}, *random_obstacles(rng, 4)]
-    world = World(robot, Scene(obstacles, clearance=0.03, allowed_collisions=allowed))
-    test, postures = PostureTest(world, np.full(7, 5.0), [0.0, 0.0]), random_positions(robot, rng, 150)
-    expected = [world.collision(posture) is not None for posture in postures]
+    scene = Scene(obstacles, clearance=0.03, allowed_collisions=allowed)
+    test, postures = PostureTest(CollisionPairs(robot, scene), np.full(7, 5.0), [0.0, 0.0]), random_positions(robot, rng, 150)
+    expected = [scene.collision(robot, posture) is not None for posture in postures]
     assert [test.collides(posture) for posture in postures] == expected
     assert 20 < sum(expected) < 130
 

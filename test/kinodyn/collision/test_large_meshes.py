@@ -7,8 +7,8 @@ import pytest
 from scipy.spatial import ConvexHull
 
 from kinodyn import Goal, Planner, PlanningError, Refusal, Scene
-from kinodyn.collision.exact.hulls import convex_hull
-from kinodyn.collision.exact.surface import Surface
+from kinodyn.collision.shapes.hulls import convex_hull
+from kinodyn.collision.shapes.surface import Surface
 from kinodyn.model import Mesh
 from kinodyn.model.interruption import interruptible
 from support.mesh_files import binary_stl, obj, ring

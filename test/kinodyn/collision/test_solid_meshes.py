@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from kinodyn import Scene
-from kinodyn.collision.exact.surface import Surface
+from kinodyn.collision.shapes.surface import Surface
 from kinodyn.model import Mesh
 from support.mesh_files import binary_stl, ring
 from support.scenes import boxes_mesh, gantry

@@ -7,10 +7,10 @@ from numpy.testing import assert_allclose
 
 from kinodyn import InputError, Motion, Scene, load_robot, verify
 from kinodyn.collision.arm import arm_of
-from kinodyn.collision.exact.advancement import interpolate
-from kinodyn.collision.exact.broad_phase import SelfPairs
-from kinodyn.collision.exact.distance_query import Gauge
-from kinodyn.collision.exact.solids import placed
+from kinodyn.collision.broad_phase import SelfPairs
+from kinodyn.collision.path import interpolate
+from kinodyn.collision.shapes.distance_query import DistanceQuery
+from kinodyn.collision.shapes.solids import placed
 from kinodyn.verification.checks.collisions import path_of
 from support.chains import joint, link, random_chain, random_positions, urdf
 from support.motions import goal_of, kinds, scipy_curve, stops
@@ -169,7 +169,7 @@ def test_the_pairs_that_the_bundled_srdfs_say_never_touch_do_not(name, outer, in
     centres, half, corners = np.zeros((1, robot.dof)), np.pi, np.zeros((2 ** len(joints), robot.dof))
     corners[:, joints] = list(itertools.product((-1, 1), repeat=len(joints)))
     while len(centres):
-        gauge, needed = Gauge(arm.linkage.poses(centres)), half * levers.sum()
+        gauge, needed = DistanceQuery(arm.linkage.poses(centres)), half * levers.sum()
         distances = np.array([gauge.at_least(k, *pairs.solids(0), needed, 0.0) for k in range(len(centres))])
         assert distances.min() > 0
         half /= 2

@@ -10,12 +10,12 @@ from functools import cached_property
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.distance_query import Gauge
-from kinodyn.collision.exact.solids import Form, Solid
-from kinodyn.collision.exact.surface import surface_of
 from kinodyn.collision.link_pairs import POSTURES_TRIED, RIGID, LinkPairs, link_pairs, touch
 from kinodyn.collision.linkage import Linkage
 from kinodyn.collision.omissions import unseen_links
+from kinodyn.collision.shapes.distance_query import DistanceQuery
+from kinodyn.collision.shapes.solids import Form, Solid
+from kinodyn.collision.shapes.surface import surface_of
 from kinodyn.errors import InputError
 from kinodyn.model import Geometry, Robot
 from kinodyn.model.obstacles import Obstacle
@@ -75,15 +75,15 @@ class Arm:
     @cached_property
     def pairs(self) -> list[tuple[int, int]]:
         """Indices into `solids`."""
-        carried = [(a, b) for a in self.payload for b in self.links.solids if a.frame > b.frame]
+        carried = [(a, b) for a in self.payload for b in self.links.solids if a.frame != b.frame]
         return [(self.solids.index(a), self.solids.index(b)) for a, b in self.links.pairs.checked + carried]
 
     @cached_property
     def skipped(self) -> dict[str, list[tuple[str, str]]]:
         """By reason, the names of the pairs that may collide and are not among `pairs`."""
-        gauge = Gauge(self.linkage.poses(np.zeros((1, len(self.linkage.axes)))))
+        query = DistanceQuery(self.linkage.poses(np.zeros((1, len(self.linkage.axes)))))
         held = [(a, b) for a in self.links.solids for b in self.payload if a.frame == b.frame]
-        touching = [(a.name, b.name) for a, b in held if touch(gauge, a, b)]
+        touching = [(a.name, b.name) for a, b in held if touch(query, a, b)]
         skipped = self.links.pairs.skipped
         return skipped | {RIGID: skipped.get(RIGID, []) + touching}
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.collision.clearance import TOUCHING
-from kinodyn.collision.exact.distance_query import Gauge
-from kinodyn.collision.exact.solids import Solid
+from kinodyn.collision.shapes.distance_query import DistanceQuery
+from kinodyn.collision.shapes.solids import Solid
 from kinodyn.model.description.tree import Tree
 
 POSTURES_TRIED = 200
@@ -34,7 +34,7 @@ def link_pairs(
 
     `moving` names the joints that move, and `poses` (K, n + 1, 4, 4) are the joints' frames in random postures.
     """
-    gauge = Gauge(poses)
+    query = DistanceQuery(poses)
     joints_between = {} if disabled else dict(_joined_by_bare_links(tree, {solid.name for solid in solids}, moving))
     pairs = LinkPairs([], {})
     for a, b in itertools.combinations(sorted(solids, key=lambda solid: -solid.frame), 2):
@@ -42,10 +42,10 @@ def link_pairs(
         if names in disabled:
             continue
         if a.frame == b.frame:
-            if touch(gauge, a, b):
+            if touch(query, a, b):
                 pairs.skipped.setdefault(RIGID, []).append((b.name, a.name))
             continue
-        reason = None if disabled else _reason_to_skip(gauge, a, b, joints_between.get(names))
+        reason = None if disabled else _reason_to_skip(query, a, b, joints_between.get(names))
         if reason is None:
             pairs.checked.append((a, b))
         else:
@@ -53,21 +53,21 @@ def link_pairs(
     return pairs
 
 
-def touch(gauge: Gauge, a: Solid, b: Solid) -> bool:
-    """Whether two solids collide in the first posture of `gauge`."""
-    return gauge.at_least(0, a, b, TOUCHING, TOUCHING) < TOUCHING or gauge.nested(0, a, b)
+def touch(query: DistanceQuery, a: Solid, b: Solid) -> bool:
+    """Whether two solids collide in the first posture of `query`."""
+    return query.at_least(0, a, b, TOUCHING, TOUCHING) < TOUCHING or query.nested(0, a, b)
 
 
-def _reason_to_skip(gauge: Gauge, a: Solid, b: Solid, joints_between: float | None) -> str | None:
-    samples = range(len(gauge.poses))
+def _reason_to_skip(query: DistanceQuery, a: Solid, b: Solid, joints_between: float | None) -> str | None:
+    samples = range(len(query.poses))
     if joints_between is not None:
         if joints_between <= 1:
             return NEIGHBOURS
         # Only their places tell the housings of a wrist from a carriage and a post that hang on one bare link.
-        near = [gauge.at_least(sample, a, b, _JOINED, -np.inf) < _JOINED for sample in samples]
+        near = [query.at_least(sample, a, b, _JOINED, -np.inf) < _JOINED for sample in samples]
         if np.mean(near) > 0.9:
             return NEIGHBOURS
-    if all(gauge.at_least(sample, a, b, TOUCHING, TOUCHING) < TOUCHING for sample in samples):
+    if all(query.at_least(sample, a, b, TOUCHING, TOUCHING) < TOUCHING for sample in samples):
         return ALWAYS_TOUCHING
     return None
 

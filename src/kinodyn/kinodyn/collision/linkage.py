@@ -6,16 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.solids import Solid, placed
+from kinodyn.collision.shapes.solids import Solid, placed
 from kinodyn.model import Robot
+from kinodyn.model.joint_tree import JointTree
 from kinodyn.spatial import skew
 
 
 class Linkage:
-    """A robot's chain, from the joint placements of its Pinocchio model."""
+    """A robot's tree of joints, from the joint placements of its Pinocchio model."""
 
     def __init__(self, robot: Robot) -> None:
         self.axes, self.prismatic = robot.axes, robot.prismatic
+        tree = JointTree.of(robot.pinocchio)
+        self.parents, self.support = tree.parents, tree.support
         self.placements = np.array([placement.homogeneous for placement in robot.pinocchio.jointPlacements][1:])
         twists = np.zeros((robot.dof, 4, 4))
         twists[:, :3, :3] = skew(self.axes) * ~self.prismatic[:, None, None]
@@ -33,9 +36,9 @@ class Linkage:
         factors[..., 2] -= np.cos(angles)
         steps = (factors @ self._terms).reshape(dof, count, 4, 4)
         poses = np.empty((dof + 1, count, 4, 4))
-        poses[0], poses[1] = np.eye(4), steps[0]
-        for joint in range(1, dof):
-            np.matmul(poses[joint], steps[joint], out=poses[joint + 1])
+        poses[0] = np.eye(4)
+        for joint, parent in enumerate(self.parents):
+            np.matmul(poses[parent], steps[joint], out=poses[joint + 1])
         return poses.swapaxes(0, 1)
 
     def speeds_along(self, poses: Array, samples: NDArray[np.intp], points: Array, directions: Array) -> Array:
@@ -51,25 +54,31 @@ class Linkage:
     def reach(self, solids: Sequence[Solid], slide: Array) -> tuple[Array, Array]:
         """Bounds that hold in every posture whose sliding joints are within ±`slide` (n,).
 
-        Returns levers (solids, n): how fast [m/s] unit speed of a joint moves any point of a solid, as seen from the
-        joint's other side; and balls (solids, 4): the centre and radius of a ball that the solid never leaves.
+        Returns motion bounds (solids, n): how fast [m/s] unit speed of a joint moves any point of a solid, as seen
+        from the joint's other side; and balls (solids, 4): the centre and radius of a ball that the solid
+        never leaves.
         """
-        dof, backwards = len(self.axes), np.linalg.inv(self.placements)
-        levers, balls = np.zeros((len(solids), dof)), np.zeros((len(solids), 4))
+        bounds, balls = np.zeros((len(solids), len(self.axes))), np.zeros((len(solids), 4))
         for index, solid in enumerate(solids):
-            points, radius = solid.hull.points, 0.0
-            for joint in range(solid.frame, dof):
-                points = placed(points, backwards[joint])
-                levers[index, joint], points, radius = self._swept(joint, points, radius, slide[joint])
-            points, radius = solid.hull.points, 0.0
-            for joint in reversed(range(solid.frame)):
-                levers[index, joint], points, radius = self._swept(joint, points, radius, slide[joint])
-                points = placed(points, self.placements[joint])
-            (balls[index, :3],), balls[index, 3] = _ball(points, radius)
-        return levers, balls
+            # Outwards through the tree: each joint that is crossed sweeps what has been swept so far.
+            pending = [(solid.frame, solid.hull.points, 0.0, -1)]
+            while pending:
+                frame, points, radius, crossed = pending.pop()
+                if frame == 0:
+                    (balls[index, :3],), balls[index, 3] = _ball(points, radius)
+                elif crossed != frame - 1:
+                    joint = frame - 1
+                    bounds[index, joint], swept, wider = self._swept(joint, points, radius, slide[joint])
+                    pending.append((self.parents[joint], placed(swept, self.placements[joint]), wider, joint))
+                for joint, parent in enumerate(self.parents):
+                    if parent == frame and joint != crossed:
+                        seen = placed(points, np.linalg.inv(self.placements[joint]))
+                        bounds[index, joint], swept, wider = self._swept(joint, seen, radius, slide[joint])
+                        pending.append((joint + 1, swept, wider, joint))
+        return bounds, balls
 
     def _swept(self, joint: int, points: Array, radius: float, slide: float) -> tuple[float, Array, float]:
-        """For all within `radius` of the hull of `points`: its lever, and such a bound of all that it sweeps."""
+        """For all within `radius` of the hull of `points`: its motion bound, and such a ball of all that it sweeps."""
         axis = self.axes[joint]
         if self.prismatic[joint]:
             points = np.concatenate([points - slide * axis, points + slide * axis])

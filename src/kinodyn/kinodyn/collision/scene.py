@@ -4,19 +4,19 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kinodyn.collision.clearance import Clearance
+from kinodyn.collision.contents import SceneContents
 from kinodyn.collision.moveit_scene import parse_moveit_scene
+from kinodyn.collision.world import checker_for
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, number, read_document, read_text, shown
 from kinodyn.model import Robot
 from kinodyn.model.obstacles import Obstacle, read_name
-
-if TYPE_CHECKING:
-    from kinodyn.collision.clearance import Clearance
 
 MAX_OBSTACLES = 10_000
 MAX_ALLOWED_PAIRS = 10_000
@@ -24,18 +24,13 @@ MAX_CLEARANCE = 10.0  # [m]
 
 
 @dataclass(frozen=True, init=False)
-class Scene:
+class Scene(SceneContents):
     """Obstacles in the root link's frame, and the rules for keeping clear of them and of the arm itself.
 
     The arguments are the goal keys of the same names; see docs/obstacles.md. `obstacles` is a list of maps and of
     scene files, or one such file. `clearance` [m] is kept from obstacles, while links only must not touch each other.
     `self_collision` of None checks the links that have shapes, and True insists on all of them.
     """
-
-    obstacles: tuple[Obstacle, ...]
-    clearance: float
-    self_collision: bool | None
-    allowed_collisions: tuple[tuple[str, str], ...]
 
     def __init__(
         self,
@@ -54,11 +49,9 @@ class Scene:
             allowed_collisions=read_allowed_pairs(allowed_collisions),
         )
 
-    def collision(self, robot: Robot, positions: ArrayLike | Mapping[str, float]) -> "Clearance | None":
+    def collision(self, robot: Robot, positions: ArrayLike | Mapping[str, float]) -> Clearance | None:
         """The two bodies that are furthest within their clearance in one posture, or None if the posture is free."""
-        from kinodyn.collision.world import world_of
-
-        return world_of(robot, self).collision(robot.joint_vector(positions, "positions"))
+        return checker_for(robot, self).deepest(robot.joint_vector(positions, "positions"))
 
 
 def read_obstacles(value: object, field: str = "obstacles", folder: Path | None = None) -> tuple[Obstacle, ...]:
@@ -97,6 +90,7 @@ def load_obstacles(path: FilePath) -> tuple[Obstacle, ...]:
 
 
 def read_clearance(value: object, field: str = "clearance") -> float:
+    """[m]"""
     if not 0 <= (clearance := number(value, field)) <= MAX_CLEARANCE:
         raise InputError(f"must be from 0 to {MAX_CLEARANCE:g} m, not {clearance:g}", field=field)
     return clearance

@@ -1,137 +1,144 @@
-"""`World`: a scene applied to one robot."""
+"""`World`: a robot among obstacles, kept from one goal to the next and changed in place."""
 
-from __future__ import annotations
-
-import math
-from collections.abc import Iterator
+import threading
+from collections.abc import Hashable
+from dataclasses import replace
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from kinodyn.arrays import Array
-from kinodyn.collision.arm import Arm, arm_of
-from kinodyn.collision.clearance import Clearance
-from kinodyn.collision.exact.broad_phase import ObstaclePairs, Pairs, SelfPairs
-from kinodyn.collision.exact.distance_query import Gauge
-from kinodyn.collision.omissions import listed, listed_pairs
-from kinodyn.collision.scene import Scene
+from kinodyn.collision.contents import SceneContents
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
-from kinodyn.model import Robot
+from kinodyn.model import Payload, Robot
+from kinodyn.model.obstacles import Obstacle
+from kinodyn.spatial import make_pose, quaternion_from_rotation
+
+if TYPE_CHECKING:
+    from kinodyn.collision.checker import CollisionChecker
 
 
 class World:
-    """The pairs of bodies to check: `obstacles` and `own`, each None if there is no such pair.
+    """The `robot` with its payload, and the `scene` in its root link's frame. An object is all shapes of one name.
 
-    `not_checked` says what had to be left out. Raises `InputError` where the scene asks for what cannot be checked.
+    What is prepared of links, payloads and meshes outlives a change. A `checker` that was taken before a change stays
+    as it was, so a running plan never sees half of one.
     """
 
-    def __init__(self, robot: Robot, scene: Scene) -> None:
-        self.robot, self.scene = robot, scene
-        self.obstacles: ObstaclePairs | None = None
-        self.own: SelfPairs | None = None
-        self.not_checked: list[str] = []
-        self.checks_itself = False
-        allowed = _allowed_pairs(robot, scene)
-        if scene.self_collision is False:
-            self.not_checked.append("self_collision: the goal turns it off")
-        if scene.self_collision is False and not scene.obstacles:
-            return
-        arm = arm_of(robot)
-        self._admit(arm)
-        names = [solid.name for solid in arm.solids]
-        if scene.self_collision is not False:
-            self.checks_itself = bool(arm.links.solids)
-            pairs = [(a, b) for a, b in arm.pairs if (names[a], names[b]) not in allowed] if allowed else arm.pairs
-            self.own = SelfPairs(arm, pairs) or None
-            self._list_skipped_links(arm, allowed)
-        if scene.obstacles:
-            checked = np.ones((len(names), len(scene.obstacles)), dtype=bool)
-            for row, name in enumerate(names if allowed else ()):
-                checked[row] &= [(name, obstacle.name) not in allowed for obstacle in scene.obstacles]
-            moves = arm.frames[:, None] > 0
-            self.obstacles = ObstaclePairs(robot, arm, scene.obstacles, checked & moves, scene.clearance) or None
-            self._list_standing_contacts(arm, checked & ~moves)
+    def __init__(self, robot: Robot, scene: SceneContents | None = None) -> None:
+        self.robot = robot
+        self.scene = scene or SceneContents()
+        self._lock = threading.Lock()
+        self._kept: tuple[Hashable, CollisionChecker] | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Robot, SceneContents]]:
+        return World, (self.robot, self.scene)
 
     @property
-    def groups(self) -> list[Pairs]:
-        return [pairs for pairs in (self.obstacles, self.own) if pairs is not None]
+    def checker(self) -> "CollisionChecker":
+        """For the world as it is now. Raises `InputError` if the scene does not fit the robot."""
+        with self._lock:
+            robot, scene = self.robot, self.scene
+        return self.checker_for(robot, scene)
 
-    def collision(self, posture: Array) -> Clearance | None:
-        """The pair that is furthest within its clearance in `posture` (n,), or None if there is none."""
-        found = [
-            (pairs.required - each.distance, each) for pairs in self.groups for each in _collisions(pairs, posture)
-        ]
-        return max(found, key=lambda entry: entry[0])[1] if found else None
+    def checker_for(self, robot: Robot, scene: SceneContents) -> "CollisionChecker":
+        """For this robot with another payload, in `scene`. The latest is used again while no shape differs."""
+        # Coal takes a while to import.
+        from kinodyn.collision.exact.checker import ExactChecker
+        from kinodyn.collision.pairs import CollisionPairs
 
-    def explain(self, found: Clearance) -> str:
-        """A collision in the user's terms."""
-        if found.distance > 0 and self.scene.clearance and found.second in (each.name for each in self.scene.obstacles):
-            return f"{found}, within the clearance of {1e3 * self.scene.clearance:g} mm"
-        return str(found)
+        key = (robot.geometry, robot.payload and robot.payload.shape, scene)
+        kept = self._kept
+        if kept is not None and kept[0] == key:
+            return kept[1]
+        checker = ExactChecker(CollisionPairs(robot, scene))
+        # A mesh file may change between two goals.
+        reads_files = any(isinstance(shape.mesh, str) for shape in (*scene.obstacles, *_carried(robot)))
+        self._kept = None if reads_files else (key, checker)
+        return checker
 
-    def _admit(self, arm: Arm) -> None:
-        """Refuse what was asked for and cannot be checked, and list what is left out of the default."""
-        scene, links = self.scene, arm.links
-        asked = "self_collision" if scene.self_collision else "obstacles" if scene.obstacles else None
-        for link, fault in links.faults.items():
-            if scene.self_collision or (scene.obstacles and links.frames[link]):
-                raise InputError(f"{fault.cause}. The key {asked} needs it", field=fault.field, file=fault.file)
-        if (scene.self_collision and not links.solids) or (scene.obstacles and not arm.frames.any()):
-            cause = f"cannot be checked: no moving link of {self.robot.name} has a <collision> shape"
-            raise InputError(cause, field=asked)
-        if links.faults:
-            first = next(iter(links.faults.values()))
-            what = "collisions" if scene.obstacles else "self_collision"
-            self.not_checked.append(f"{what} of {listed(links.faults)}: {first.cause}")
-        self.not_checked += links.not_checked
-        if self.robot.payload is not None and not self.robot.payload.shape:
-            self.not_checked.append("collisions of the payload: it has no shape")
+    def add(self, *obstacles: Obstacle) -> None:
+        """Put `obstacles` in the scene, in place of any objects of the same names."""
+        names = {obstacle.name for obstacle in obstacles}
+        with self._lock:
+            self._set_obstacles(*(each for each in self.scene.obstacles if each.name not in names), *obstacles)
 
-    def _list_skipped_links(self, arm: Arm, allowed: set[tuple[str, str]]) -> None:
-        for reason, pairs in arm.skipped.items():
-            unasked = [pair for pair in pairs if pair not in allowed]
-            if unasked:
-                self.not_checked.append(f"self_collision of {listed_pairs(unasked)}: {reason}")
+    def remove(self, name: str) -> None:
+        """Take an object out of the scene, with its allowed collisions."""
+        with self._lock:
+            _, others = _split(self.scene.obstacles, name)
+            allowed = tuple(pair for pair in self.scene.allowed_collisions if name not in pair)
+            self.scene = SceneContents(others, self.scene.clearance, self.scene.self_collision, allowed)
 
-    def _list_standing_contacts(self, arm: Arm, checked: NDArray[np.bool_]) -> None:
-        """A base on its table is no fault of a motion, but the report names it."""
-        pairs = ObstaclePairs(self.robot, arm, self.scene.obstacles, checked, self.scene.clearance)
-        names = [(found.first, found.second) for found in _collisions(pairs, np.zeros(self.robot.dof))]
-        if names:
-            self.not_checked.append(f"obstacles for {listed_pairs(names)}: they collide, but the link never moves")
+    def move(self, name: str, position: ArrayLike, orientation: ArrayLike | None = None) -> None:
+        """Put an object's first shape at `position` [m] and, if given, `orientation` (x y z w). The rest follows."""
+        with self._lock:
+            own, others = _split(self.scene.obstacles, name)
+            pose = make_pose(position, own[0].orientation if orientation is None else orientation)
+            self._set_obstacles(*others, *_moved(own, pose @ np.linalg.inv(own[0].pose)))
 
+    def attach(self, name: str, posture: ArrayLike, mass: float = 0.0) -> None:
+        """Grip an object in `posture` (n,): it joins the payload, with `mass` [kg] at its first shape's origin."""
+        with self._lock:
+            own, others = _split(self.scene.obstacles, name)
+            held = _moved(own, np.linalg.inv(self.robot.fk(posture)).astype(float))
+            payload = _with_point_mass(self.robot.payload, mass, held[0], (*_carried(self.robot), *held))
+            self.robot = self.robot.with_payload(payload)
+            self._set_obstacles(*others)
 
-def _collisions(pairs: Pairs, posture: Array) -> Iterator[Clearance]:
-    gauge = Gauge(pairs.arm.linkage.poses(posture[None]))
-    for pair in pairs.near(gauge.poses, np.arange(len(pairs)), pairs.required)[1].tolist():
-        a, b = pairs.solids(pair)
-        if gauge.at_least(0, a, b, pairs.required, -math.inf) >= pairs.required and not gauge.nested(0, a, b):
-            continue
-        distance = gauge.exact(0, a, b)
-        if distance < pairs.required:
-            yield Clearance(distance, a.name, b.name)
+    def detach(self, name: str, posture: ArrayLike, mass: float = 0.0) -> None:
+        """Release an object of `mass` [kg], as it was attached, in `posture` (n,): it then stands in the scene."""
+        with self._lock:
+            own, others = _split(_carried(self.robot), name)
+            standing = _moved(own, self.robot.fk(posture))
+            self.robot = self.robot.with_payload(_with_point_mass(self.robot.payload, -mass, own[0], others))
+            self._set_obstacles(*self.scene.obstacles, *standing)
 
-
-def world_of(robot: Robot, scene: Scene) -> World:
-    """A `World`, kept for the next call unless it reads a mesh file, which may change."""
-    shapes = (*scene.obstacles, *(robot.payload.shape if robot.payload else ()))
-    return World(robot, scene) if any(isinstance(each.mesh, str) for each in shapes) else _kept_world(robot, scene)
-
-
-_kept_world = lru_cache(maxsize=4)(World)
+    def _set_obstacles(self, *obstacles: Obstacle) -> None:
+        scene = self.scene
+        self.scene = SceneContents(obstacles, scene.clearance, scene.self_collision, scene.allowed_collisions)
 
 
-def _allowed_pairs(robot: Robot, scene: Scene) -> set[tuple[str, str]]:
-    """Both orders of each allowed pair."""
-    if not scene.allowed_collisions:
-        return set()
-    shapes = (*(robot.payload.shape if robot.payload else ()), *scene.obstacles)
-    known = dict.fromkeys([*(shape.name for shape in shapes), *robot.link_names])
-    for index, pair in enumerate(scene.allowed_collisions):
-        for name in pair:
-            if name not in known:
-                cause = f"{shown(name)} is no link, obstacle or shape of the payload; {suggestion(name, known)}"
-                raise InputError(cause, field=f"allowed_collisions[{index}]")
-    return {pair for a, b in scene.allowed_collisions for pair in ((a, b), (b, a))}
+def checker_for(robot: Robot, scene: SceneContents) -> "CollisionChecker":
+    """For a caller that keeps no `World` of its own."""
+    return _shared_world(robot).checker_for(robot, scene)
+
+
+_shared_world = lru_cache(maxsize=4)(World)
+
+
+def _carried(robot: Robot) -> tuple[Obstacle, ...]:
+    return robot.payload.shape if robot.payload else ()
+
+
+def _split(shapes: tuple[Obstacle, ...], name: str) -> tuple[tuple[Obstacle, ...], tuple[Obstacle, ...]]:
+    """The shapes of the object `name`, and the others."""
+    own = tuple(shape for shape in shapes if shape.name == name)
+    if not own:
+        names = [shape.name for shape in shapes]
+        raise InputError(f"there is no object {shown(name)}; {suggestion(name, names)}", field="name")
+    return own, tuple(shape for shape in shapes if shape.name != name)
+
+
+def _moved(shapes: tuple[Obstacle, ...], transform: Array) -> tuple[Obstacle, ...]:
+    moved = []
+    for shape in shapes:
+        pose = transform @ shape.pose
+        orientation = tuple(quaternion_from_rotation(pose[:3, :3]).tolist())
+        moved.append(replace(shape, position=tuple(pose[:3, 3].tolist()), orientation=orientation))
+    return tuple(moved)
+
+
+def _with_point_mass(payload: Payload | None, mass: float, at: Obstacle, shape: tuple[Obstacle, ...]) -> Payload | None:
+    """`payload` with `mass` [kg] more at the origin of `at`, by the parallel-axis theorem, and with a new `shape`."""
+    old = payload or Payload(0.0)
+    total = old.mass + mass
+    if abs(total) <= 1e-12 * old.mass:
+        return Payload(0.0, shape=shape) if shape else None
+    offset = at.position - old.com
+    inertia = old.inertia + old.mass * mass / total * (offset @ offset * np.eye(3) - np.outer(offset, offset))
+    inertia[np.abs(inertia) < 1e-12 * np.abs(old.inertia).max()] = 0.0  # round-off must not leave it negative
+    return Payload(total, old.com + mass / total * offset, inertia, shape)

@@ -56,5 +56,5 @@ def conditions(goal: Goal) -> dict[str, Any]:
     """The keys that hold for any way and any timing: the load, the limits and the surroundings."""
     kept = ("payload", "limits", "obstacles", "clearance", "self_collision", "allowed_collisions")
     keys = goal.to_dict()
-    tool = {key: value for key, value in keys.get("tool", {}).items() if key in ("speed", "upright")}
+    tool = _without(keys.get("tool", {}), "retreat", "approach")
     return {key: keys[key] for key in kept if key in keys} | ({"tool": tool} if tool else {})

@@ -1,9 +1,9 @@
 """`Task`: a goal applied to one robot, as plain arrays in joint order."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -12,10 +12,13 @@ from kinodyn.collision import Scene
 from kinodyn.collision.world import World
 from kinodyn.errors import InputError
 from kinodyn.goal import schema
-from kinodyn.goal.goal import Goal
+from kinodyn.goal.fields import GoalFields
 from kinodyn.goal.sections import GoalLimits, Method
 from kinodyn.goal.waypoints import Upright, Waypoint, posture_of, upright_of, waypoints_of
 from kinodyn.model import Limits, Robot
+
+if TYPE_CHECKING:
+    from kinodyn.collision.checker import CollisionChecker
 
 SYMMETRIC_LIMITS = ("velocity", "acceleration", "jerk", "effort", "effort_rate")
 
@@ -27,7 +30,8 @@ class Task:
     A state outside the limits is left as it is: that is a reason for no motion, not bad input.
     """
 
-    goal: Goal
+    goal: Any
+    """The `Goal` that it was resolved from."""
     robot: Robot
     """Carries the goal's payload, or its own where the goal names none."""
     limits: Limits
@@ -50,11 +54,23 @@ class Task:
     """R in ∫τᵀRτ dt, n×n and symmetric."""
     method: Method
     scene: Scene
+    world: World = field(default=None, repr=False)  # type: ignore[assignment]
+    """Keeps what is prepared of the shapes. By default the task has one of its own."""
+
+    def __post_init__(self) -> None:
+        if self.world is None:
+            vars(self)["world"] = World(self.robot, self.scene)
 
     @cached_property
-    def world(self) -> World:
-        """The pairs of bodies that must not collide. Raises `InputError` if the scene does not fit the robot."""
-        return World(self.robot, self.scene)
+    def checker(self) -> "CollisionChecker":
+        """For the robot, its payload and the scene. Raises `InputError` if the scene does not fit the robot."""
+        return self.world.checker_for(self.robot, self.scene)
+
+    @property
+    def is_rest_to_rest(self) -> bool:
+        """Whether no velocity or acceleration other than zero is given at either end."""
+        rates = (self.start_velocity, self.start_acceleration, self.target_velocity, self.target_acceleration)
+        return not any(rate is not None and rate.any() for rate in rates)
 
     @cached_property
     def reachable(self) -> Limits:
@@ -65,10 +81,11 @@ class Task:
         return replace(self.limits, lower=np.minimum(lower, upper), upper=upper)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "world"}
+        return {name: value for name, value in vars(self).items() if name != "checker"}
 
 
-def resolve(goal: Goal, robot: Robot) -> Task:
+def resolve(goal: GoalFields, robot: Robot) -> Task:
+    """`goal` as arrays in `robot`'s joint order. Raises `InputError` on a misfit."""
     rest = frozen(np.zeros(robot.dof))
 
     def rate(value: Any, name: str) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.goal.degrees import degrees_hint
-from kinodyn.goal.goal import Goal
+from kinodyn.goal.fields import GoalFields
 from kinodyn.goal.places import LINE_ANGLE, LINE_TOLERANCE, Cone, Place, Straight, Stroke
 from kinodyn.goal.schema import JointValues
 from kinodyn.model import Limits, Robot
@@ -61,7 +61,7 @@ def posture_of(robot: Robot, value: JointValues | str, name: str) -> Array:
     return robot.named_state(value, name) if isinstance(value, str) else robot.joint_vector(value, name)
 
 
-def waypoints_of(goal: Goal, robot: Robot, start: Array, limits: Limits) -> tuple[Waypoint, ...]:
+def waypoints_of(goal: GoalFields, robot: Robot, start: Array, limits: Limits) -> tuple[Waypoint, ...]:
     """The via points and then the target, with a retreat and an approach as further via points."""
     endless = robot.continuous & np.isinf(limits.lower)  # a goal may give a continuous joint a range
     places: list[tuple[str, Place, float]] = [(f"via[{i}]", via, via.tolerance) for i, via in enumerate(goal.via)]

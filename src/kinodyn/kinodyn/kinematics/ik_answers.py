@@ -34,6 +34,7 @@ class IKAnswer:
 
     @property
     def success(self) -> bool:
+        """Whether `positions` reach the target within the tolerances."""
         return self._result.item(STATUS) == SOLVED
 
     @property

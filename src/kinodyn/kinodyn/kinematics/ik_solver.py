@@ -31,7 +31,7 @@ from kinodyn.model import Robot
 from kinodyn.spatial.checks import finite_array
 
 if TYPE_CHECKING:
-    from kinodyn.collision.world import World
+    from kinodyn.collision.checker import CollisionChecker
 
 Seed: TypeAlias = ArrayLike | Mapping[str, float] | None
 
@@ -113,7 +113,7 @@ class IKSolver:
         answers; it is asked in order, and no more often than needed. Those that collide in `scene` are left out.
         If the list is empty, `solve` says why.
         """
-        world = None if scene is None else self._world(scene)
+        checker = None if scene is None else self._checker(scene)
         count, separation = whole(count, "count", 1, MAX_RESTARTS + 1), positive(separation, "separation")
         pose, start, settings = self._problem(target, seed, options)
         search = self._search
@@ -125,7 +125,7 @@ class IKSolver:
             answer = IKAnswer(results[0].copy())
             apart = results[:, POSITIONS] - answer.positions
             apart = np.abs(apart - turn * np.round(apart / (2 * np.pi))).max(axis=1)
-            is_free = world is None or world.collision(answer.positions) is None
+            is_free = checker is None or checker.deepest(answer.positions) is None
             accepted = is_free and (accept is None or accept(answer.positions))
             if accepted:
                 answers.append(answer)
@@ -174,20 +174,20 @@ class IKSolver:
         """Every iteration of the search for `target`, up to its first answer or its last restart."""
         return self._search.trace(*self._problem(target, seed, options))
 
-    def _world(self, scene: Scene) -> "World":
-        from kinodyn.collision.world import world_of
+    def _checker(self, scene: Scene) -> "CollisionChecker":
+        from kinodyn.collision.world import checker_for
 
         if not isinstance(scene, Scene):
             raise InputError(f"expected a Scene, got {shown(scene)}", field="scene")
-        return world_of(self.robot, scene)
+        return checker_for(self.robot, scene)
 
     def _solve_clear(self, target: Any, seed: Seed, scene: Scene, options: IKOptions) -> IKAnswer:
-        world, answer = self._world(scene), self.solve(target, seed, **options)
-        if not answer or (collision := world.collision(answer.positions)) is None:
+        checker, answer = self._checker(scene), self.solve(target, seed, **options)
+        if not answer or (collision := checker.deepest(answer.positions)) is None:
             return answer
         if others := self.solve_all(target, seed, count=1, scene=scene, **options):
             return others[0]
-        reason = f"every posture that was found collides; in the first, {world.explain(collision)}"
+        reason = f"every posture that was found collides; in the first, {checker.pairs.explain(collision)}"
         return answer._refused(reason, Refusal.IN_COLLISION)
 
     def _solve(self, pose: Array, start: Array, settings: Settings) -> IKAnswer:

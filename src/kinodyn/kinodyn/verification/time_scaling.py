@@ -35,8 +35,9 @@ def _for_torque(task: Task, motion: Motion, verification: Verification) -> float
     peaks, robot = verification.peaks.get("effort"), task.robot
     if peaks is None or not (np.abs(peaks.share) > 1).any():
         return 1.0
-    time, joint, share = (column[np.abs(peaks.share) > 1] for column in peaks)
-    q, v, _ = motion.sample(time)
+    over = np.abs(peaks.share) > 1
+    joint, share = peaks.joint[over], peaks.share[over]
+    q, v, _ = motion.sample(peaks.time[over])
     peak, scale = np.arange(len(joint)), np.sign(share) / task.limits.effort[joint]
     gravity = scale * robot.gravity_torque(q)[peak, joint]
     slower = (v / _FACTORS[:, None, None]).reshape(-1, robot.dof)

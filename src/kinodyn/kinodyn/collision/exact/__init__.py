@@ -1,1 +1,1 @@
-"""Distances between the true shapes, by Coal."""
+"""The `CollisionChecker` that asks Coal about the true shapes."""

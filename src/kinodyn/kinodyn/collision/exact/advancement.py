@@ -1,29 +1,28 @@
-"""The least clearance on a whole path, with a proof that nothing between the samples collides.
+"""Conservative advancement: the least clearance on a whole path, with a proof that nothing between samples collides.
 
-No point of a link moves further than its levers times the joints' travel. So a pair that is d apart in the middle of
-a stretch on which it can close in by m is at least d − m apart on all of it. Stretches where that is not enough are
-split in three, until every one is clear or a sample collides.
+No point of a link moves further than its motion bounds times the joints' travel. So a pair that is d apart
+in the middle of a span on which it can close in by m is at least d − m apart on all of it. Spans where that is not
+enough are split in three, until every one is clear or a sample collides.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
+from kinodyn.collision.broad_phase import Pairs, SelfPairs
 from kinodyn.collision.clearance import Clearance
-from kinodyn.collision.exact.broad_phase import Pairs, SelfPairs
-from kinodyn.collision.exact.distance_query import Gauge
+from kinodyn.collision.path import Finding, Path, interpolate
+from kinodyn.collision.shapes.distance_query import DistanceQuery
 
 _HORIZON = 0.3  # [m] beyond the required distance; further off, only the samples count
 _TRUE_SHAPES = 1e-3  # [m] this near to the required distance, meshes count and not their hulls
 _HULLS_WILL_DO = 0.005  # [m] with this much to spare, more samples of the hulls cost less than the pieces
 _MOST_FIRST_STRETCHES = 64
-_LEAST_MOVEMENT = 1e-7  # [m] a stretch this short that is not clear grazes
+_LEAST_MOVEMENT = 1e-7  # [m] a span this short that is not clear grazes
 _MOST_MEASUREMENTS = 1_000_000
 _BATCH = 4096
 
@@ -37,7 +36,7 @@ class _Care(NamedTuple):
     """[m] The movement between the samples around the nearest one."""
     blur: float
     """[m] By how much hulls may come nearer than the nearest so far, before their pieces are measured."""
-    first_stretch: float
+    first_span: float
     """[m] The movement between the first samples."""
 
 
@@ -45,45 +44,12 @@ class _Care(NamedTuple):
 _FOR_OBSTACLES, _FOR_THE_ARM = _Care(0.2, 2e-3, 1e-3, 0.0, 0.15), _Care(0.4, 1e-2, 5e-3, 5e-3, 0.25)
 
 
-@dataclass(frozen=True)
-class Path:
-    """`positions(times)` gives (K, n). `travel` (G, n) at the rising `times` (G,) bounds how far each joint moves:
-    between any two instants no further than its linear interpolation rises. Postures are within ±`extent` (n,).
-    """
-
-    positions: Callable[[Array], Array]
-    times: Array
-    travel: Array
-    extent: Array
-
-    @classmethod
-    def through(cls, corners: Array) -> Path:
-        """Straight lines between the postures (G, n). Corner i is at time i."""
-        steps = np.diff(corners, axis=0, prepend=corners[:1])
-        times = np.arange(float(len(corners)))
-        return cls(lambda at: interpolate(at, times, corners), times, np.abs(steps).cumsum(0), np.abs(corners).max(0))
-
-
-class Finding(NamedTuple):
-    """`clear` is proven. A path that is not has a `nearest` within the clearance, or grazes too long to prove."""
-
-    clear: bool
-    nearest: Clearance | None
-
-
-def interpolate(at: Array, times: Array, values: Array) -> Array:
-    """The rows of `values` (G, n), joined by straight lines, at K times: (K, n)."""
-    place = np.interp(at, times, np.arange(len(times)))
-    index = np.minimum(place.astype(np.intp), len(times) - 2)
-    return values[index] + (place - index)[:, None] * (values[index + 1] - values[index])
-
-
-def sweep(pairs: Pairs, path: Path, *, least: bool = True) -> Finding:
+def advance(pairs: Pairs, path: Path, *, least: bool = True) -> Finding:
     """Check `pairs` on all of `path`. Without `least`, it stops at the proof and `nearest` is only what it met."""
-    return _Sweep(pairs, path, least).run()
+    return _Advancement(pairs, path, least).run()
 
 
-class _Stretches(NamedTuple):
+class _Spans(NamedTuple):
     """Each is `middle` ± `half` in the path's progress, from 0 to 1, for one pair that is `distance` apart or more."""
 
     pair: Indices
@@ -92,78 +58,78 @@ class _Stretches(NamedTuple):
     distance: Array
 
 
-class _Sweep:
+class _Advancement:
     def __init__(self, pairs: Pairs, path: Path, least: bool) -> None:
         self.pairs, self.path = pairs, path
         self.care = _FOR_THE_ARM if isinstance(pairs, SelfPairs) else _FOR_OBSTACLES
         self.horizon = pairs.required + (_HORIZON if least else 0.0)
-        self.wanted = self.horizon  # what every stretch must show; it falls as nearer samples are found
+        self.wanted = self.horizon  # what every span must show; it falls as nearer samples are found
         self.least, self.nearest, self.measurements = math.inf, (0, 0.0, 0.0), 0
         self.pinpoint = self.care.pinpoint if least else math.inf
-        self.among, levers = pairs.within_reach(path.extent, self.horizon)
-        self.levers = np.zeros((len(pairs), levers.shape[1]))
-        self.levers[self.among] = levers
+        self.among, bounds = pairs.within_reach(path.extent, self.horizon)
+        self.bounds = np.zeros((len(pairs), bounds.shape[1]))
+        self.bounds[self.among] = bounds
         # Samples are spread evenly in movement, not in time. The second term keeps the progress rising at rest.
-        movement = path.travel @ levers.max(axis=0)
+        movement = path.travel @ bounds.max(axis=0)
         self.length = float(movement[-1])
         progress = movement + np.linspace(0, 1e-6 * self.length + 1e-12, len(movement))
         self.progress = progress / progress[-1]
 
     def run(self) -> Finding:
-        pending = [self._first_stretches()]
+        pending = [self._first_spans()]
         while pending and self.least >= self.pairs.required:
-            stretches = pending.pop()
-            if len(stretches.pair) > _BATCH:
-                for part in np.array_split(np.arange(len(stretches.pair)), 4):
-                    pair, middle, half, distance = stretches
-                    pending.append(_Stretches(pair[part], middle[part], half, distance[part]))
-            elif len(stretches.pair):
-                if self.measurements > _MOST_MEASUREMENTS or stretches.half * self.length < _LEAST_MOVEMENT:
+            spans = pending.pop()
+            if len(spans.pair) > _BATCH:
+                for part in np.array_split(np.arange(len(spans.pair)), 4):
+                    pair, middle, half, distance = spans
+                    pending.append(_Spans(pair[part], middle[part], half, distance[part]))
+            elif len(spans.pair):
+                if self.measurements > _MOST_MEASUREMENTS or spans.half * self.length < _LEAST_MOVEMENT:
                     return self._finding(clear=False)
-                pending.append(self._split(stretches))
+                pending.append(self._split(spans))
         return self._finding(self.least >= self.pairs.required)
 
-    def _first_stretches(self) -> _Stretches:
-        count = math.ceil(self.length / self.care.first_stretch)
+    def _first_spans(self) -> _Spans:
+        count = math.ceil(self.length / self.care.first_span)
         count = min(max(count, 1), _MOST_FIRST_STRETCHES)
         half = 0.5 / count
         middles = np.concatenate([[0.0], (2 * np.arange(count) + 1) * half, [1.0]])
-        gauge, times, travel = self._samples(middles, half)
+        query, times, travel = self._samples(middles, half)
         travel[[0, -1]] = 0  # The ends are samples of their own, since the least clearance is often there.
-        closing = travel @ self.levers[self.among].T
-        sample, pair, bound = self.pairs.near(gauge.poses, self.among, closing + self.horizon)
+        closing = travel @ self.bounds[self.among].T
+        sample, pair, bound = self.pairs.near(query.poses, self.among, closing + self.horizon)
         if not len(sample) and self.pinpoint < math.inf:
-            sample, pair, bound = self.pairs.near(gauge.poses, self.among, math.inf)
+            sample, pair, bound = self.pairs.near(query.poses, self.among, math.inf)
         # Surfaces that never meet cannot pass inside each other, so the start decides that for the whole path.
         for index in pair[(sample == 0) & (bound <= 0)].tolist():
             a, b = self.pairs.solids(index)
-            if gauge.nested(0, a, b):
+            if query.nested(0, a, b):
                 self.least, self.nearest = -math.inf, (index, float(times[0]), 0.0)
-        closing = np.einsum("kj,kj->k", travel[sample], self.levers[pair])
-        return self._measured(gauge, times, middles, half, sample, pair, bound, closing, np.zeros(len(pair), bool))
+        closing = np.einsum("kj,kj->k", travel[sample], self.bounds[pair])
+        return self._measured(query, times, middles, half, sample, pair, bound, closing, np.zeros(len(pair), bool))
 
-    def _split(self, stretches: _Stretches) -> _Stretches:
-        half = stretches.half / 3
-        parents, parent = np.unique(stretches.middle, return_inverse=True)
+    def _split(self, spans: _Spans) -> _Spans:
+        half = spans.half / 3
+        parents, parent = np.unique(spans.middle, return_inverse=True)
         middles = (parents[:, None] + half * np.array([-2, 0, 2])).ravel()
-        gauge, times, travel = self._samples(middles, half)
-        sample, pair = (3 * parent[:, None] + np.arange(3)).ravel(), np.repeat(stretches.pair, 3)
-        closing = np.einsum("kj,kj->k", travel[sample], self.levers[pair])
+        query, times, travel = self._samples(middles, half)
+        sample, pair = (3 * parent[:, None] + np.arange(3)).ravel(), np.repeat(spans.pair, 3)
+        closing = np.einsum("kj,kj->k", travel[sample], self.bounds[pair])
         known = sample % 3 == 1
-        bound = np.where(known, np.repeat(stretches.distance, 3), -math.inf)
-        return self._measured(gauge, times, middles, half, sample, pair, bound, closing, known)
+        bound = np.where(known, np.repeat(spans.distance, 3), -math.inf)
+        return self._measured(query, times, middles, half, sample, pair, bound, closing, known)
 
-    def _samples(self, middles: Array, half: float) -> tuple[Gauge, Array, Array]:
-        """The postures and times of stretches' middles, and each joint's travel to the further end."""
+    def _samples(self, middles: Array, half: float) -> tuple[DistanceQuery, Array, Array]:
+        """The postures and times of spans' middles, and each joint's travel to the further end."""
         path = self.path
         times = np.interp(middles + np.array([[0], [-half], [half]]), self.progress, path.times)
         middle, before, after = interpolate(times.ravel(), path.times, path.travel).reshape(3, len(middles), -1)
         poses = self.pairs.arm.linkage.poses(path.positions(times[0]))
-        return Gauge(poses), times[0], np.maximum(middle - before, after - middle)
+        return DistanceQuery(poses), times[0], np.maximum(middle - before, after - middle)
 
     def _measured(
         self,
-        gauge: Gauge,
+        query: DistanceQuery,
         times: Array,
         middles: Array,
         half: float,
@@ -172,8 +138,8 @@ class _Sweep:
         distance: Array,
         closing: Array,
         known: np.ndarray,
-    ) -> _Stretches:
-        """Measure the stretches whose bound `distance` is not enough, and return those that still are not clear."""
+    ) -> _Spans:
+        """Measure the spans whose bound `distance` is not enough, and return those that still are not clear."""
         required, solids = self.pairs.required, self.pairs.solids
         order = np.flatnonzero(~known)
         order = order[np.argsort(distance[order], kind="stable")]
@@ -188,7 +154,7 @@ class _Sweep:
             if self.pinpoint < math.inf:
                 enough = max(enough, self.least - self.care.blur)
             a, b = solids(index)
-            distance[row] = found = gauge.at_least(k, a, b, enough, required + _TRUE_SHAPES)
+            distance[row] = found = query.at_least(k, a, b, enough, required + _TRUE_SHAPES)
             self.measurements += 1
             if found < self.least and (found < enough or (a.is_hull and b.is_hull) or self.pinpoint == math.inf):
                 self.least, self.nearest = found, (index, float(times[k]), float(middles[k]))
@@ -200,7 +166,7 @@ class _Sweep:
             beside = (pair == nearest_pair) & (np.abs(middles[sample] - nearest_middle) < 1.5 * half)
             unclear |= beside & (closing > self.pinpoint)
         unclear &= closing > 0
-        return _Stretches(pair[unclear], middles[sample[unclear]], half, distance[unclear])
+        return _Spans(pair[unclear], middles[sample[unclear]], half, distance[unclear])
 
     def _finding(self, clear: bool) -> Finding:
         if self.least == math.inf:
@@ -209,5 +175,5 @@ class _Sweep:
         a, b = self.pairs.solids(pair)
         distance = self.least
         if (a.has_mesh or b.has_mesh) and (self.pinpoint < math.inf or not clear):
-            distance = Gauge(self.pairs.arm.linkage.poses(self.path.positions(np.array([time])))).exact(0, a, b)
+            distance = DistanceQuery(self.pairs.arm.linkage.poses(self.path.positions(np.array([time])))).exact(0, a, b)
         return Finding(clear, Clearance(distance, a.name, b.name, time))

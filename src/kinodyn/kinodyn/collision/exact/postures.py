@@ -1,4 +1,4 @@
-"""A quick yes or no for single postures, for the sampling planner. It proves nothing: `sweep` does."""
+"""A quick yes or no for single postures, for the sampling planner. It proves nothing: `advance` does."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,33 +8,32 @@ import numpy as np
 import pinocchio as pin
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.broad_phase import ObstaclePairs, Pairs
-from kinodyn.collision.exact.solids import Part, Solid
-from kinodyn.collision.world import World
+from kinodyn.collision.broad_phase import ObstaclePairs, Pairs
+from kinodyn.collision.pairs import CollisionPairs
+from kinodyn.collision.shapes.solids import Part, Solid
 
 _Detail = Callable[[Solid], Sequence[Part]]
-_HULL_ERROR = 2e-3  # [m] with less room than this, a nearly convex mesh is not taken for its hull
+_HULL_ERROR = 2e-3  # [m] with less padding than this, a nearly convex mesh is not taken for its hull
 
 
 class PostureTest:
-    """Whether a posture within ±`extent` (n,) leaves each group of a world's pairs the `rooms` [m] beyond its due.
+    """Whether a posture within ±`extent` (n,) leaves each group of pairs its `padding` [m] beyond its due.
 
     Hulls are asked first, and finer shapes only where hulls meet. For one thread.
     """
 
-    def __init__(self, world: World, extent: Array, rooms: Sequence[float]) -> None:
-        self.count = 0
-        self._model, self._data = world.robot.pinocchio, world.robot.pinocchio.createData()
+    def __init__(self, checked: CollisionPairs, extent: Array, padding: Sequence[float]) -> None:
+        self._model, self._data = checked.robot.pinocchio, checked.robot.pinocchio.createData()
         self._levels = [
             [
-                self._test(pairs, extent, pairs.required + room, detail)
-                for detail in (_hull, _true_shapes if room < _HULL_ERROR else _shapes)
+                self._test(pairs, extent, pairs.required + pad, detail)
+                for detail in (_hull, _true_shapes if pad < _HULL_ERROR else _shapes)
             ]
-            for pairs, room in zip(world.groups, rooms, strict=True)
+            for pairs, pad in zip(checked.groups, padding, strict=True)
         ]
 
     def collides(self, posture: Array) -> bool:
-        self.count += 1
+        """Whether some pair is too near in `posture` (n,)."""
         for coarse, fine in self._levels:  # noqa: SIM110  (a generator would add a tenth to the time)
             if coarse(posture) and fine(posture):
                 return True

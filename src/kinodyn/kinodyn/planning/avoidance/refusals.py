@@ -18,7 +18,7 @@ def check_posture_for_pose(task: Task, posture: Array, field: str) -> None:
 
 
 def _check(task: Task, posture: Array, lead: str, certain: bool) -> None:
-    if (found := task.world.collision(posture)) is not None:
+    if (found := task.checker.deepest(posture)) is not None:
         hint = f"If they may touch, add [{found.first}, {found.second}] to allowed_collisions."
-        reason = f"{lead}{task.world.explain(found)}. {hint}"
+        reason = f"{lead}{task.checker.pairs.explain(found)}. {hint}"
         raise PlanningError(reason, Refusal.IN_COLLISION, impossible=certain, link=found.first)

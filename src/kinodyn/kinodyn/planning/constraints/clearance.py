@@ -5,8 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
-from kinodyn.collision.exact.contacts import Contacts, contacts
-from kinodyn.collision.exact.distance_query import Gauge
 from kinodyn.goal import Task
 from kinodyn.planning.avoidance.term import SLOTS
 from kinodyn.planning.nlp.block import Block
@@ -39,7 +37,7 @@ class KeepingClear:
         intervals = np.append(np.repeat(np.arange(count), each), count - 1)
         fractions = np.append(np.tile(np.arange(each) / each, count), 1.0)
         postures = spline.at(intervals, fractions)[0]
-        sample, pair, room, slope = _all_contacts(task, postures)
+        sample, pair, room, slope = task.checker.contacts(postures, _WITHIN)
         self.depth = -float(room.min(initial=_WITHIN))
         self._intervals = intervals[:-1:looks]
         self._fractions, self._anchors = fractions[:-1:looks], postures[:-1:looks]
@@ -83,19 +81,6 @@ class KeepingClear:
 
     def worth(self, multipliers: Sequence[Array]) -> dict[str, Array]:
         return {}
-
-
-def _all_contacts(task: Task, postures: Array) -> Contacts:
-    """Of the obstacles and of the arm itself, with the labels numbered through."""
-    groups = task.world.groups
-    gauge, extent = Gauge(groups[0].arm.linkage.poses(postures)), np.abs(postures).max(axis=0)
-    parts, first = [], 0
-    for pairs in groups:
-        among, _ = pairs.within_reach(extent, pairs.required + _WITHIN)
-        found = contacts(pairs, gauge, among, _WITHIN)
-        parts.append(found._replace(label=first + found.label))
-        first += 1 + int(found.label.max(initial=0))
-    return Contacts(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _ranks(groups: Indices, values: Array) -> Indices:

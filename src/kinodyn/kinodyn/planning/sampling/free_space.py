@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.advancement import Path, interpolate, sweep
-from kinodyn.collision.exact.postures import PostureTest
+from kinodyn.collision.path import interpolate
 from kinodyn.goal import Task
 
 _STEP = 0.08  # [m] the most that a link may move between two tested postures; it really moves about half of that
@@ -17,33 +16,35 @@ _TILT_SLACK = 0.1  # [rad] that a guess may lean beyond the goal's angle; the op
 
 def levers_of(task: Task, ends: Array) -> Array:
     """(n,) [m] About how far a unit of each joint can move a link, near the postures `ends` (K, n)."""
-    arm = task.world.groups[0].arm
-    moved = np.arange(task.robot.dof) < arm.frames[:, None]
-    return np.maximum((arm.reach(np.abs(ends).max(axis=0))[0] * moved).max(axis=0), 0.02)
+    return np.maximum(task.checker.motion_bounds(ends), 0.02)
 
 
 class FreeSpace:
     """Around the free postures `ends` (K, n). Moves are tested at samples and, if it is `proving`, on their whole."""
 
     def __init__(self, task: Task, ends: Array) -> None:
-        self.proving = False
+        self.proving, self._count = False, 0
         self.levers = levers_of(task, ends)
-        self._task, self._groups, self._per_step = task, task.world.groups, self.levers / _STEP
+        self._task, self._groups, self._per_step = task, task.checker.pairs.groups, self.levers / _STEP
         limits, lowest, highest = task.limits, ends.min(axis=0), ends.max(axis=0)
         # More than half a turn beyond the ends only repeats postures.
         beyond = np.where(task.robot.prismatic & np.isfinite(limits.upper - limits.lower), np.inf, np.pi)
         self.lower = np.minimum(np.maximum(limits.lower, lowest - beyond), lowest)
         self.upper = np.maximum(np.minimum(limits.upper, highest + beyond), highest)
-        rooms = [pairs.least_room(ends, 2 * _PAD) for pairs in self._groups]
-        self._test = PostureTest(task.world, np.maximum(-self.lower, self.upper), [room / 2 for room in rooms])
-        self.blocked: Callable[[Array], bool] = self._test.collides
+        rooms = task.checker.margins(ends, 2 * _PAD)
+        self._test = task.checker.validity(np.maximum(-self.lower, self.upper), [room / 2 for room in rooms])
+        self.blocked: Callable[[Array], bool] = self._collides
         if task.upright is not None:
-            self.blocked = lambda posture: self._tilt(posture)[0] > _TILT_SLACK or self._test.collides(posture)
+            self.blocked = lambda posture: self._tilt(posture)[0] > _TILT_SLACK or self._collides(posture)
 
     @property
     def tests(self) -> int:
         """How many postures it has tested."""
-        return self._test.count
+        return self._count
+
+    def _collides(self, posture: Array) -> bool:
+        self._count += 1
+        return self._test.collides(posture)
 
     def steps(self, move: Array) -> int:
         return int(np.abs(move) @ self._per_step) + 1
@@ -69,9 +70,8 @@ class FreeSpace:
         return not self.proving or self.is_proven(corners)
 
     def is_proven(self, corners: Array) -> bool:
-        path = Path.through(corners)
-        self._test.count += 50  # about what a proof costs
-        return all(sweep(pairs, path, least=False).clear for pairs in self._groups)
+        self._count += 50  # about what a proof costs
+        return self._task.checker.is_clear(corners)
 
     def righted(self, posture: Array) -> Array:
         """A posture near `posture` that keeps the tool as upright as the goal asks."""

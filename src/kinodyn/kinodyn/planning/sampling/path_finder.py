@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.advancement import interpolate
+from kinodyn.collision.path import interpolate
 from kinodyn.goal import Task
 from kinodyn.planning.routing.route import Route, ends_of
 from kinodyn.planning.sampling.free_space import FreeSpace
@@ -28,7 +28,7 @@ class PathFinder:
         self._lead_in = np.empty((0, task.robot.dof))
         ends = np.vstack([task.start, ends_of(route)])
         # A moving start cannot turn at once, so the search begins where it could have stopped.
-        if task.start_velocity.any() and not task.world.collision(stop := _stopping_point(task)):
+        if task.start_velocity.any() and not task.checker.deepest(stop := _stopping_point(task)):
             self._lead_in, self._starts[0], ends = task.start[None], stop, np.vstack([ends, stop])
         self.space = FreeSpace(task, ends)
         limits = task.limits

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.advancement import interpolate
+from kinodyn.collision.path import interpolate
 from kinodyn.planning.sampling.free_space import FreeSpace
 
 _TRIES = 40

@@ -1,4 +1,4 @@
-"""No collision anywhere on the curve, by Coal on the true shapes."""
+"""No collision anywhere on the curve, by conservative advancement on the true shapes."""
 
 from dataclasses import replace
 from functools import partial
@@ -8,8 +8,9 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.collision import Scene
-from kinodyn.collision.exact.advancement import Finding, Path, sweep
-from kinodyn.collision.world import World, world_of
+from kinodyn.collision.checker import CollisionChecker
+from kinodyn.collision.path import Finding, Path
+from kinodyn.collision.world import checker_for
 from kinodyn.motion.quintic import Curve, bernstein_of_parts
 from kinodyn.motion.report import Fault
 from kinodyn.verification.findings import Findings, Subject
@@ -17,44 +18,45 @@ from kinodyn.verification.findings import Findings, Subject
 _BLOCK = 1024  # intervals at a time, to bound the memory
 _SAME_PATH = 3e-8  # [rad or m] in any coefficient: what rounding the times does, and far less than counts as touching
 
-_latest: WeakKeyDictionary[World, tuple[Array, Array, list[Finding]]] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[CollisionChecker, tuple[Array, Array, list[Finding]]] = WeakKeyDictionary()
 
 
 def check_collisions(subject: Subject, findings: Findings) -> None:
-    world = subject.task.world if subject.task else world_of(subject.robot, Scene())
-    findings.not_checked += world.not_checked
-    if world.scene.obstacles:
+    """Every pair keeps its required distance at every instant. What cannot be checked is listed."""
+    checker = subject.task.checker if subject.task else checker_for(subject.robot, Scene())
+    checked = checker.pairs
+    findings.not_checked += checked.not_checked
+    if checked.scene.obstacles:
         findings.checked.append("obstacles")
-    if world.checks_itself:
+    if checked.checks_itself:
         findings.checked.append("self_collision")
-    if not world.groups:
+    if not checked.groups:
         return
     # The clearance that is reported is the one to the obstacles, where there are any.
-    swept = _swept(world, subject.curve)
-    findings.clearance = swept[0].nearest
-    for pairs, (clear, nearest) in zip(world.groups, swept, strict=True):
+    found = _advanced(checker, subject.curve)
+    findings.clearance = found[0].nearest
+    for pairs, (clear, nearest) in zip(checked.groups, found, strict=True):
         if not clear and nearest is not None:
-            message = world.explain(nearest)
+            message = checked.explain(nearest)
             if nearest.distance >= pairs.required:
                 message += ", and stays too near to show that it keeps clear"
             findings.faults.append(Fault("collision", message, None, nearest.time, nearest.distance, pairs.clearance))
 
 
-def _swept(world: World, curve: Curve) -> list[Finding]:
+def _advanced(checker: CollisionChecker, curve: Curve) -> list[Finding]:
     """For each group of pairs. A planner often checks one path again at a slower pace, which changes only the times."""
     shape = curve.polynomials(slice(None))[0] if len(curve.steps) <= _BLOCK else None
-    if shape is not None and (latest := _latest.get(world)) is not None:
-        old_shape, old_times, swept = latest
+    if shape is not None and (latest := _latest.get(checker)) is not None:
+        old_shape, old_times, found = latest
         if old_shape.shape == shape.shape and np.abs(shape - old_shape).max() <= _SAME_PATH:
             retimed = partial(np.interp, xp=old_times, fp=curve.times)
             return [
-                Finding(clear, near and replace(near, time=float(retimed(near.time or 0.0)))) for clear, near in swept
+                Finding(clear, near and replace(near, time=float(retimed(near.time or 0.0)))) for clear, near in found
             ]
-    path = path_of(curve)
-    swept = [sweep(pairs, path, least=index == 0) for index, pairs in enumerate(world.groups)]
+    found = checker.advance(path_of(curve), nearest=True)
     if shape is not None:
-        _latest[world] = shape, curve.times, swept
-    return swept
+        _latest[checker] = shape, curve.times, found
+    return found
 
 
 def path_of(curve: Curve) -> Path:

@@ -17,7 +17,7 @@ class Tilt(ToolLimit):
 
     @staticmethod
     def limit_in(task: Task) -> float | None:
-        return task.upright and task.upright.angle
+        return None if task.upright is None else task.upright.angle
 
     def vector(self, q: Array, v: Array, a: Array) -> Array:
         upright = self.task.upright

@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.hulls import convex_hull, split_hulls
-from kinodyn.collision.exact.interior import Interior
-from kinodyn.collision.exact.lazy import lazy
-from kinodyn.collision.exact.patches import Patch, patches_of
-from kinodyn.collision.exact.topology import (
+from kinodyn.collision.shapes.hulls import convex_hull, split_hulls
+from kinodyn.collision.shapes.interior import Interior
+from kinodyn.collision.shapes.lazy import lazy
+from kinodyn.collision.shapes.patches import Patch, patches_of
+from kinodyn.collision.shapes.topology import (
     LARGE_MESH,
     Indices,
     components,

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.patches import cross, patches_of
-from kinodyn.collision.exact.seams import seam_width, split_at_junctions, stitched
-from kinodyn.collision.exact.topology import (
+from kinodyn.collision.shapes.patches import cross, patches_of
+from kinodyn.collision.shapes.seams import seam_width, split_at_junctions, stitched
+from kinodyn.collision.shapes.topology import (
     LARGE_MESH,
     Indices,
     components,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.topology import LARGE_MESH, distinct_rows, half_edges
+from kinodyn.collision.shapes.topology import LARGE_MESH, distinct_rows, half_edges
 from kinodyn.model.interruption import checkpoint
 
 _SIDES = 16

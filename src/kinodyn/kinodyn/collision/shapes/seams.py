@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.topology import Indices, components, edge_numbers, half_edges
+from kinodyn.collision.shapes.topology import Indices, components, edge_numbers, half_edges
 from kinodyn.model.interruption import checkpoint
 
 _SEAM_WIDTH = 1e-5  # [m], and in proportion less for a mesh under 0.1 m

@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array, Indices
 from kinodyn.collision.arm import Arm
 from kinodyn.collision.clearance import least_distance
-from kinodyn.collision.exact.distance_query import Gauge
-from kinodyn.collision.exact.solids import Form, Solid
-from kinodyn.collision.exact.surface import Surface, surface_of
+from kinodyn.collision.shapes.distance_query import DistanceQuery
+from kinodyn.collision.shapes.solids import Form, Solid
+from kinodyn.collision.shapes.surface import Surface, surface_of
 from kinodyn.errors import InputError
 from kinodyn.model import Robot
 from kinodyn.model.obstacles import MAX_EXTENT, Obstacle
@@ -35,6 +35,7 @@ class Pairs(ABC):
         return len(self.first)
 
     def solids(self, pair: int) -> tuple[Solid, Solid]:
+        """The arm's solid of a pair, and the other."""
         return self.arm.solids[self.first[pair]], self.other(self.second[pair])
 
     def near(self, poses: Array, among: Indices, within: Array | float) -> tuple[Indices, Indices, Array]:
@@ -51,12 +52,12 @@ class Pairs(ABC):
         samples, pairs, bounds = found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
         return samples, pairs, bounds
 
-    def least_room(self, postures: Array, most: float) -> float:
+    def least_margin(self, postures: Array, most: float) -> float:
         """[m] By how much the nearest pair is beyond `required` in any of `postures` (K, n), up to `most`."""
-        gauge, least = Gauge(self.arm.linkage.poses(postures)), self.required + most
-        samples, pairs, _ = self.near(gauge.poses, np.arange(len(self)), least)
+        query, least = DistanceQuery(self.arm.linkage.poses(postures)), self.required + most
+        samples, pairs, _ = self.near(query.poses, np.arange(len(self)), least)
         for sample, pair in zip(samples.tolist(), pairs.tolist(), strict=True):
-            least = min(least, gauge.at_least(sample, *self.solids(pair), least, least))
+            least = min(least, query.at_least(sample, *self.solids(pair), least, least))
         return least - self.required
 
     def _around(self, centres: Array, pairs: Indices, within: Array) -> Indices:
@@ -71,13 +72,14 @@ class Pairs(ABC):
         return strays[self.first[pairs]]
 
     @abstractmethod
-    def other(self, index: int) -> Solid: ...
+    def other(self, index: int) -> Solid:
+        """The solid that an entry of `second` stands for."""
 
     @abstractmethod
     def within_reach(self, extent: Array, distance: float) -> tuple[Indices, Array]:
         """The pairs that may come within `distance` in postures within ±`extent` (n,), and at least the nearest.
 
-        With them come their levers (pairs, n): how fast [m/s] unit speed of a joint can change the distance.
+        With them come their motion bounds (pairs, n): how fast [m/s] unit speed of a joint can change the distance.
         """
 
     @abstractmethod
@@ -99,10 +101,11 @@ class SelfPairs(Pairs):
         return strays[self.first[pairs]] + strays[self.second[pairs]]
 
     def within_reach(self, extent: Array, distance: float) -> tuple[Indices, Array]:
-        joints, frames, levers = np.arange(len(extent)), self.arm.frames, self.arm.reach(extent)[0]
-        between = (joints >= frames[self.second, None]) & (joints < frames[self.first, None])
-        # Both nearest points lie on the line along which the distance is measured, so either one's lever will do.
-        return np.arange(len(self)), np.minimum(levers[self.first], levers[self.second]) * between
+        moved = self.arm.linkage.support[self.arm.frames]
+        between = moved[self.first] != moved[self.second]
+        bounds = self.arm.reach(extent)[0]
+        # Both nearest points lie on the line along which the distance is measured, so either one's bound will do.
+        return np.arange(len(self)), np.minimum(bounds[self.first], bounds[self.second]) * between
 
     def _bounds(self, centres: Array, pairs: Indices) -> Array:
         first, second = self.first[pairs], self.second[pairs]
@@ -142,10 +145,10 @@ class ObstaclePairs(Pairs):
         return solid
 
     def within_reach(self, extent: Array, distance: float) -> tuple[Indices, Array]:
-        levers, balls = self.arm.reach(extent)
+        bounds, balls = self.arm.reach(extent)
         gaps = (self._from_points(balls[:, :3], slice(None)) - balls[:, 3:])[self.first, self.second]
         pairs = np.flatnonzero(gaps <= max(distance, gaps.min()))
-        return pairs, levers[self.first[pairs]]
+        return pairs, bounds[self.first[pairs]]
 
     def _bounds(self, centres: Array, pairs: Indices) -> Array:
         used = np.bincount(self.second[pairs], minlength=len(self.obstacles)) > 0

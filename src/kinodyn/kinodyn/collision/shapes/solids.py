@@ -8,10 +8,10 @@ import coal
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.hulls import convex_hull, hull_of_primitives, points_around
-from kinodyn.collision.exact.lazy import lazy
-from kinodyn.collision.exact.patches import Patch
-from kinodyn.collision.exact.surface import Surface
+from kinodyn.collision.shapes.hulls import convex_hull, hull_of_primitives, points_around
+from kinodyn.collision.shapes.lazy import lazy
+from kinodyn.collision.shapes.patches import Patch
+from kinodyn.collision.shapes.surface import Surface
 
 _PRIMITIVES = {"box": coal.Box, "sphere": coal.Sphere, "cylinder": coal.Cylinder, "capsule": coal.Capsule}
 

@@ -11,9 +11,9 @@ import coal
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.hulls import CORNERS, convex_hull, principal_axes
-from kinodyn.collision.exact.lazy import lazy
-from kinodyn.collision.exact.topology import LARGE_MESH, Indices, compacted
+from kinodyn.collision.shapes.hulls import CORNERS, convex_hull, principal_axes
+from kinodyn.collision.shapes.lazy import lazy
+from kinodyn.collision.shapes.topology import LARGE_MESH, Indices, compacted
 from kinodyn.model.interruption import checkpoint
 
 _PATCH_TRIANGLES = 6000

@@ -9,12 +9,12 @@ import coal
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.exact.solids import Part, Solid, placed
+from kinodyn.collision.shapes.solids import Part, Solid, placed
 
 _AT_ORIGIN = coal.Transform3s()
 
 
-class Gauge:
+class DistanceQuery:
     """Measures in the postures whose joint frames are `poses`, (K, n + 1, 4, 4). For one thread.
 
     A distance [m] is negative where bodies overlap. After each call, `result` holds Coal's last measurement.

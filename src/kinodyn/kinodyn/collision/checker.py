@@ -1,0 +1,86 @@
+"""`CollisionChecker`: every question that planning and `verify` ask about collisions."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kinodyn.arrays import Array, Indices
+from kinodyn.collision.clearance import Clearance
+from kinodyn.collision.pairs import CollisionPairs
+from kinodyn.collision.path import Finding, Path
+
+
+class Contacts(NamedTuple):
+    """Linearised signed distances.
+
+    Row i: in posture `sample[i]`, a pair is `distance[i]` [m] further apart than it must be, and a small move δ of the
+    joints adds `jacobian[i]`·δ to that. Rows of the same two surfaces have the same `label`.
+    """
+
+    sample: Indices
+    label: Indices
+    distance: Array
+    jacobian: Array
+
+
+class ValidityTest(Protocol):
+    """A quick yes or no, for sampling. It holds at the posture only: `CollisionChecker.advance` proves a path."""
+
+    def collides(self, posture: Array) -> bool:
+        """Whether some pair is too near in `posture` (n,)."""
+
+
+class CollisionChecker(ABC):
+    """One robot in one scene. It never changes, so threads may share it; `World` makes a new one after a change.
+
+    Postures are in joint order, and distances in metres. Lists go by `pairs.groups`: the obstacles, then the arm
+    itself. Times [s] place the obstacles, and default to 0; every obstacle so far stands still.
+    """
+
+    def __init__(self, pairs: CollisionPairs) -> None:
+        self.pairs = pairs
+
+    @abstractmethod
+    def deepest(self, posture: Array, time: float = 0.0) -> Clearance | None:
+        """The pair that is furthest within its required distance in `posture` (n,), or None if there is none."""
+
+    @abstractmethod
+    def margins(self, postures: Array, most: float) -> list[float]:
+        """For each group, by how much its nearest pair is beyond the required distance in `postures` (K, n).
+
+        It is a lower bound, and no more than `most`.
+        """
+
+    @abstractmethod
+    def validity(self, extent: Array, padding: Sequence[float], time: float = 0.0) -> ValidityTest:
+        """A test, for one thread, of postures within ±`extent` (n,), that asks each group for `padding` more."""
+
+    @abstractmethod
+    def contacts(self, postures: Array, within: float, times: Array | None = None) -> Contacts:
+        """The pairs that are less than `within` beyond their required distance in `postures` (K, n)."""
+
+    @abstractmethod
+    def advance(self, path: Path, *, nearest: bool = False) -> list[Finding]:
+        """Prove each group clear on all of `path`, by conservative advancement, or find where it is not.
+
+        With `nearest`, the first group's least clearance is searched too.
+        """
+
+    def collides(self, postures: Array, times: Array | None = None) -> NDArray[np.bool_]:
+        """(K,): whether each of `postures` (K, n) has a pair within its required distance."""
+        test = self.validity(np.abs(postures).max(axis=0, initial=0.0), [0.0] * len(self.pairs.groups))
+        return np.array([test.collides(posture) for posture in postures], dtype=bool)
+
+    def is_clear(self, corners: Array) -> bool:
+        """Whether the straight edges between the postures (K, n) are proven clear."""
+        return all(finding.clear for finding in self.advance(Path.through(corners)))
+
+    def motion_bounds(self, postures: Array) -> Array:
+        """(n,) [m]: the furthest that a unit of each joint moves any link, with no slide beyond `postures` (K, n)."""
+        arm = self.pairs.groups[0].arm
+        return (arm.reach(np.abs(postures).max(axis=0))[0] * arm.linkage.support[arm.frames]).max(axis=0)

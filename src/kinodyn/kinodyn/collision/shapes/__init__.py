@@ -1,0 +1,1 @@
+"""Rigid bodies as Coal measures them: hulls, convex pieces and triangle meshes."""

@@ -1,0 +1,81 @@
+"""The keys of a goal, and how each is read."""
+# ruff: noqa: RUF009 (`key` returns a dataclass field)
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from kinodyn.collision.scene import Scene, read_allowed_pairs, read_clearance, read_obstacles
+from kinodyn.errors import InputError
+from kinodyn.files import number
+from kinodyn.goal import schema, sections
+from kinodyn.goal.places import Target, Tool, Via, posture, via_points
+from kinodyn.goal.schema import JointValues, Section, key
+from kinodyn.goal.sections import MAX_DURATION, GoalLimits, Method
+from kinodyn.model import Payload
+from kinodyn.model.obstacles import Obstacle
+
+VERSION = 1
+MIN_DURATION = 1e-3  # [s] one control tick
+
+
+def _version(value: Any, name: str) -> int:
+    if (version := number(value, name)) != VERSION:
+        raise InputError(f"this release reads version {VERSION}, not {version:g}", field=name)
+    return VERSION
+
+
+def _duration(value: Any, name: str) -> float:
+    if not MIN_DURATION <= (seconds := schema.positive(value, name)) <= MAX_DURATION:
+        raise InputError(f"must be from {MIN_DURATION:g} to {MAX_DURATION:g} s, not {seconds:g}", field=name)
+    return seconds
+
+
+def _weights(value: Any, name: str) -> Any:
+    if schema.is_list(value) and len(value) and schema.is_list(value[0]):
+        return schema.list_of(schema.list_of(schema.moderate, len(value)))(value, name)
+    return schema.per_joint(schema.not_negative, one_for_all=True)(value, name)
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class GoalFields(Section):
+    """What a `Goal` holds, and all that a `Task` needs of it."""
+
+    version: int = key(_version, default=VERSION)
+    start: JointValues | str = key(posture, required=True)
+    start_velocity: JointValues | None = key(schema.joint_values)
+    start_acceleration: JointValues | Literal["free"] | None = key(schema.joint_values_or_free)
+    target: Target = key(Target._read, required=True)
+    via: tuple[Via, ...] = key(via_points, default=())
+    tool: Tool = key(Tool._read, default=Tool())
+    objective: Literal["time", "effort"] | None = key(schema.choice("time", "effort"))
+    duration: float | None = key(_duration)
+    effort_weights: float | JointValues | tuple[tuple[float, ...], ...] | None = key(_weights)
+    payload: Payload | None = key(sections.payload)
+    limits: GoalLimits = key(GoalLimits._read, default=GoalLimits())
+    obstacles: tuple[Obstacle, ...] = key(read_obstacles, default=())
+    clearance: float = key(read_clearance, default=0.0)
+    self_collision: bool | None = key(schema.flag)
+    allowed_collisions: tuple[tuple[str, str], ...] = key(read_allowed_pairs, default=())
+    method: Method = key(Method._read, default=Method())
+
+    def _check(self, prefix: str) -> None:
+        if self.objective == "effort" and self.duration is None:
+            raise InputError("is required when the objective is effort", field=prefix + "duration")
+        if self.objective == "time" and self.duration is not None:
+            raise InputError("cannot be given when the objective is time; remove one", field=prefix + "duration")
+        if self.effort_weights is not None and self.duration is None:
+            raise InputError("count only for least effort, which needs a duration", field=prefix + "effort_weights")
+
+    @property
+    def scene(self) -> Scene:
+        """The obstacles, and the rules for collisions."""
+        return Scene(
+            self.obstacles,
+            clearance=self.clearance,
+            self_collision=self.self_collision,
+            allowed_collisions=self.allowed_collisions,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The content of a goal file: the version, and every key that differs from its default."""
+        return {"version": self.version} | super().to_dict()
