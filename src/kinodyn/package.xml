@@ -10,7 +10,7 @@
   <buildtool_depend>ament_cmake_python</buildtool_depend>
   <!-- CasADi, Numba, threadpoolctl, trimesh and a newer Typer come from pip: see tools/jazzy-requirements.txt. -->
   <exec_depend>coal</exec_depend>
-  <exec_depend>pinocchio</exec_depend>
+  <exec_depend version_gte="3.8">pinocchio</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>

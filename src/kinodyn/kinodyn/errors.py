@@ -1,7 +1,20 @@
 """The exceptions and the warning that kinodyn raises."""
 
+import shlex
+import sys
+import sysconfig
 from enum import StrEnum
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
+
+# As in pyproject.toml. A hint names these packages, since pip knows no extras of a kinodyn that colcon installed.
+_EXTRAS = {
+    "bags": ("rosbags>=0.11",),
+    "batch": ("distributed>=2024.1",),
+    "symbolic": ("sympy>=1.12",),
+    "viewer": ("viser>=1.1,<2", "websockets>=13.1"),
+}
 
 
 class KinodynError(Exception):
@@ -27,6 +40,23 @@ class InputError(KinodynError, ValueError):
     def in_file(self, file: object) -> "InputError":
         """The same error, naming `file` unless it names one already."""
         return InputError(self.cause, field=self.field, file=self.file or file)
+
+
+def missing_extra(extra: str, need: str, *, file: object = None) -> InputError:
+    """The error that says `need`, and ends with the command that installs `extra` for the Python that runs."""
+    command = shlex.join([*_installer(), *_EXTRAS[extra]])
+    return InputError(f"{need}, as in the extra kinodyn[{extra}]. Install it with: {command}", file=file)
+
+
+def _installer() -> list[str]:
+    in_venv = sys.prefix != sys.base_prefix
+    if in_venv and find_spec("pip") is None:  # as uv makes them
+        return ["uv", "pip", "install", "--python", sys.executable]
+    command = [sys.executable, "-m", "pip", "install"]
+    # Ubuntu's Python, on which ROS runs, refuses to install without these.
+    if not in_venv and Path(sysconfig.get_path("stdlib"), "EXTERNALLY-MANAGED").exists():
+        command += ["--user", "--break-system-packages"]
+    return command
 
 
 class Refusal(StrEnum):

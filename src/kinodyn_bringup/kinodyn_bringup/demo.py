@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import os
 import re
 import signal
 import sys
@@ -10,7 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kinodyn.errors import KinodynError
-from kinodyn_bringup.isolation import LOCAL_ONLY, private_domain
+from kinodyn_bringup.isolation import LOCAL_ONLY, WAYS_OUT, private_domain
 from kinodyn_bringup.nodes import NODES, parameter_files
 from kinodyn_bringup.processes import Nodes
 
@@ -28,6 +29,7 @@ def main() -> int:
     parser.add_argument("--share", type=Path, required=True, help=argparse.SUPPRESS)  # the folder that holds config/
     arguments = parser.parse_args()
     toured = False
+    ways_out = [name for name in WAYS_OUT if name in os.environ]
     try:
         with private_domain() as domain, Nodes(arguments.output / "log") as nodes, _interruptible():
             print(f"Starting {', '.join(NODES)}\n  on loopback, in ROS domain {domain}.", flush=True)
@@ -39,7 +41,7 @@ def main() -> int:
             tour(ROBOT, nodes, arguments.output)
             toured = True
             if arguments.stay or arguments.view:
-                _stay(nodes, domain)
+                _stay(nodes, domain, ways_out)
     except KeyboardInterrupt:
         if not toured:
             print("\nInterrupted. Every node has stopped.", file=sys.stderr)
@@ -64,9 +66,12 @@ def _viewer_line(nodes: Nodes) -> str:
     return found[0] if found else ""
 
 
-def _stay(nodes: Nodes, domain: int) -> None:
+def _stay(nodes: Nodes, domain: int, ways_out: list[str]) -> None:
     settings = " ".join(f"{name}={value}" for name, value in (LOCAL_ONLY | {"ROS_DOMAIN_ID": domain}).items())
-    print(f"\nThe nodes run until Ctrl-C. In another terminal, try\n  export {settings}")
+    print("\nThe nodes run until Ctrl-C. In another terminal, try")
+    if ways_out:
+        print(f"  unset {' '.join(ways_out)}")
+    print(f"  export {settings}")
     print(f"  ./run send {_EXAMPLE} --from-arm --execute\n{_viewer_line(nodes)}".rstrip(), flush=True)
     while True:
         nodes.check()

@@ -15,7 +15,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 import kinodyn
-from kinodyn_bringup.isolation import LOCAL_ONLY, WAYS_OUT
+from kinodyn_bringup.isolation import LOCAL_ONLY, WAYS_OUT, require_isolation
 from kinodyn_bringup.nodes import PACKAGE, parameter_files
 from kinodyn_bringup.rviz import configuration
 
@@ -76,9 +76,13 @@ class Cell:
         return {name: ParameterValue(self.given[name], value_type=str) for name in names if self.given[name]}
 
     def isolation(self) -> list[Action]:
-        """Keeps what is started after it on this machine, unless the argument network is true."""
+        """Keeps what is started after it on this machine, unless the argument network is true.
+
+        Raises `KinodynError`, which ends the launch before anything starts, under a middleware that cannot be kept.
+        """
         if self.on("network"):
             return []
+        require_isolation(", or launch with network:=true to let it out")
         actions = [SetEnvironmentVariable(name, value) for name, value in LOCAL_ONLY.items()]
         return actions + [UnsetEnvironmentVariable(name) for name in WAYS_OUT if name in os.environ]
 

@@ -17,7 +17,7 @@ from typing import Any
 from kinodyn.batch.jobs import Job
 from kinodyn.batch.results import Result
 from kinodyn.batch.worker import Answers, plan_jobs, release
-from kinodyn.errors import InputError, KinodynError, KinodynWarning
+from kinodyn.errors import InputError, KinodynError, KinodynWarning, missing_extra
 
 _CHUNK_SECONDS = 1.0
 _LARGEST_CHUNK = 100
@@ -37,16 +37,18 @@ _LOCAL_SETTINGS = {
 
 
 def usable_cores() -> int:
+    """How many cores this process may use."""
     from dask.system import CPU_COUNT  # it knows of affinity and of a container's quota
 
     return int(CPU_COUNT)
 
 
 def require_dask() -> None:
+    """Raise an `InputError` that says how to install Dask, if it is missing."""
     try:
         import distributed  # noqa: F401
     except ImportError:
-        raise InputError("a batch needs Dask: pip install 'kinodyn[batch]'") from None
+        raise missing_extra("batch", "a batch needs Dask") from None
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kinodyn.dynamics.regressor import BODY, Regressor
-from kinodyn.errors import InputError
+from kinodyn.errors import InputError, missing_extra
 from kinodyn.files import shown, suggestion
 from kinodyn.model import Robot
 
@@ -60,7 +60,7 @@ def closed_form(robot: Robot, known: Iterable[str] | Mapping[str, Any] = ()) -> 
     try:
         import sympy
     except ImportError:
-        raise InputError("closed forms need SymPy: pip install 'kinodyn[symbolic]'") from None
+        raise missing_extra("symbolic", "closed forms need SymPy") from None
     if robot.dof > MAX_JOINTS:
         raise InputError(f"closed forms are for up to {MAX_JOINTS} joints, not {robot.dof}; lock some, or move the tip")
     regressor = Regressor(robot, rotor_inertia=bool(robot.armature.any()))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.errors import InputError
+from kinodyn.errors import InputError, missing_extra
 from kinodyn.files import shown, suggestion
 from kinodyn.files.joint_table import MAX_ROWS
 
@@ -23,7 +23,7 @@ def read_bag(path: Path, joint_names: Sequence[str], topic: str | None) -> list[
     try:
         from rosbags.rosbag2 import Reader
     except ImportError:
-        raise InputError("reading a bag needs rosbags: pip install 'kinodyn[bags]'", file=path) from None
+        raise missing_extra("bags", "reading a bag needs rosbags", file=path) from None
     if not path.exists():
         raise InputError("no such file", file=path)
     try:

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from kinodyn.errors import InputError
+from kinodyn.errors import missing_extra
 
 if find_spec("viser") is None:
-    raise InputError("the viewer needs viser: pip install 'kinodyn[viewer]'")
+    raise missing_extra("viewer", "the viewer needs viser")

@@ -64,7 +64,7 @@ def _outline(solid: Solid) -> Hashable:
 
 def _corners(solid: Solid) -> Array:
     """(8, 3) [m] in the link's frame: those of the box around `solid` that lies along its own axes."""
-    own = placed(np.linalg.inv(solid.shape.origin), solid.vertices)
+    own = placed(np.linalg.inv(solid.shape.origin).astype(float), solid.vertices)
     ends = np.stack([own.min(axis=0), own.max(axis=0)], axis=1)
     return placed(solid.shape.origin, np.array(list(itertools.product(*ends))))
 
