@@ -24,6 +24,8 @@ class OutOfTime(Exception):
 
 
 class Run:
+    """One call's `time_limit` [s], its `cancel` event and its `progress` listener."""
+
     def __init__(
         self,
         time_limit: float | None = None,

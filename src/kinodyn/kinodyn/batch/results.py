@@ -47,6 +47,7 @@ class Result:
     """Whether an earlier run had done it."""
 
     def to_dict(self) -> dict[str, Any]:
+        """The fields by name, as plain values."""
         return asdict(self)
 
 
@@ -87,6 +88,7 @@ class Folder:
         return result
 
     def summarise(self, results: Sequence[Result]) -> None:
+        """Write the batch's table, with a row for each of `results`."""
         text = io.StringIO()
         table = csv.writer(text, lineterminator="\n")
         table.writerow(_COLUMNS)

@@ -21,6 +21,8 @@ _turn = threading.Lock()  # a planner works on one goal at a time, and warnings 
 
 
 class Answers(NamedTuple):
+    """What a worker sends back for a group of goals."""
+
     results: list[tuple[Result, str | None]]
     """Each with the text of its motion file."""
     warnings: list[str]
@@ -28,6 +30,7 @@ class Answers(NamedTuple):
 
 @cache
 def release() -> str:
+    """The version of kinodyn in this process."""
     return version("kinodyn")
 
 

@@ -46,6 +46,7 @@ def _kinodyn(
 
 
 def main() -> None:
+    """Run the command line on `sys.argv`, and exit with its status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # "N·m" must not crash an ASCII terminal

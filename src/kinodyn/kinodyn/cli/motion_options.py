@@ -29,6 +29,8 @@ PlotFile = Annotated[
 
 
 class Mode(StrEnum):
+    """The controllers of `kinodyn.simulation.MODES`, listed here so that `--help` need not import it."""
+
     tracking = "tracking"
     computed_torque = "computed_torque"
     open_loop = "open_loop"
@@ -48,6 +50,7 @@ def load_goal(path: str | None, robot: "Robot") -> "Goal | None":
 
 
 def check_plot_file(path: str | None) -> None:
+    """Refuse a name that no chart can be saved under, before any work is done."""
     if path is not None:
         from kinodyn.viz.motion_plot import saved_format
 
@@ -82,5 +85,6 @@ def deliver(robot: "Robot", motion: "Motion", output: str | None, plot_file: str
 
 
 def refuse_overwriting(output: str, *inputs: str | None) -> None:
+    """Raise `InputError` if `output` is one of the files `inputs`."""
     if any(name is not None and Path(name).resolve() == Path(output).resolve() for name in inputs):
         raise InputError("this is also an input, which the output would overwrite", file=output)

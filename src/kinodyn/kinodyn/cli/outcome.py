@@ -20,6 +20,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result, or the e
 
 
 def print_json(document: Any) -> None:
+    """Print `document` on one line of standard output."""
     print(json.dumps(document))
 
 

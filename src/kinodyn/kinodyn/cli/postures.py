@@ -44,4 +44,5 @@ def pose_fields(pose: "Array") -> dict[str, Any]:
 
 
 def columns(values: Iterable[float]) -> str:
+    """`values` as one row of aligned numbers with six decimals."""
     return " ".join(f"{round(value, 6) + 0.0:10.6f}" for value in values)

@@ -52,10 +52,12 @@ class Factorization:
 
     @property
     def valid(self) -> bool:
+        """Whether C·v is the robot's Coriolis and centrifugal torque, to round-off."""
         return self.torque_error < _ROUND_OFF
 
     @property
     def skew(self) -> bool:
+        """Whether Ṁ − 2C is skew-symmetric, to round-off."""
         return self.skew_error < _ROUND_OFF
 
 

@@ -51,11 +51,14 @@ def body_prior(centre: Array, width: Array) -> Prior:
 
 
 def scalar_prior(centre: float, width: float, *, signed: bool = False) -> Prior:
+    """One parameter near `centre`, give or take `width`. It stays positive unless it is `signed`."""
     base, slope = (1.0, 0.0) if signed else (centre / width, 1.0)
     return Prior(np.array([centre]), np.array([[width]]), np.array([[base]]), np.array([[[slope]]]), np.ones(1))
 
 
 class Fit(NamedTuple):
+    """The P fitted parameters, and their doubt after and before the log."""
+
     values: Array
     spread: Array
     """The covariance of `values` is spread @ spread.T. It leaves the bounds out, which can only narrow it."""

@@ -18,6 +18,7 @@ _USUAL_RATIO, _POSSIBLE_RATIO = (0.6, 1.7), (0.35, 4.0)  # of the logged gravity
 
 
 def require_values(robot: Robot, log: Log) -> None:
+    """Raise `InputError` unless `log` has usable positions and efforts for every joint of `robot`."""
     if log.positions.shape[1:] != (robot.dof,):
         cause = f"expected a column for each of {', '.join(robot.joint_names)}; got the shape {log.positions.shape}"
         raise InputError(cause, field="positions")
@@ -35,6 +36,7 @@ def require_values(robot: Robot, log: Log) -> None:
 
 
 def require_si_positions(robot: Robot, joint: int, values: Array, step: float) -> None:
+    """Raise `InputError` if a joint's `values` (K,), `step` [s] apart, cannot be in rad or m."""
     limits, sliding, unit = robot.limits, bool(robot.prismatic[joint]), robot.unit(joint, "position")
     lower, upper = limits.lower[joint], limits.upper[joint]
     low, high = np.percentile(values, [0.1, 99.9])

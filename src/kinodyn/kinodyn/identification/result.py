@@ -21,6 +21,8 @@ _HEADER = """\
 
 
 class Estimate(NamedTuple):
+    """One base parameter, as the log gives it."""
+
     name: str
     formula: str
     """The sum of link parameters that it stands for."""
@@ -35,6 +37,7 @@ class Estimate(NamedTuple):
 
 
 def relative_error(model: Array, measured: Array) -> float:
+    """‖model − measured‖ / ‖measured‖, over all entries of two arrays of one shape."""
     return float(np.linalg.norm(model - measured) / max(float(np.linalg.norm(measured)), 1e-12))
 
 
@@ -62,14 +65,17 @@ class Identification:
 
     @property
     def error(self) -> float:
+        """The fitted model's RMS torque error on the whole log, as a share of the RMS torque."""
         return relative_error(self.fitted, self.measured)
 
     @property
     def error_before(self) -> float:
+        """`error`, for the model as it was given."""
         return relative_error(self.before, self.measured)
 
     @property
     def held_out_error(self) -> float | None:
+        """`error` on the log's end, for a fit to the rest alone. None if nothing was held out."""
         return relative_error(self.held_out, self.measured[-len(self.held_out) :]) if len(self.held_out) else None
 
     @property

@@ -85,6 +85,7 @@ class Robot(Record):
 
     @property
     def dof(self) -> int:
+        """n, the number of joints that move."""
         return len(self._joint_names)
 
     @property

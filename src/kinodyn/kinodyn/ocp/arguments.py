@@ -12,12 +12,14 @@ from kinodyn.files import shown
 
 
 def whole_number(value: object, field: str, least: int, most: int) -> int:
+    """`value` as an int from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
         raise InputError(f"must be a whole number from {least} to {most:,}, not {shown(value)}", field=field)
     return int(value)
 
 
 def positive(value: object, field: str) -> float:
+    """`value` as a finite float above zero."""
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
         raise InputError(f"must be a positive number, not {shown(value)}", field=field)
     return float(value)
@@ -49,6 +51,7 @@ def vector(values: Any, size: int, field: str, absent: float) -> Array:
 
 
 def bounds(lower: Any, upper: Any, size: int, name: str) -> tuple[Array, Array]:
+    """Lower and upper bounds, each (size,), and infinite where none is given."""
     low, high = vector(lower, size, f"{name}.lower", -np.inf), vector(upper, size, f"{name}.upper", np.inf)
     for label, least, most in zip(labels(name, size), low, high, strict=True):
         if least > most or least == np.inf or most == -np.inf:
@@ -58,6 +61,7 @@ def bounds(lower: Any, upper: Any, size: int, name: str) -> tuple[Array, Array]:
 
 
 def labels(name: str, size: int) -> list[str]:
+    """What messages call each entry of a vector: x, or x[0], x[1] and so on."""
     return [name] if size == 1 else [f"{name}[{index}]" for index in range(size)]
 
 
@@ -78,4 +82,5 @@ def column(expression: Any, field: str) -> casadi.SX:
 
 
 def stacked(columns: list[casadi.SX]) -> casadi.SX:
+    """`columns` below each other. With none, it is 0 × 1."""
     return casadi.vcat(columns) if len(columns) > 1 else columns[0] if columns else casadi.SX(0, 1)

@@ -34,11 +34,14 @@ class Variable:
 
     @property
     def size(self) -> int:
+        """The number of its entries."""
         return len(self.lower)
 
 
 @dataclass(frozen=True, eq=False)
 class Constraint:
+    """`lower` ≤ `expression` ≤ `upper`, each (size,). `at` is "path", "initial", "final" or "integral"."""
+
     name: str
     at: str
     expression: casadi.SX
@@ -74,6 +77,7 @@ def declare(
     initial: Any = None,
     final: Any = None,
 ) -> Variable:
+    """A checked state, control or parameter, from the arguments of the `Problem` method of that name."""
     size = whole_number(size, f"{name}.size", 1, MAX_SIZE)
     low, high = bounds(lower, upper, size, name)
     first, last = (vector(end, size, f"{name}.{key}", np.nan) for key, end in (("initial", initial), ("final", final)))
@@ -110,6 +114,7 @@ def declare_duration(duration: Any, guess: float | None) -> Variable:
 
 
 def is_comparison(entry: casadi.SX) -> bool:
+    """Whether the scalar `entry` was made by ≤, ≥, <, > or ==."""
     return entry.op() in (casadi.OP_LE, casadi.OP_LT, casadi.OP_EQ)
 
 

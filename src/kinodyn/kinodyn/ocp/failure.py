@@ -37,6 +37,7 @@ class SolveError(KinodynError):
 
 
 def solve_error(transcription: Transcription, iterate: Iterate, solution: Solution) -> SolveError:
+    """The error for a failed `iterate`, which names the constraint that it breaks most."""
     excess = np.maximum(transcription.row_lower - iterate.rows, iterate.rows - transcription.row_upper)
     scaled = np.nan_to_num(excess / transcription.row_scales, nan=np.inf)
     worst = int(scaled.argmax())

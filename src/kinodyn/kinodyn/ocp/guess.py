@@ -38,12 +38,15 @@ class InitialGuess:
         self.parameters = self._sample(model.parameters, np.zeros(1), 1.0)[0]
 
     def states(self, fractions: Array) -> Array:
+        """(N, states) at `fractions` (N,) of the duration, within the bounds."""
         return self._sample(self.model.states, fractions, self.parameters[-1])
 
     def controls(self, fractions: Array) -> Array:
+        """(N, controls) at `fractions` (N,) of the duration, within the bounds."""
         return self._sample(self.model.controls, fractions, self.parameters[-1])
 
     def points(self, fractions: Array) -> Array:
+        """The kernels' inputs (x, u, p), a row for each of `fractions` (N,) of the duration."""
         return points_of(self.states(fractions), self.controls(fractions), self.parameters)
 
     def unknowns(self, transcription: Transcription) -> Array:

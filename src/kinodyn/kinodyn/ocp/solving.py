@@ -29,6 +29,8 @@ _LARGEST = 20_000_000
 
 @dataclass(frozen=True)
 class Solving:
+    """The checked arguments of one call to `Problem.solve`."""
+
     model: Model
     scheme: Scheme
     tolerance: float | None
@@ -37,6 +39,7 @@ class Solving:
     listener: Listener | None
 
     def run(self, mesh: Mesh, guess: Solution | Mapping[str, Any] | None) -> Solution:
+        """The solution on `mesh`, or on a finer one that meets the tolerance. Raises `SolveError`."""
         if self.scheme.order is not None:
             mesh = Mesh(mesh.breaks, np.full(len(mesh), rule_of(self.scheme, 1).degree))
         solution = self._on_mesh(mesh, guess, ())

@@ -83,10 +83,12 @@ class SimulatedArm:
 
     @property
     def positions(self) -> Array:
+        """(n,) [rad or m], now."""
         return self._simulator.q
 
     @property
     def velocities(self) -> Array:
+        """(n,) [rad/s or m/s], now."""
         return self._simulator.v
 
     @property

@@ -72,18 +72,22 @@ class Ledger:
             self._sum()
 
     def hit(self, joint: int, loss: float) -> None:
+        """Note that `joint` struck its end stop, which took `loss` [J]."""
         self._hit[joint] = True
         self._lengths.append((0.0, -loss))
         self._stages += list(np.zeros((3, 3, self._robot.dof)))
 
     def pause(self, q: Array, v: Array) -> None:
+        """Close the account of energy at the state (q, v), each (n,), before the robot or its state is changed."""
         self._energy += self._energy_at(q, v)
 
     def resume(self, robot: Robot, q: Array, v: Array) -> None:
+        """Open it again for `robot` at the state (q, v), so that the change counts as no work."""
         self._robot = robot
         self._energy -= self._energy_at(q, v)
 
     def audit(self, q: Array, v: Array) -> Audit:
+        """The balance of all steps so far, which ended in the state (q, v), each (n,)."""
         self._sum()
         return Audit(
             **dict(zip(WORKS, self._works.tolist(), strict=True)),

@@ -62,6 +62,7 @@ class Controller:
         return self.torque if push is None else self.torque + self.external
 
     def stiffness(self, step: float) -> Array | None:
+        """As `Drive.stiffness`, for a `step` [s]. A saturated motor has none."""
         if not self._feedback:
             return None
         stiffness = _feedback_gain(step) * self._gain[:, None]

@@ -68,6 +68,7 @@ class Schedule:
         return bool(self._pushes)
 
     def add(self, disturbance: Disturbance) -> None:
+        """Check `disturbance` against the robot, and let it act from its start time."""
         if not isinstance(disturbance, Disturbance):
             raise InputError(f"expected a Disturbance, got {shown(disturbance)}", field="disturbances")
         if len(self._pushes) >= MAX_DISTURBANCES:

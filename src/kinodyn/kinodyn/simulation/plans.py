@@ -19,6 +19,8 @@ _TOO_LONG = f"a replay takes at most {MAX_STEPS:,} steps of up to 1 ms, and this
 
 
 class Plan(NamedTuple):
+    """The reference of a replay."""
+
     nanoseconds: NDArray[np.int64]
     """The ends of the steps, from 0."""
     sample: Callable[[Array], Array]

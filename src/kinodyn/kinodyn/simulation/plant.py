@@ -21,6 +21,8 @@ class Diverged(KinodynError):
 
 
 class Drive(Protocol):
+    """Whatever applies torque to the joints during a step."""
+
     def __call__(self, states: Array) -> Array:
         """The torques (3, n) on the joints, from the stages' positions and velocities (6, n)."""
 
@@ -58,6 +60,7 @@ class Plant:
         self._most_mobility = 100 * np.linalg.inv(self.mass_matrix(np.zeros(robot.dof)) + 1e-12 * np.eye(robot.dof))
 
     def mass_matrix(self, q: Array) -> Array:
+        """M(q), (n, n), without the cost of checking `q`."""
         return self._crba(self._model, self._data, q).reshape(len(q), -1).copy()
 
     def rigid_torques(self, q: Array, v: Array, a: Array) -> Array:

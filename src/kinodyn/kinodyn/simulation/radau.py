@@ -42,6 +42,7 @@ class Rule(NamedTuple):
 
 @lru_cache(maxsize=256)
 def rule(step: float) -> Rule:
+    """The matrices of a `step` [s]."""
     once, twice = step * INTEGRALS, step * step * INTEGRALS @ INTEGRALS
     states = np.zeros((6, 5))
     states[:3, 0], states[:3, 1], states[:3, 2:] = 1, step * NODES, twice

@@ -48,10 +48,12 @@ class Replay:
 
     @property
     def joint_names(self) -> list[str]:
+        """The order of every array's columns."""
         return self.robot.joint_names
 
     @property
     def position_units(self) -> list[str]:
+        """For each joint, "rad" or "m"."""
         return [self.robot.unit(joint, "position") for joint in range(self.robot.dof)]
 
     @property
@@ -67,6 +69,7 @@ class Replay:
 
     @property
     def max_error(self) -> float:
+        """[rad or m] The largest tracking error of any joint at any time."""
         return float(self.error_by_joint.max())
 
     @property
@@ -87,6 +90,7 @@ class Replay:
 
     @property
     def saturated(self) -> bool:
+        """Whether the controller asked any motor for more than its limit."""
         return bool((self.peak_demand > SATURATION).any())
 
     @property

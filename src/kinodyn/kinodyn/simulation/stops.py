@@ -13,6 +13,8 @@ _SHARES = np.r_[0.0, NODES]
 
 
 class Stops:
+    """The end stops of the joints' ranges, and which joints rest against one."""
+
     def __init__(self, limits: Limits, positions: Array) -> None:
         # A joint that starts beyond its range has its stop where it starts.
         self._lower, self._upper = np.minimum(limits.lower, positions), np.maximum(limits.upper, positions)
@@ -20,6 +22,7 @@ class Stops:
 
     @property
     def held(self) -> NDArray[np.bool_] | None:
+        """(n,): whether a stop holds each joint. None if none does."""
         return self._sides != 0 if np.count_nonzero(self._sides) else None
 
     def release(self, stages: Stages) -> bool:

@@ -17,6 +17,7 @@ _AGREEMENT = 1e-9  # of the largest torque
 
 
 def examine(robot: Robot) -> dict[str, Any]:
+    """Every figure, check and doubt about `robot`, in SI units."""
     joints = _joints(robot)
     doubts, payload = review(robot), None
     try:

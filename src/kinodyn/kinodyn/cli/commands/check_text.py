@@ -9,6 +9,7 @@ _WIDTH = 110
 
 
 def as_text(findings: dict[str, Any]) -> str:
+    """The report that is printed for what `examine` found."""
     sections = (_chain(findings), _limits(findings["joints"]), _masses(findings), _verdicts(findings))
     return "\n\n".join("\n".join(lines) for lines in sections)
 

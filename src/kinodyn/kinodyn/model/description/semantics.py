@@ -21,6 +21,8 @@ class Group:
 
 @dataclass(frozen=True)
 class NamedState:
+    """A <group_state>: `positions` [rad or m] by joint name."""
+
     name: str
     group: str
     positions: Mapping[str, float]
@@ -37,6 +39,7 @@ class Semantics:
     disabled_pairs: frozenset[frozenset[str]] = frozenset()
 
     def group(self, name: object) -> Group:
+        """The group of that name, or an `InputError` that suggests one."""
         if not self.groups:
             raise InputError("groups come from an SRDF, and none with groups was given", field="group")
         if not isinstance(name, str) or name not in self.groups:

@@ -16,6 +16,8 @@ MAX_DOF = 64
 
 @dataclass(frozen=True)
 class Chain:
+    """The `joints` that move, from root to `tip`, and where every movable joint rests [rad or m]."""
+
     tip: str
     tip_reason: str | None
     joints: list[Joint]

@@ -42,6 +42,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """A checked table. Poses are 4×4, and `modified` means Craig's convention."""
+
     name: str
     modified: bool
     base: Array

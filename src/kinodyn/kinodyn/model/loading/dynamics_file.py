@@ -21,6 +21,8 @@ _LARGEST = 1e9  # in SI units; no arm comes near it, and below it nothing overfl
 
 
 class Dynamics(NamedTuple):
+    """What a dynamics file makes of a robot. `rotor_inertia` is (n,) [kg·m² or kg]."""
+
     tree: Tree
     """With each given body's inertia gathered in its joint's child link."""
     rotor_inertia: Array
@@ -67,6 +69,7 @@ def body_entry(mass: float, com: Array, inertia: Array) -> dict[str, Any]:
 
 
 def rounded(value: float, digits: int = 10) -> float:
+    """`value` to that many significant digits, for a file that people read."""
     return float(f"{value:.{digits}g}")
 
 

@@ -38,9 +38,11 @@ class LimitTable:
             self._read_urdf(joint)
 
     def limits(self) -> Limits:
+        """The limits that hold, from all sources that were read."""
         return Limits(**{kind: np.array([self._value(joint, kind) for joint in self._chain]) for kind in _KINDS})
 
     def speed_envelope(self) -> SpeedEnvelope:
+        """The speed limits near the ends of each joint's range."""
         soft, braking = [], []
         for joint in self._chain:
             lower, upper, gain = self._soft_laws.get(joint.name, (-math.inf, math.inf, 1.0))
@@ -56,6 +58,7 @@ class LimitTable:
         return {kind: tuple(self._entry(joint, kind)[1] for joint in self._chain) for kind in _KINDS}
 
     def doubts(self) -> list[Doubt]:
+        """What is missing or looks wrong in the limits."""
         doubts = list(self._doubts)
         for joint in self._chain:
             subject = f"joint {joint.name!r}"

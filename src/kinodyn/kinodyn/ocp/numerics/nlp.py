@@ -35,10 +35,12 @@ class Kernel:
 
     @cached_property
     def function(self) -> casadi.Function:
+        """(inputs, constants) → outputs, at one point."""
         return casadi.Function("values", [self.inputs, self.constants], [self.outputs])
 
     @cached_property
     def jacobian(self) -> Derivative:
+        """The nonzero derivatives of the outputs by the inputs."""
         return self._entries(casadi.jacobian(self.outputs, self.inputs))
 
     @cached_property

@@ -45,9 +45,11 @@ class Lagrange:
         return self.series[0]
 
     def values(self, s: ArrayLike) -> Array:
+        """(..., nodes): each basis polynomial at `s`."""
         return series_terms(s, self.degree) @ self.series
 
     def derivatives(self, s: ArrayLike) -> Array:
+        """(..., nodes): each basis polynomial's derivative at `s`."""
         return series_terms(s, max(self.degree - 1, 0)) @ legendre.legder(self.series, scl=2)
 
     def integrals(self, s: ArrayLike) -> Array:

@@ -18,10 +18,12 @@ class Entries:
 
     @classmethod
     def joined(cls, parts: "list[Entries]") -> "Entries":
+        """The sum of `parts`."""
         fields = ([getattr(part, field) for part in parts] for field in ("rows", "columns", "values"))
         return cls(*map(np.concatenate, fields))
 
     def matrix(self, height: int, width: int) -> casadi.MX:
+        """As a sparse CasADi constant. Entries of the same row and column add up."""
         places, slots = pattern(self.rows, self.columns, height, width)
         return casadi.MX(casadi.DM(places, np.bincount(slots, self.values).tolist()))
 

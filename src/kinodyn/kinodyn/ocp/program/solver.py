@@ -48,6 +48,7 @@ class Iterate:
 
     @property
     def success(self) -> bool:
+        """Whether IPOPT reports a solution."""
         return self.status in _SUCCESSES
 
 

@@ -63,6 +63,7 @@ class Transcription:
         )
 
     def program(self) -> Program:
+        """The nonlinear program, with scaled unknowns, rows and cost."""
         linear = Entries.joined(self._linear)
         linear = Entries(linear.rows, linear.columns, linear.values / self.row_scales[linear.rows])
         costs, terms = [term for term in self.costs if not term.kernel.is_zero], [term for term, _ in self.terms]

@@ -30,6 +30,7 @@ class Duals:
 
     @cached_property
     def costates(self) -> Pieces:
+        """λ on each interval, as polynomials."""
         return self._grid.pieces(self._costate_series)
 
     def hamiltonian(self, intervals: Indices, s: Array) -> Array:

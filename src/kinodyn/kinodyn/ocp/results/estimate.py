@@ -36,6 +36,7 @@ class Estimate:
 
     @property
     def total(self) -> float:
+        """The largest error inside an interval or at the end; infinite if it cannot be told."""
         return float(np.nan_to_num(np.max([self.within.max(), self.handed_on.sum(axis=0).max()]), nan=np.inf))
 
 
@@ -100,4 +101,5 @@ def _interval_errors(trajectory: Trajectory) -> tuple[Array, Array]:
 
 
 def beyond(values: Array, lower: Array, upper: Array) -> Array:
+    """How far each of `values` lies outside its bounds; 0 within them."""
     return np.maximum(np.maximum(lower - values, values - upper), 0)

@@ -75,6 +75,7 @@ def draw(chart: Chart, figure: Figure | None) -> Figure:
 
 
 def save(figure: Figure, path: FilePath) -> None:
+    """Write `figure` in the format that the suffix of `path` names."""
     kind, picture = Path(path).suffix.lower()[1:], io.BytesIO()
     if kind not in figure.canvas.get_supported_filetypes():
         raise InputError("the name must end in a picture format, such as .png, .svg or .pdf", file=path)

@@ -39,6 +39,7 @@ class MeshPass:
 
     @property
     def error(self) -> float:
+        """The estimated relative error on this mesh, as in `Solution.error`."""
         return self._estimate.total
 
 
@@ -73,6 +74,7 @@ class Solution:
         return frozen(self._estimate.within)
 
     def state(self, name: str) -> Curve:
+        """The state `name` as a function of time, in the problem's own units."""
         part, nodes = self._part(0, name), self._grid.bounded
         values = self._trajectory.state_nodes[nodes]
         return self._curve(self._trajectory.states, values, part, self._grid.state_times[nodes])

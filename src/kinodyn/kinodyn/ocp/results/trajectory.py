@@ -23,6 +23,7 @@ class Trajectory:
 
     @cached_property
     def states(self) -> Interpolant:
+        """The states, by the scheme's interpolant."""
         slopes = self.model.rates.values(self.grid_points, self.grid.point_times)
         return self.scheme._interpolant(self.model, self.grid, self.state_nodes, slopes, self.grid_points)
 
@@ -31,6 +32,7 @@ class Trajectory:
         return np.clip(self._control_pieces(intervals, s), self.model.controls.lower, self.model.controls.upper)
 
     def points(self, intervals: Indices, s: Array) -> Array:
+        """The kernels' inputs (x, u, p), a row for each place."""
         return points_of(self.states(intervals, s), self.controls(intervals, s), self.parameters)
 
     @cached_property

@@ -50,6 +50,7 @@ class _GaveUp(Exception):
 
 
 def simulate(trajectory: Trajectory, method: str, restart: bool) -> Validation:
+    """Integrate under the trajectory's controls by `solve_ivp`'s `method`. See `Solution.validate`."""
     if method not in _METHODS:
         raise InputError(f"{shown(method)} is no integrator; {suggestion(method, _METHODS)}", field="method")
     model, mesh, count = trajectory.model, trajectory.grid.mesh, trajectory.model.states.size

@@ -20,6 +20,7 @@ SCHEMES = tuple(scheme.name for scheme in _KINDS)
 
 
 def find_scheme(scheme: str | Scheme, form: str = "differential") -> Scheme:
+    """The scheme of that name, in its "differential" or "integral" `form`."""
     if not isinstance(scheme, Scheme):
         if scheme not in SCHEMES:
             raise InputError(f"{shown(scheme)} is not a scheme; {suggestion(str(scheme), SCHEMES)}", field="scheme")

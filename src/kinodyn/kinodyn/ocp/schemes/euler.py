@@ -5,6 +5,8 @@ from kinodyn.ocp.schemes.scheme import Scheme
 
 
 class Euler(Scheme):
+    """x(h) = x(0) + h·f(0), under a control that is constant on each interval."""
+
     name = "euler"
     order = 1
 

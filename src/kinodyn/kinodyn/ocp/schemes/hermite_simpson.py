@@ -6,6 +6,8 @@ from kinodyn.ocp.schemes.scheme import Scheme
 
 
 class HermiteSimpson(Scheme):
+    """Cubic states, collocated at each interval's ends and middle."""
+
     name = "hermite_simpson"
     order = 4
 

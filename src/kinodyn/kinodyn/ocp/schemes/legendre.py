@@ -16,6 +16,8 @@ from kinodyn.ocp.schemes.scheme import Scheme
 
 
 class Legendre(Scheme):
+    """Orthogonal collocation. The `integral` form integrates f, where the other differentiates the state."""
+
     def __init__(self, integral: bool = False) -> None:
         self.integral = integral
 
@@ -46,6 +48,8 @@ class Legendre(Scheme):
 
 
 class Gauss(Legendre):
+    """At the Legendre-Gauss points, which include neither end of an interval."""
+
     name = "lg"
 
     def nodes(self, degree: int) -> tuple[Array, Array]:
@@ -54,6 +58,8 @@ class Gauss(Legendre):
 
 
 class Radau(Legendre):
+    """At the Legendre-Gauss-Radau points, which include an interval's start."""
+
     name = "lgr"
 
     def nodes(self, degree: int) -> tuple[Array, Array]:

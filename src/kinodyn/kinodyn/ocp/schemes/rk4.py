@@ -15,6 +15,8 @@ def _dense_output(s: Array | float, x: Array, hf: Array) -> Array:
 
 
 class RungeKutta4(Scheme):
+    """One classical Runge-Kutta step on each interval, with its stages as unknowns."""
+
     name = "rk4"
     order = 4
 

@@ -5,6 +5,8 @@ from kinodyn.ocp.schemes.scheme import Scheme
 
 
 class Trapezoidal(Scheme):
+    """x(h) = x(0) + h·(f(0) + f(h))/2, under a control that is linear on each interval."""
+
     name = "trapezoidal"
     order = 2
 

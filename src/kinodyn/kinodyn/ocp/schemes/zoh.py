@@ -22,6 +22,8 @@ _LONGEST = 1e6  # a duration without an upper bound is taken to stay below this 
 
 
 class ZeroOrderHold(Scheme):
+    """Exact for linear time-invariant dynamics, under a control that is constant on each interval."""
+
     name = "zoh"
     order = 2  # at which constraints come to hold between the nodes
     _exact = True
