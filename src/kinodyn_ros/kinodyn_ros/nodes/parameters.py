@@ -72,6 +72,20 @@ TORQUE_REPLAY_SIMULATOR: Table = {
     "goal_time": Row(
         Kind.DOUBLE, 1.0, "How long after the end the arm has to get there [s]. 0: no bound.", (0.0, 1000.0)
     ),
+    "speed_scaling": Row(
+        Kind.DOUBLE, 1.0, "The speed slider: the share of a trajectory's speed.", (0.0, 1.0), live=True
+    ),
+    "command_delay": Row(Kind.DOUBLE, 0.0, "How late an action's goal or cancel arrives [s].", (0.0, 10.0), live=True),
+    "joint_state_delay": Row(Kind.DOUBLE, 0.0, "How late joint_states is published [s].", (0.0, 10.0), live=True),
+    "allow_trajectory_replacement": Row(
+        Kind.BOOL, False, "The running trajectory goes on until a new one's stamp. A past stamp means now.", live=True
+    ),
+    "interpolate_from_desired_state": Row(
+        Kind.BOOL, True, "A new trajectory leads in from the running reference, not from the arm.", live=True
+    ),
+    "passthrough": Row(
+        Kind.BOOL, False, "Give no feedback and no controller_state, and reject a goal while one runs.", live=True
+    ),
 }
 
 VIEWER: Table = {

@@ -1,17 +1,14 @@
 """The node that stands in for joint_trajectory_controller and its arm, which it moves by torque alone."""
 
 import numpy as np
-from builtin_interfaces.msg import Duration
 from control_msgs.action import FollowJointTrajectory
 from kinodyn_msgs.msg import Outcome, ReplayReport
 from kinodyn_msgs.srv import ApplyDisturbance, Reset, SetPayload
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
-from sensor_msgs.msg import JointState
-from std_msgs.msg import Header
-from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+from rclpy.callback_groups import ReentrantCallbackGroup
+from trajectory_msgs.msg import JointTrajectory
 
-from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers
 from kinodyn.model import Payload
@@ -20,15 +17,16 @@ from kinodyn.simulation import Disturbance, Diverged, SimulatedArm
 from kinodyn_ros.conversions.geometry import xyz
 from kinodyn_ros.conversions.goals import payload_keys
 from kinodyn_ros.conversions.joints import by_name, joint_vector
-from kinodyn_ros.conversions.motions import doubles, nanoseconds_of, time_message
+from kinodyn_ros.conversions.motions import nanoseconds_of
 from kinodyn_ros.conversions.outcomes import success
 from kinodyn_ros.nodes import parameters
 from kinodyn_ros.runtime.frames import Frames
 from kinodyn_ros.runtime.node import LATCHED, RESULT_TIMEOUT, RobotNode, run
 from kinodyn_ros.simulator.following import Following, Tolerances
-from kinodyn_ros.simulator.reference import Reference
+from kinodyn_ros.simulator.reference import Reference, Replaced
 from kinodyn_ros.simulator.simulated_controller import SimulatedController
 from kinodyn_ros.simulator.simulated_time import SimulatedTime
+from kinodyn_ros.simulator.telemetry import Telemetry
 
 _Result = FollowJointTrajectory.Result
 _ERROR_CODES = {
@@ -37,7 +35,6 @@ _ERROR_CODES = {
     Outcome.PATH_TOLERANCE_VIOLATED: _Result.PATH_TOLERANCE_VIOLATED,
     Outcome.GOAL_TOLERANCE_VIOLATED: _Result.GOAL_TOLERANCE_VIOLATED,
 }
-_FEEDBACK_PERIOD = 50 * 10**6  # [ns]
 
 
 class TorqueReplaySimulator(RobotNode):
@@ -60,9 +57,8 @@ class TorqueReplaySimulator(RobotNode):
         self._frames = Frames(self, self.root_frame, history=False)
         self._goal: tuple[ServerGoalHandle, Following] | None = None
         self._time = SimulatedTime(self, self._tick)
-        self._told = 0
+        self._telemetry = Telemetry(self, self._controller)
 
-        self._states = self.create_publisher(JointState, "joint_states", 10)
         self._reports = self.create_publisher(ReplayReport, "~/replay_report", LATCHED)
         self.create_subscription(JointTrajectory, "~/joint_trajectory", self._take, 10)
         self.serve(Reset, "~/reset", self._reset)
@@ -73,8 +69,9 @@ class TorqueReplaySimulator(RobotNode):
             FollowJointTrajectory,
             "~/follow_joint_trajectory",
             self._execute,
-            goal_callback=lambda request: GoalResponse.ACCEPT if self._read(request) else GoalResponse.REJECT,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            callback_group=ReentrantCallbackGroup(),
+            goal_callback=self._answer_goal,
+            cancel_callback=self._answer_cancel,
             result_timeout=RESULT_TIMEOUT,
         )
 
@@ -87,54 +84,54 @@ class TorqueReplaySimulator(RobotNode):
         goal = np.outer([bound("goal_tolerance"), bound("stopped_velocity_tolerance")], ones)
         return Tolerances(path, goal, bound("goal_time"))
 
-    def _header(self) -> Header:
-        return Header(stamp=self._time.stamp, frame_id=self.root_frame)  # RViz drops efforts that have no frame
-
     def _tick(self, steps: int) -> None:
         try:
             self._controller.advance(steps)
         except Diverged as error:
             self.get_logger().error(f"the arm has been stopped: {error}")
-        self._publish_state()
-        now, run = self._time.nanoseconds, self._controller.following
-        if self._goal and self._goal[1] is run and abs(now - self._told) >= _FEEDBACK_PERIOD:
-            self._told = now
-            self._goal[0].publish_feedback(self._feedback(self._goal[1]))
+        self._controller.scaling = self.settings["speed_scaling"]
+        self._telemetry.publish(self._time.nanoseconds)
+        if self._goal and self._goal[1] is self._controller.following:
+            self._telemetry.give_feedback(self._goal[0], self._time.nanoseconds)
 
-    def _publish_state(self) -> None:
-        arm = self._controller.arm
-        values = {
-            "position": doubles(arm.positions),
-            "velocity": doubles(arm.velocities),
-            "effort": doubles(arm.torque),
-        }
-        self._states.publish(JointState(header=self._header(), name=self.robot.joint_names, **values))
+    async def _travel(self) -> None:
+        """Let the time pass that a command takes to get here."""
+        if delay := self.settings["command_delay"]:
+            self._time.catch_up()
+            due = self._time.nanoseconds + 1e9 * delay
+            await self.waiter.until(lambda: self._time.nanoseconds >= due)
 
-    def _feedback(self, run: Following) -> FollowJointTrajectory.Feedback:
-        since_start = time_message(round(1e9 * (run.time - run.reference.delay)), Duration)
+    async def _answer_goal(self, request: FollowJointTrajectory.Goal) -> GoalResponse:
+        await self._travel()
+        if self.settings["passthrough"] and self._controller.following:
+            self.get_logger().error("rejected a trajectory: another is running")
+            return GoalResponse.REJECT
+        return GoalResponse.ACCEPT if self._read(request) else GoalResponse.REJECT
 
-        def point(positions: Array, velocities: Array) -> JointTrajectoryPoint:
-            values = {"positions": doubles(positions), "velocities": doubles(velocities)}
-            return JointTrajectoryPoint(time_from_start=since_start, **values)
+    async def _answer_cancel(self, _: ServerGoalHandle) -> CancelResponse:
+        await self._travel()
+        return CancelResponse.ACCEPT
 
-        arm, wanted = self._controller.arm, self._controller.wanted
-        return FollowJointTrajectory.Feedback(
-            header=self._header(),
-            joint_names=self.robot.joint_names,
-            desired=point(wanted.positions, wanted.velocities),
-            actual=point(arm.positions, arm.velocities),
-            error=point(wanted.positions - arm.positions, wanted.velocities - arm.velocities),
-        )
+    def _reference(self, trajectory: JointTrajectory) -> Reference:
+        controller = self._controller
+        stamp = nanoseconds_of(trajectory.header.stamp)
+        delay = (stamp - self._time.nanoseconds) / 1e9 if stamp else 0.0
+        state = State(controller.arm.positions, controller.arm.velocities, np.zeros(self.robot.dof))
+        replaced = None
+        if running := controller.following:
+            if self.settings["interpolate_from_desired_state"]:
+                state = controller.wanted
+            if self.settings["allow_trajectory_replacement"]:
+                replaced = Replaced(running.reference, running.time, controller.scaling)
+        return Reference(trajectory, self.robot, state, delay, takes_effort=self._takes_effort, replaced=replaced)
 
     def _read(self, request: FollowJointTrajectory.Goal) -> Following | None:
         """The run that `request` asks for, starting now. None, with the reason in the log, if it is rejected."""
-        arm, stamp = self._controller.arm, nanoseconds_of(request.trajectory.header.stamp)
+        self._time.catch_up()
         try:
             if request.multi_dof_trajectory.points:
                 raise InputError("no joint has several coordinates", field="multi_dof_trajectory")
-            delay = (stamp - self._time.nanoseconds) / 1e9 if stamp else 0.0
-            state = State(arm.positions, arm.velocities, np.zeros(self.robot.dof))
-            reference = Reference(request.trajectory, self.robot, state, delay, takes_effort=self._takes_effort)
+            reference = self._reference(request.trajectory)
         except Exception as error:
             self.get_logger().error(f"rejected a trajectory: {self.explain(error).message}")
             return None
@@ -165,7 +162,7 @@ class TorqueReplaySimulator(RobotNode):
 
     def _report(self, following: Following) -> None:
         report = following.report(self._controller.arm.take_audit())
-        report.header = self._header()
+        report.header = self._telemetry.header(self._time.nanoseconds)
         self._reports.publish(report)
 
     def _reset(self, request: Reset.Request) -> Reset.Response:
@@ -173,7 +170,7 @@ class TorqueReplaySimulator(RobotNode):
         if request.positions or request.joint_names:
             positions = joint_vector(self.robot, request.joint_names, request.positions, "positions")
         self._controller.reset(positions)
-        self._publish_state()
+        self._telemetry.publish(self._time.nanoseconds)
         return Reset.Response(outcome=success("The arm is at rest."))
 
     def _set_payload(self, request: SetPayload.Request) -> SetPayload.Response:

@@ -58,14 +58,16 @@ class Following:
 
     def __init__(self, robot: Robot, reference: Reference, tolerances: Tolerances) -> None:
         self.reference = reference
-        self.time = 0.0
+        self.time = 0.0  # [s] on the reference
+        self._elapsed = 0.0
         self.outcome: Outcome | None = None
         self._robot, self._tolerances = robot, tolerances
         self._error, self._saturated_time = np.zeros((2, robot.dof))
 
-    def watch(self, arm: SimulatedArm, wanted: State, step: float) -> None:
-        """Take in a step of `step` seconds that the arm has made, and end the run if that decides it."""
-        self.time += step
+    def watch(self, arm: SimulatedArm, wanted: State, step: float, scaling: float) -> None:
+        """Take in a step of `step` seconds at a speed `scaling`, and end the run if that decides it."""
+        self.time += step * scaling
+        self._elapsed += step
         errors = np.abs([self._robot.short_way(wanted.positions - arm.positions), wanted.velocities - arm.velocities])
         np.maximum(self._error, errors[0], out=self._error)
         self._saturated_time += step * arm.saturated
@@ -84,7 +86,7 @@ class Following:
         return ReplayReport(
             outcome=self.outcome,
             joint_names=self._robot.joint_names,
-            duration=self.time,
+            duration=self._elapsed,
             tracking_error=doubles(self._error),
             peak_effort=doubles(audit.peak_torque),
             rms_effort=doubles(audit.rms_torque),

@@ -1,5 +1,7 @@
 """A JointTrajectory as joint_trajectory_controller reads it: what it rejects, and the curve that it follows."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.interpolate import PPoly
 from trajectory_msgs.msg import JointTrajectory
@@ -14,7 +16,16 @@ from kinodyn_ros.conversions.motions import nanoseconds_of
 MAX_POINTS = 100_000
 _RESTING_SPEED = float(np.finfo(np.float32).eps)
 _LARGEST = 1e9
+_SHORTEST = 1e-4  # [s] of an interval that is added, as round-off spoils a shorter quintic
 _COLUMNS = ("positions", "velocities", "accelerations", "effort")
+
+
+class Replaced(NamedTuple):
+    """The running curve, the `time` [s] on it now, and the speed scaling that it runs at."""
+
+    reference: "Reference"
+    time: float
+    scaling: float
 
 
 class Reference:
@@ -22,11 +33,19 @@ class Reference:
 
     Between two points it is quintic if both have velocities and accelerations, cubic if both have velocities, and else
     linear. The trajectory's time 0 is `delay` seconds from now. Up to its first point, the curve leads in from `arm`.
+    With `replaced`, as under allow_trajectory_replacement, that curve goes on until time 0, which is now at the earliest.
     Raises `InputError` for a trajectory that the controller would reject.
     """
 
     def __init__(
-        self, trajectory: JointTrajectory, robot: Robot, arm: State, delay: float, *, takes_effort: bool
+        self,
+        trajectory: JointTrajectory,
+        robot: Robot,
+        arm: State,
+        delay: float,
+        *,
+        takes_effort: bool,
+        replaced: Replaced | None = None,
     ) -> None:
         columns = _columns(trajectory, robot.joint_names)
         times = delay + np.array([nanoseconds_of(point.time_from_start) for point in trajectory.points]) / 1e9
@@ -40,9 +59,20 @@ class Reference:
         if has_effort and not takes_effort:
             raise InputError("is filled, but the parameter feedforward is not 'message'", field="effort")
         self.delay = delay
+        if replaced:
+            self.delay = 0.0
+            start = max(delay, 0.0) * replaced.scaling
+            times += start - delay
         # A continuous joint goes the short way to where the trajectory is now.
         ahead = np.array([np.interp(0.0, times, joint) for joint in columns[0].T]) - arm.positions
         columns[0] += robot.short_way(ahead) - ahead
+        if replaced:
+            kept = replaced.reference._curve.x - replaced.time
+            kept = np.r_[kept[kept < start - _SHORTEST], start]
+            kept = kept[(kept > _SHORTEST) & (kept < times[0] - _SHORTEST)]
+            effort = np.tile(columns[3, 0], (len(kept), 1))
+            times = np.r_[kept, times]
+            columns = np.concatenate([[*replaced.reference.sample(replaced.time + kept), effort], columns], axis=1)
         if times[0] > 0 or len(times) == 1:
             times = np.r_[min(0.0, times[0] - 1e-3), times]
             columns = np.concatenate([np.array([*arm, columns[3, 0]])[:, None], columns], axis=1)

@@ -17,11 +17,15 @@ _STILL = 1e-9  # [rad/s or m/s]
 
 
 class SimulatedController:
-    """`ended` gets every run once it has an outcome."""
+    """`ended` gets every run once it has an outcome.
+
+    `wanted` is the reference as the trajectory has it. The arm follows it slowed by `scaling`, the speed slider.
+    """
 
     def __init__(self, arm: SimulatedArm, ended: Callable[[Following], None]) -> None:
         self.arm, self._robot, self._ended = arm, arm.robot, ended
         self.following: Following | None = None
+        self.scaling = 1.0
         self.reset(arm.positions)
 
     def reset(self, positions: Array) -> None:
@@ -62,10 +66,13 @@ class SimulatedController:
 
     def _advance(self, steps: int) -> None:
         if steps and (run := self.following):
-            for row in zip(*run.reference.sample(run.time + STEP * np.arange(1, steps + 1)), strict=True):
-                self.wanted = State(*row)
-                self.arm.step(self.wanted, STEP, run.reference.effort(run.time + STEP / 2))
-                run.watch(self.arm, self.wanted, STEP)
+            scaling = self.scaling
+            times = run.time + scaling * STEP * np.arange(1, steps + 1)
+            for q, v, a in zip(*run.reference.sample(times), strict=True):
+                self.wanted = State(q, v, a)
+                slowed = State(q, scaling * v, scaling**2 * a)
+                self.arm.step(slowed, STEP, run.reference.effort(run.time + scaling * STEP / 2))
+                run.watch(self.arm, slowed, STEP, scaling)
                 steps -= 1
                 if run.outcome:
                     self._finish(run)

@@ -32,7 +32,7 @@ class SimulatedTime:
         self._step = round(_STEP / factor)  # on the clock that is read
         self._max_lag = round(period * 1e9) + _MAX_LAG
         self._reached, self._steps = self._read(), 0
-        node.create_timer(period, self._advance, clock=STEADY_CLOCK if own else None)
+        node.create_timer(period, self.catch_up, clock=STEADY_CLOCK if own else None)
 
     @property
     def nanoseconds(self) -> int:
@@ -43,7 +43,8 @@ class SimulatedTime:
     def stamp(self) -> Time:
         return time_message(self.nanoseconds)
 
-    def _advance(self) -> None:
+    def catch_up(self) -> None:
+        """Take the steps that are due."""
         now = self._read()
         self._reached = min(max(self._reached, now - self._max_lag), now)
         steps = (now - self._reached) // self._step
