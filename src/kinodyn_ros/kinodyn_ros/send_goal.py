@@ -9,10 +9,10 @@ from kinodyn_msgs.action import OptimizeTrajectory
 from kinodyn_msgs.msg import Outcome
 
 from kinodyn.errors import InputError
+from kinodyn.execution.drafting import START_KEYS
 from kinodyn.files import read_document
 from kinodyn.goal import Goal
 from kinodyn_ros.client import Client, RequestError, motion_of
-from kinodyn_ros.conversions.goals import START_KEYS
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 

@@ -12,7 +12,6 @@ from kinodyn_ros.conversions.geometry import pose_keys, target_in_root, xyz
 from kinodyn_ros.conversions.joints import by_name
 from kinodyn_ros.conversions.obstacles import InRoot, obstacles_keys
 
-START_KEYS = ("start", "start_velocity", "start_acceleration")
 MAX_ITEMS = 10_000  # in any list of a request; the library has tighter limits of its own
 
 

@@ -8,10 +8,10 @@ from kinodyn_msgs import msg
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from kinodyn.arrays import Array
+from kinodyn.execution.control.timeline import feedforward_effort
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
-
-FEEDFORWARDS = ("none", "full", "without_gravity_and_friction")
+from kinodyn.motion.points import Points
 
 
 def doubles(values: Array) -> "array.array[float]":
@@ -27,36 +27,30 @@ def time_message(nanoseconds: int, kind: type = Time) -> Time | Duration:
     return kind(sec=nanoseconds // 10**9, nanosec=nanoseconds % 10**9)
 
 
-def point_times(motion: Motion) -> list[int]:
-    """[ns]"""
-    return np.rint(motion.times * 1e9).astype(np.int64).tolist()
-
-
 def trajectory_message(robot: Robot, motion: Motion, feedforward: str = "none") -> JointTrajectory:
     """`motion` for a controller, to start at once. `effort` is filled as `feedforward`, one of FEEDFORWARDS, says."""
-    return JointTrajectory(joint_names=motion.joint_names, points=trajectory_points(robot, motion, feedforward))
+    effort = feedforward_effort(robot, motion, feedforward)
+    return points_message(
+        Points(motion.joint_names, motion.times, motion.positions, motion.velocities, motion.accelerations, effort)
+    )
 
 
-def trajectory_points(
-    robot: Robot, motion: Motion, feedforward: str, begin: int = 0, within: range | None = None
-) -> list[JointTrajectoryPoint]:
-    """The points of a motion that begins at `begin` [ns]: all, or those whose times are `within` a range."""
-    effort = None if feedforward == "none" else motion.effort
-    if effort is not None and feedforward == "without_gravity_and_friction":
-        # Such an arm is told of its payload, and holds that up too.
-        loaded = robot.with_payload(motion.goal.payload) if motion.goal and motion.goal.payload else robot
-        effort = effort - loaded.gravity_torque(motion.positions) - loaded.friction_torque(motion.velocities)
-    return [
+def points_message(points: Points, stamp: int = 0) -> JointTrajectory:
+    """Timed points with velocities and accelerations, whose times count from `stamp` [ns]."""
+    assert points.times is not None and points.velocities is not None and points.accelerations is not None
+    message = JointTrajectory(joint_names=points.joint_names)
+    message.header.stamp = time_message(stamp)
+    message.points = [
         JointTrajectoryPoint(
-            positions=doubles(motion.positions[i]),
-            velocities=doubles(motion.velocities[i]),
-            accelerations=doubles(motion.accelerations[i]),
-            effort=array.array("d") if effort is None else doubles(effort[i]),
-            time_from_start=time_message(begin + time, Duration),
+            positions=doubles(points.positions[i]),
+            velocities=doubles(points.velocities[i]),
+            accelerations=doubles(points.accelerations[i]),
+            effort=array.array("d") if points.effort is None else doubles(points.effort[i]),
+            time_from_start=time_message(round(1e9 * time), Duration),
         )
-        for i, time in enumerate(point_times(motion))
-        if within is None or begin + time in within
+        for i, time in enumerate(points.times.tolist())
     ]
+    return message
 
 
 def report_message(motion: Motion) -> msg.Report:

@@ -1,5 +1,6 @@
 """Obstacles between messages and the library."""
 
+import array
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,6 +14,7 @@ from kinodyn.collision.scene import MAX_OBSTACLES
 from kinodyn.errors import InputError
 from kinodyn.model.meshes.limits import check_mesh_size
 from kinodyn_ros.conversions.geometry import matrix_of, pose_keys, pose_message
+from kinodyn_ros.conversions.motions import doubles
 
 InRoot = Callable[[Header], Array]
 """Gives the pose (4×4) of a header's frame in the robot's root link."""
@@ -31,8 +33,8 @@ def obstacle_message(obstacle: Obstacle, frame: str) -> msg.Obstacle:
     if isinstance(obstacle.mesh, str):
         message.mesh = obstacle.mesh
     elif obstacle.mesh:
-        message.vertices = obstacle.mesh.vertices.ravel().tolist()
-        message.triangles = obstacle.mesh.triangles.ravel().tolist()
+        message.vertices = doubles(obstacle.mesh.vertices)
+        message.triangles = array.array("I", obstacle.mesh.triangles.astype(np.uint32).tobytes())
     return message
 
 
@@ -61,5 +63,5 @@ def _inline_mesh(obstacle: msg.Obstacle, field: str) -> dict[str, Any]:
     for name in ("vertices", "triangles"):
         if (count := len(getattr(obstacle, name))) % 3:
             raise InputError(f"expected a multiple of three values, got {count}", field=f"{field}.{name}")
-        mesh[name] = np.reshape(getattr(obstacle, name), (-1, 3)).tolist()
+        mesh[name] = np.reshape(getattr(obstacle, name), (-1, 3))
     return mesh

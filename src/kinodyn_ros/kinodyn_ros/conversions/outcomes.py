@@ -2,18 +2,19 @@
 
 from kinodyn_msgs.msg import Outcome
 
-from kinodyn.errors import InputError, KinodynError, PlanningError
+from kinodyn.errors import InputError, PlanningError
+from kinodyn.execution.failures import ExecutionError, Unavailable
 
 
-class Failure(KinodynError):
+class Failure(ExecutionError):
     """A request ended without success. `outcome` is the message that says why."""
 
     def __init__(self, code: str, message: str, **details: object) -> None:
-        super().__init__(message)
+        super().__init__(code, message, **details)
         self.outcome = _outcome(code, message, **details)
 
 
-class NotYet(Failure):
+class NotYet(Failure, Unavailable):
     """Something that the request needs has not arrived, and may in a moment."""
 
 
@@ -23,8 +24,8 @@ def success(message: str) -> Outcome:
 
 def outcome_of(error: Exception) -> Outcome:
     """What to tell the caller about `error`."""
-    if isinstance(error, Failure):
-        return error.outcome
+    if isinstance(error, ExecutionError):
+        return _outcome(error.code, str(error), **error.details)
     if isinstance(error, InputError):
         return _outcome(Outcome.BAD_INPUT, str(error), field=error.field)
     if isinstance(error, PlanningError):

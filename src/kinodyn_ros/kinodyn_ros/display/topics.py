@@ -1,6 +1,7 @@
 """The latched topics that show the last plan and the scene, to RViz and to the browser viewer."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -10,6 +11,7 @@ from std_msgs.msg import Header, String
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
+from kinodyn.arrays import Array
 from kinodyn.collision import Obstacle
 from kinodyn.motion import Motion
 from kinodyn_ros.conversions import markers
@@ -19,6 +21,14 @@ from kinodyn_ros.runtime.joint_states import JointStates
 from kinodyn_ros.runtime.node import LATCHED, RobotNode
 
 _PATH_POSES = 50
+
+
+class Drawing(NamedTuple):
+    """A motion, the tip's `poses` (K, 4, 4) along it, and the markers of its target and its own obstacles."""
+
+    motion: Motion
+    poses: Array
+    markers: list[Marker]
 
 
 class Display:
@@ -36,25 +46,32 @@ class Display:
         self._scene: list[Marker] = []
         self._plan: list[Marker] = []
 
-    def show_plan(self, motion: Motion, result: OptimizeTrajectory.Result) -> None:
+    def drawing(self, motion: Motion) -> Drawing:
+        """The slow part of `show_plan`, which any thread may do."""
         poses = self._robot.fk(motion.sample(np.linspace(0, motion.duration, _PATH_POSES)).positions)
-        for message, pose in zip(self._path.poses, poses, strict=True):
+        own = [each for each in motion.goal.obstacles if each not in self._standing] if motion.goal else []
+        return Drawing(
+            motion, poses, [markers.target(poses[-1]), *markers.obstacles(self._robot, own, "goal_obstacles")]
+        )
+
+    def show_plan(self, drawing: Drawing, result: OptimizeTrajectory.Result) -> None:
+        for message, pose in zip(self._path.poses, drawing.poses, strict=True):
             fill(message.pose.position, message.pose.orientation, pose)
         self._trajectories.publish(result.trajectory)
         self._motions.publish(String(data=result.motion_json))
         self._paths.publish(self._path)
-        own = [each for each in motion.goal.obstacles if each not in self._standing] if motion.goal else []
-        self._plan = [markers.target(poses[-1]), *markers.obstacles(self._robot, own, "goal_obstacles")]
+        self._plan = drawing.markers
         self._publish_markers()
         if self._ghost:
-            self._ghost.play(motion)
+            self._ghost.play(drawing.motion)
 
     def show_refusal(self, sentence: str) -> None:
         """Why a preview has no motion, until the next plan."""
         self._publish_markers(markers.caption(sentence))
 
-    def show_scene(self, obstacles: Sequence[Obstacle]) -> None:
-        self._scene, self._standing = markers.obstacles(self._robot, obstacles, "obstacles"), set(obstacles)
+    def show_scene(self, obstacles: Sequence[Obstacle], drawn: list[Marker]) -> None:
+        self._scene = drawn
+        self._standing = set(obstacles)
         self._publish_markers()
 
     def _publish_markers(self, *further: Marker) -> None:

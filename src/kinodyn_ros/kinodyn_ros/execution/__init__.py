@@ -1,1 +1,1 @@
-"""The optimiser's work on a goal: planning it, and running it on a controller."""
+"""What joins `kinodyn.execution` to ROS: the controller, the scene service and the answer to a goal."""

@@ -1,6 +1,6 @@
 """Every node's parameters: type, default, description and range. docs/ros.md lists them too."""
 
-from kinodyn_ros.conversions.motions import FEEDFORWARDS
+from kinodyn.execution.control.timeline import FEEDFORWARDS
 from kinodyn_ros.runtime.parameters import JOINT_STATES, ROBOT, Kind, Row, Table
 
 FK_BROADCASTER: Table = {

@@ -1,5 +1,6 @@
 """tf: through tf2_ros where it is installed, else on plain subscriptions."""
 
+import threading
 from functools import partial
 
 import numpy as np
@@ -29,11 +30,13 @@ class Frames:
     """Finds where any tf frame is in `root_frame`.
 
     Listening to tf costs time for every message, so a node that needs no `history` begins at its first look-up.
+    With `history`, any thread may look up.
     """
 
     def __init__(self, node: Node, root_frame: str, *, history: bool = True) -> None:
         self._node, self.root_frame = node, root_frame
         self._listening = False
+        self._lock = threading.Lock()
         if history:
             self._listen()
 
@@ -64,7 +67,8 @@ class Frames:
         if nanoseconds < 0:
             raise LookupError("the stamp is negative.")
         if not tf2_ros:
-            return self._tree.pose(frame, self.root_frame, nanoseconds)
+            with self._lock:
+                return self._tree.pose(frame, self.root_frame, nanoseconds)
         try:
             found = self._buffer.lookup_transform(self.root_frame, frame, Time(nanoseconds=nanoseconds)).transform
         except tf2_ros.TransformException as error:
@@ -72,5 +76,6 @@ class Frames:
         return matrix_of(found.translation, found.rotation, "tf")
 
     def _add(self, message: TFMessage, static: bool) -> None:
-        for transform in message.transforms:
-            self._tree.add(transform, static=static)
+        with self._lock:
+            for transform in message.transforms:
+                self._tree.add(transform, static=static)

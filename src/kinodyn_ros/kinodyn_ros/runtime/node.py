@@ -1,6 +1,7 @@
 """What the four nodes share: the robot, declared parameters, services that always answer, and a clean exit."""
 
 import contextlib
+import gc
 import inspect
 import signal
 import sys
@@ -56,6 +57,9 @@ class RobotNode(Node):
     def nanoseconds(self) -> int:
         """The node's clock [ns]."""
         return self.get_clock().now().nanoseconds
+
+    def warn(self, text: str) -> None:
+        self.get_logger().warning(text)
 
     def valid_name(self, name: str, parameter: str) -> str:
         """The full form of a topic's, service's or action's name that comes from `parameter`."""
@@ -150,6 +154,7 @@ def run(make_node: Callable[[], RobotNode]) -> None:
         stack.callback(node.destroy_node)
         stack.callback(node.stop)
         node.settings.warn_of_unknown()
+        gc.freeze()  # a full collection of all that is imported would stall the callbacks for a tenth of a second
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         # Python handles a signal only once the wait has ended, so end it now and then.

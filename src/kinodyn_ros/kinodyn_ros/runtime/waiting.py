@@ -14,7 +14,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.task import Future
 
-from kinodyn_ros.conversions.outcomes import NotYet
+from kinodyn.execution.failures import Unavailable
 
 Result = TypeVar("Result")
 
@@ -54,12 +54,12 @@ class Waiter:
         return future.done()
 
     async def retry(self, attempt: Callable[[], Result], timeout: float) -> Result:
-        """The result of `attempt`, tried again for as long as it raises `NotYet` and there is time."""
+        """The result of `attempt`, tried again for as long as it raises `Unavailable` and there is time."""
         deadline = time.monotonic() + timeout
         while True:
             try:
                 return attempt()
-            except NotYet:
+            except Unavailable:
                 if time.monotonic() > deadline:
                     raise
             await self._nap()

@@ -33,7 +33,7 @@ class Reference:
 
     Between two points it is quintic if both have velocities and accelerations, cubic if both have velocities, and else
     linear. The trajectory's time 0 is `delay` seconds from now. Up to its first point, the curve leads in from `arm`.
-    With `replaced`, as under allow_trajectory_replacement, that curve goes on until time 0, which is now at the earliest.
+    With `replaced`, as under allow_trajectory_replacement, that curve goes on until time 0, and a past time 0 is now.
     Raises `InputError` for a trajectory that the controller would reject.
     """
 
@@ -77,7 +77,7 @@ class Reference:
             times = np.r_[min(0.0, times[0] - 1e-3), times]
             columns = np.concatenate([np.array([*arm, columns[3, 0]])[:, None], columns], axis=1)
         self.duration = float(times[-1])
-        self._curve = PPoly(_coefficients(np.diff(times)[:, None], *columns[:3]), times)
+        self._curve: PPoly = PPoly(_coefficients(np.diff(times)[:, None], *columns[:3]), times)
         effort = np.nan_to_num(columns[3])
         slopes = np.diff(effort, axis=0) / np.diff(times)[:, None]
         self._effort = PPoly(np.array([slopes, effort[:-1]]), times) if has_effort else None

@@ -1,0 +1,176 @@
+"""Where a controller is on its timeline, and whether it has kept to it, by the reference that it reports."""
+
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.execution.control.locating import locate
+from kinodyn.execution.control.pace import Pace
+from kinodyn.execution.control.timeline import MILLISECOND, Timeline
+from kinodyn.execution.ports import ControllerState
+from kinodyn.model import Robot
+
+_ON_PATH = 1e-3  # [rad or m] within which a splice can be timed by the reference
+_OFF_PATH = 5e-3  # [rad or m] beyond which the reference is no longer the verified path
+# A controller that leads in from its last command is one cycle ahead: 6 mrad at 500 Hz and π rad/s.
+_JUMP = 8e-3  # [rad or m] along the path
+_SPEED_ERROR = 0.05  # [rad/s or m/s], and as a share of the fastest joint's speed on top of that
+_WATCHED = 100 * MILLISECOND  # after a seam, for which the reference must keep time too
+_STATES_STOPPED = 200 * MILLISECOND  # without the state topic, after which the older feedback is used again
+_THINNING = 4 * MILLISECOND  # between the states that are looked at, as a controller may run at 1 kHz
+_FASTEST = 1.001  # of the speed scaling
+
+
+@dataclass
+class Handover:
+    """A splice that was accepted: the run's `goal`-th trajectory leads in up to `first`, and leaves `old` at `seam`."""
+
+    goal: int
+    old: Timeline
+    new: Timeline
+    first: int
+    seam: int
+    arrived_by: int
+    """The earliest time on the timeline at which the controller is known to have had it."""
+
+
+class Tracker:
+    """One run, from a trajectory that was sent at rest.
+
+    The reference is found on the timeline by its positions, since what `time_from_start` counts from after a splice
+    depends on the controller's version. It was at `time` when the controller's clock read `stamp`. `fault` says how it
+    first left the verified curve, if it has.
+    """
+
+    def __init__(self, robot: Robot, timeline: Timeline, sent: int) -> None:
+        self.timeline = timeline
+        self.pace = Pace()
+        self.time = 0
+        self.stamp = 0
+        self.received = sent
+        self.period = 0
+        """Between the last two states."""
+        self.began: int | None = None
+        """When the controller began the run, on its clock. None until that is known, and if it began paused."""
+        self.fault = ""
+        self._robot = robot
+        self._on_path = False
+        self._offsets: deque[int] = deque(maxlen=100)
+        self._first: tuple[int, int, float] | None = None
+        self._time_from_start = 0
+        self._state_heard: int | None = None
+        self._handovers: list[Handover] = []
+
+    @property
+    def steady(self) -> bool:
+        """The reference is on the path at a known rate, so that `time_at` can be relied on."""
+        return self._on_path and self.pace.known
+
+    def clock(self, now: int) -> int:
+        """The stamp of a state that arrives, as fast as any has, when the host's clock reads `now`."""
+        return now - min(self._offsets)
+
+    def time_at(self, stamp: int) -> int:
+        """The time on the timeline when the controller's clock reads `stamp`."""
+        return self.time + round(self.pace.rate * (stamp - self.stamp))
+
+    def hand_over(self, handover: Handover) -> None:
+        """From now on the reference is held against the spliced timeline."""
+        self.timeline = handover.new
+        self._handovers.append(handover)
+
+    def take(self, state: ControllerState) -> None:
+        """States must come in the order of their arrival."""
+        if state.stamp <= 0 or state.positions is None:
+            return
+        self._offsets.append(state.received - state.stamp)
+        for handover in self._handovers:
+            if state.goal is not None and state.goal >= handover.goal:
+                handover.arrived_by = min(handover.arrived_by, self.time_at(state.stamp))
+        if self._is_news(state):
+            self._follow(state, state.positions)
+
+    def verdict(self) -> str:
+        """Once the run is over: its `fault`, or else why one cannot be ruled out, or "" if it was as verified."""
+        for handover in self._handovers:
+            # A splice that came after its seam made the reference jump from one curve to the other, seen or not.
+            times = np.linspace(handover.seam, max(handover.seam, handover.arrived_by), 8).astype(np.int64)
+            q, v, _ = np.abs(np.subtract(handover.old.states(times), handover.new.states(times)))
+            if q.max() > _ON_PATH or self.pace.rate * v.max() > _SPEED_ERROR:
+                return self.fault or "nothing shows that it got the spliced trajectory in time"
+        return self.fault
+
+    def _is_news(self, state: ControllerState) -> bool:
+        if self.time >= self.timeline.end or state.stamp - self.stamp < _THINNING:
+            return False
+        if state.goal is not None:
+            return self._state_heard is None or state.received - self._state_heard > _STATES_STOPPED
+        # Until the controller has the trajectory, the state topic tells of the position that it holds.
+        return bool(self.stamp) or (state.velocities is not None and bool(state.velocities.any()))
+
+    def _follow(self, state: ControllerState, positions: Array) -> None:
+        elapsed = state.stamp - self.stamp if self.stamp else state.received - self.received
+        expected = self.time + round(self.pace.rate * elapsed)
+        counted = self.time + state.time_from_start - self._time_from_start
+        guesses = [counted, expected] if state.time_from_start else [expected]
+        furthest = max(self.time + 2 * elapsed + 20 * MILLISECOND, *guesses)
+        time, distance = locate(self._robot, self.timeline, positions, guesses, self.time, furthest)
+        self._on_path = distance <= _ON_PATH
+        if state.goal is None and not self.stamp and not self._on_path:
+            return  # it is still about the run before
+        if state.goal is None:
+            self._state_heard = state.received
+        if distance > _OFF_PATH:
+            if expected < self.timeline.end:  # after the end, a controller may hold the measured position
+                self._blame(f"its reference left the path by {distance:.3g} rad or m")
+            return
+        if state.speed_scaling > _FASTEST:
+            self._blame(f"it ran at {state.speed_scaling:.0%} of the planned speed")
+        if self._handovers and expected < self.timeline.end:
+            self._judge(state, positions, time, expected)
+        if self._handovers and self.time < self._handovers[-1].first:
+            self.pace.skip(state.speed_scaling)
+        else:
+            self.pace.take(state.stamp, time, state.speed_scaling)
+        self.period = elapsed if self.stamp else 0
+        self.time = time
+        self.stamp = state.stamp
+        self.received = state.received
+        self._time_from_start = state.time_from_start
+        self._find_beginning(state.speed_scaling)
+
+    def _find_beginning(self, factor: float) -> None:
+        if self._first is None:
+            self._first = self.stamp, self.time, factor
+        stamp, time, factor = self._first
+        # Later on the rate may be another than at the start.
+        if self.began is None and self.pace.known and time and self.stamp - stamp < 300 * MILLISECOND:
+            rate = factor if self.pace.stated and factor else self.pace.rate
+            self.began = stamp - round(time / rate) if rate > 0 else None
+
+    def _judge(self, state: ControllerState, positions: Array, time: int, expected: int) -> None:
+        """Hold a state after a splice, found at `time`, against the speed and the timing that were verified."""
+        elapsed = state.stamp - self.stamp
+        least, most = self.pace.bounds(state.speed_scaling)
+        due = min(max(time, self.time + round(least * elapsed)), self.time + round(most * elapsed))
+        q, v, _ = self.timeline.states(np.array([time, due]))
+        allowed = _SPEED_ERROR * (1 + np.abs(v).max())
+        jump = np.abs(q[1] - q[0]).max()
+        if self.time < self._handovers[-1].seam + _WATCHED and jump > _JUMP + allowed * elapsed / 2e9:
+            self._blame(f"its reference jumped by {jump:.3g} rad or m at the splice")
+        if state.velocities is not None:
+            as_planned = most * np.abs(state.velocities - v).max(axis=1).min()
+            slowed = min(np.abs(state.velocities - rate * v).max(axis=1).min() for rate in (least, most))
+            if min(as_planned, slowed) > allowed:
+                self._blame(f"its reference was {min(as_planned, slowed):.3g} rad/s or m/s off at the splice")
+        for handover in self._handovers:
+            if handover.seam < expected < handover.arrived_by:
+                old = np.abs(self._robot.short_way(positions - handover.old.state(expected).positions)).max()
+                new = np.abs(self._robot.short_way(positions - handover.new.state(expected).positions)).max()
+                if new < old / 2:
+                    handover.arrived_by = expected
+
+    def _blame(self, fault: str) -> None:
+        self.fault = self.fault or fault

@@ -1,0 +1,125 @@
+"""Requests, their results, and which request displaces which."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+from kinodyn.execution.failures import Code, ExecutionError
+from kinodyn.motion import Motion
+
+_FEEDBACK_PERIOD = 0.05  # [s]
+
+
+class Rank(IntEnum):
+    """A request displaces older ones of its rank or below, so that no mere plan disturbs a moving arm."""
+
+    PREVIEW = 0
+    PLAN = 1
+    EXECUTE = 2
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a caller asks for, and how it is kept informed."""
+
+    read_keys: Callable[[], dict[str, Any]]
+    """Gives the keys of a goal file, where `start` may be left out. It is called on a worker thread, as a large request
+    is slow to read, and again for as long as it raises `Unavailable`."""
+    rank: Rank
+    cancelled: Callable[[], bool]
+    tell: Callable[..., None]
+    """Takes the stage and, by name, any of `iteration`, `cost` and `progress`."""
+    show: Callable[[Motion], Awaitable[object]]
+    """Begins to present a motion, and returns at once. What it returns is done when the motion has been presented."""
+
+
+@dataclass
+class Result:
+    """A success with a `message`, unless there is an `error`."""
+
+    message: str = ""
+    error: Exception | None = None
+    motion: Motion | None = None
+    sent: bool = False
+    """The controller got the motion, so the arm may have moved."""
+
+
+class Job:
+    """A request that is being worked on."""
+
+    _numbers = itertools.count()
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.number = next(self._numbers)
+        self.result = Result()
+        self.displaced = False
+        self.shutting_down = False
+        self._told = ("", 0.0)
+
+    @property
+    def cancelled(self) -> bool:
+        return self.shutting_down or self.request.cancelled()
+
+    def interrupted(self) -> bool:
+        return self.displaced or self.cancelled
+
+    def interruption(self, detail: str = "") -> ExecutionError:
+        """How an interrupted job ends."""
+        if self.cancelled:
+            cause = "The node is shutting down." if self.shutting_down else "Cancelled."
+            return ExecutionError(Code.CANCELLED, f"{cause} {detail}".strip())
+        return ExecutionError(Code.PREEMPTED, f"A newer goal took the place of this one. {detail}".strip())
+
+    def go_on(self) -> None:
+        """Raise if it is interrupted."""
+        if self.interrupted():
+            raise self.interruption()
+
+    def tell(self, stage: str, **fields: float) -> None:
+        """Give feedback at each new stage, and otherwise now and then."""
+        now = time.monotonic()
+        if stage != self._told[0] or now - self._told[1] >= _FEEDBACK_PERIOD:
+            self._told = stage, now
+            self.request.tell(stage, **fields)
+
+    def show(self, motion: Motion) -> Awaitable[object]:
+        """Make `motion` the result's, and begin to present it."""
+        self.result.motion = motion
+        return self.request.show(motion)
+
+
+class Jobs:
+    """The jobs that have been found valid and have not ended."""
+
+    def __init__(self) -> None:
+        self._admitted: list[Job] = []
+        self._shutting_down = False
+
+    def __bool__(self) -> bool:
+        return bool(self._admitted)
+
+    @contextlib.contextmanager
+    def admitted(self, job: Job) -> Iterator[None]:
+        """Let a job that has been found valid displace others."""
+        job.shutting_down = self._shutting_down
+        job.go_on()
+        for other in self._admitted:
+            older, newer = sorted((job, other), key=lambda each: each.number)
+            older.displaced |= newer.request.rank >= older.request.rank
+        job.go_on()
+        self._admitted.append(job)
+        try:
+            yield
+        finally:
+            self._admitted.remove(job)
+
+    def shut_down(self) -> None:
+        """Cancel them, and all that come later."""
+        self._shutting_down = True
+        for job in self._admitted:
+            job.shutting_down = True

@@ -1,0 +1,190 @@
+"""Running a goal on the arm. Whatever happens to the goal, the controller is sent verified motions without a jump."""
+
+import contextlib
+from collections.abc import Callable
+
+from kinodyn.errors import KinodynError
+from kinodyn.execution.braking import Brakes, await_steerable
+from kinodyn.execution.control.controller import Controller
+from kinodyn.execution.drafting import Draft
+from kinodyn.execution.failures import Code, ExecutionError
+from kinodyn.execution.jobs import Job
+from kinodyn.execution.options import ExecutionOptions
+from kinodyn.execution.ports import Arm, Host
+from kinodyn.execution.safeguards import Safeguards
+from kinodyn.execution.workers import Workers
+from kinodyn.motion import State
+
+
+class Runner:
+    """One job at a time has the arm. A displaced one leaves it, moving or not, to the job that displaced it."""
+
+    def __init__(
+        self,
+        host: Host,
+        arm: Arm,
+        controller: Controller,
+        safeguards: Safeguards,
+        workers: Workers,
+        options: ExecutionOptions,
+    ) -> None:
+        self._host = host
+        self._arm = arm
+        self._controller = controller
+        self._safeguards = safeguards
+        self._workers = workers
+        self._options = options
+        self._brakes = Brakes(host, controller, safeguards, workers)
+        self._taken = False
+
+    @property
+    def destination(self) -> State | None:
+        """Where the arm will come to rest, while it is being moved."""
+        return self._controller.timeline.state(self._controller.timeline.end) if self._controller.busy else None
+
+    async def run(self, job: Job, draft: Draft) -> None:
+        """Plan and run the draft's motion. Returns once the arm rests at its end, and raises if it does not."""
+        await self._host.waiter.until(lambda: not self._taken or job.displaced)
+        if job.displaced:
+            raise job.interruption()
+        self._taken = True
+        try:
+            if not await self._splice(job, draft):
+                await self._start(job, draft)
+            await self._finish(job)
+            await self._safeguards.require_at_end(draft.motion)
+        except Exception:
+            draft.release_scene()
+            if self._controller.busy and not job.displaced:
+                how = await self._halt(job)
+                if job.cancelled:
+                    raise job.interruption(how) from None
+            raise
+        finally:
+            self._taken = False
+            self._host.waiter.wake()
+
+    async def _start(self, job: Job, draft: Draft) -> None:
+        job.go_on()
+        if self._controller.busy:
+            how = await self._halt(job)
+            if job.interrupted():
+                raise job.interruption(how)
+        goal = await self._host.waiter.retry(
+            lambda: draft.goal(lambda: [self._arm.positions()]), self._options.input_timeout
+        )
+        await draft.plan(goal)
+        job.show(draft.motion)
+        self._require_sendable(draft)
+        await self._controller.require()
+        await self._brakes.rehearse(job, draft.motion)
+        await self._safeguards.require_at_start(draft.motion)
+        while draft.outdated:  # nothing is awaited between the last look at the scene and the sending
+            try:
+                await draft.check_again()
+            finally:
+                job.show(draft.motion)
+            self._require_sendable(draft)
+            await self._safeguards.require_at_start(draft.motion)
+        job.go_on()
+        job.result.sent = True
+        draft.release_scene()
+        await self._controller.start(draft.motion)
+
+    async def _splice(self, job: Job, draft: Draft) -> bool:
+        """Whether the job's motion was planned from a state that the moving arm will soon be in, and sent."""
+        controller = self._controller
+        if not (controller.busy and draft.from_anywhere and self._options.replan_time) or controller.tracker.fault:
+            return False
+        if not await await_steerable(controller, self._host, job.interrupted):
+            return False
+        work = round(1e9 * self._options.replan_time)
+        seam = controller.timeline.seam_near(controller.arrival().seam_after(work))
+        if seam >= controller.timeline.end:
+            return False
+
+        def too_late() -> bool:
+            return controller.ended or controller.arrival().earliest_seam > seam
+
+        with contextlib.ExitStack() as stack:
+            stack.callback(draft.release_scene)
+            try:
+                goal = draft.goal(lambda: controller.timeline.state(seam))
+                await draft.plan(goal, controller.timeline.at(seam), too_late)
+                stack.enter_context(self._workers.right_of_way(stopping=False))
+                await self._await_splice(job, draft, seam, too_late)
+            except KinodynError as error:  # what cannot be done at speed may still be done from rest
+                job.go_on()
+                self._host.warn(f"braking first, as no motion was found from the running one: {error}")
+                return False
+            job.go_on()
+            job.result.sent = True  # it stays so if the controller does not answer
+            job.result.sent = await controller.splice(seam, draft.motion)
+        if job.result.sent:
+            job.show(draft.motion)
+        return job.result.sent
+
+    async def _await_splice(self, job: Job, draft: Draft, seam: int, too_late: Callable[[], bool]) -> None:
+        """Returns at a good moment for the splice, with a motion that is verified in the present scene."""
+        while True:
+            self._require_sendable(draft)
+            await self._controller.await_moment(seam, draft.motion, job.interrupted)
+            if not draft.outdated:
+                return
+            await draft.check_again(too_late)
+
+    def _require_sendable(self, draft: Draft) -> None:
+        self._safeguards.require_sendable(draft.motion)
+        assert draft.motion.goal
+        self._safeguards.require_allowed(draft.motion.goal)  # the scene may have been emptied meanwhile
+
+    async def _finish(self, job: Job) -> None:
+        """Follow the job's motion to its end."""
+        controller = self._controller
+
+        def must_stop() -> bool:
+            # A controller that is off the curve is left to go on, since a cancel would stop the arm dead.
+            return job.interrupted() or bool(controller.tracker.fault and controller.steerable)
+
+        await self._follow(job, "executing", must_stop)
+        if controller.ended:
+            controller.conclude()
+        else:
+            job.go_on()
+        fault = controller.tracker.verdict()
+        if fault:
+            message = f"The controller did not follow the motion as it was planned: {fault}."
+            raise ExecutionError(Code.PATH_TOLERANCE_VIOLATED, message)
+
+    async def _halt(self, job: Job) -> str:
+        """Bring the arm to rest, unless a newer job takes it over first. Says how it went."""
+        controller = self._controller
+        hindrance = await self._brakes.apply()
+        await self._follow(job, "braking", lambda: job.displaced)
+        if not controller.ended:
+            return "A newer goal took over while the arm was braking."
+        how = self._account(controller.conclude(), hindrance)
+        try:
+            await self._safeguards.require_at_rest()
+        except ExecutionError as error:
+            return f"The arm was told to stop, but may be moving. {error}"
+        return how
+
+    def _account(self, finished: bool, hindrance: str) -> str:
+        if not finished:
+            return f"The controller stopped the arm in its own way{hindrance and ', since '}{hindrance}."
+        fault = self._controller.tracker.verdict()
+        if fault:
+            self._host.warn(f"the controller did not stop the arm as planned: {fault}")
+            return f"The arm is at rest, but the controller did not stop it as planned: {fault}."
+        stop = self._brakes.stop
+        if stop is self._controller.timeline.last:
+            return f"The arm was braked by a verified motion of {stop.duration:.3f} s."
+        return "The motion was all but over, and the arm has finished it."
+
+    async def _follow(self, job: Job, stage: str, leave: Callable[[], bool]) -> None:
+        def over() -> bool:
+            job.tell(stage, progress=self._controller.progress)
+            return self._controller.ended or leave()
+
+        await self._host.waiter.until(over)

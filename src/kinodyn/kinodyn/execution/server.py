@@ -1,0 +1,91 @@
+"""`MotionServer`: answers requests to plan and to move, for one arm in its standing scene."""
+
+from collections.abc import Callable, Sequence
+
+from kinodyn.arrays import Array
+from kinodyn.execution.control.controller import Controller
+from kinodyn.execution.drafting import Draft
+from kinodyn.execution.jobs import Job, Jobs, Rank, Request, Result
+from kinodyn.execution.options import ExecutionOptions
+from kinodyn.execution.ports import Arm, ControllerLink, Host
+from kinodyn.execution.runner import Runner
+from kinodyn.execution.safeguards import Safeguards, require_verified
+from kinodyn.execution.scene import StandingScene
+from kinodyn.execution.workers import Workers
+from kinodyn.model import Robot
+
+
+class MotionServer:
+    """Its coroutines run on the host's one thread, and leave slow work to `workers`.
+
+    `speed_scale` gives the share of each goal's velocity, acceleration and jerk limits that is used.
+    """
+
+    def __init__(
+        self,
+        robot: Robot,
+        host: Host,
+        arm: Arm,
+        link: ControllerLink,
+        options: ExecutionOptions,
+        speed_scale: Callable[[], float] = lambda: 1.0,
+    ) -> None:
+        self._robot = robot
+        self._waiter = host.waiter
+        self._arm = arm
+        self._timeout = options.input_timeout
+        self._speed_scale = speed_scale
+        controller = Controller(robot, host, link, arm, options)
+        self.scene = StandingScene(robot, host.waiter)
+        self.workers = Workers(robot, host.waiter, lambda: controller.busy)
+        self._safeguards = Safeguards(robot, host, arm, options)
+        self._runner = Runner(host, arm, controller, self._safeguards, self.workers, options)
+        self._jobs = Jobs()
+
+    async def answer(self, request: Request) -> Result:
+        """Plan and, if the request's rank says so, execute. It raises nothing: the result has the error."""
+        job = Job(request)
+        draft = Draft(job, self._robot, self.scene, self.workers, self._speed_scale)
+        try:
+            job.result.message = await self._work(job, draft)
+        except Exception as error:
+            job.result.error = error
+        finally:
+            draft.release_scene()
+        return job.result
+
+    def wind_down(self) -> bool:
+        """Cancel every request, now and later. Says whether all have ended, and so the arm is at rest."""
+        self._jobs.shut_down()
+        return not self._jobs
+
+    async def _work(self, job: Job, draft: Draft) -> str:
+        await draft.read(self._timeout)
+        goal = await self._waiter.retry(lambda: draft.goal(self._next_start), self._timeout)
+        if self._jobs:
+            goal.resolve(self._robot)  # a goal that does not fit the robot displaces nothing
+        if job.request.rank is Rank.EXECUTE:
+            self._safeguards.require_allowed(goal)
+        with self._jobs.admitted(job):
+            self._waiter.wake()
+            if job.request.rank is Rank.EXECUTE:
+                await self._runner.run(job, draft)
+                return f"Ran a verified motion of {draft.motion.duration:.3f} s."
+            await draft.plan(goal)
+            await self._present(job, draft)
+            return f"Planned a verified motion of {draft.motion.duration:.3f} s."
+
+    async def _present(self, job: Job, draft: Draft) -> None:
+        """Returns with a motion that has been shown, and is verified in the present scene."""
+        while True:
+            try:
+                if draft.outdated and draft.motion.report.verified:
+                    await draft.check_again()
+            finally:
+                await job.show(draft.motion)
+            require_verified(draft.motion)
+            if not draft.outdated:
+                return
+
+    def _next_start(self) -> Sequence[Array]:
+        return self._runner.destination or [self._arm.positions()]
