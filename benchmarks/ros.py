@@ -10,7 +10,11 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from kinodyn_msgs.srv import ComputeFk, Reset
+import trimesh
+from kinodyn_msgs.msg import Obstacle
+from kinodyn_msgs.srv import ComputeFk, Reset, SetScene
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 from tf2_msgs.msg import TFMessage
@@ -25,6 +29,7 @@ from kinodyn_ros.conversions.motions import nanoseconds_of
 ROBOT = kinodyn.load_robot("ur5e")
 FILES = parameter_files(Path(__file__).parents[1], "ur5e")
 HOME = np.array([0.0, -1.57, 1.57, -1.57, -1.57, 0.0])
+USUAL = {"speed_scaling": 1.0, "command_delay": 0.0, "joint_state_delay": 0.0, "allow_trajectory_replacement": False}
 BAD_GOALS = [
     {"target": {"joints": [0.0]}},
     {"traget": {}},
@@ -79,22 +84,77 @@ def cancel_while_planning(client, count):
     print(f"cancel, to the next goal done:  {spread(delays)}   (aim: 300 ms)")
 
 
-def cancel_while_moving(client, count):
-    """From the cancel to the stamp of the first joint state that is 1 % slower."""
-    states, delays, full = client.listen(JointState, "joint_states"), [], ROBOT.limits.velocity[0]
+def play(client, **controller):
+    caller = client.node.create_client(SetParameters, "torque_replay_simulator/set_parameters")
+    client.wait_until(caller.service_is_ready, "set_parameters")
+    parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in (USUAL | controller).items()]
+    client.wait_for(caller.call_async(SetParameters.Request(parameters=parameters)), "the parameters")
+    client.node.destroy_client(caller)
+
+
+def cancel_while_moving(client, count, label, distract=lambda: lambda: None, **controller):
+    """From the cancel to the stop's first 10 % loss of speed. `distract` begins other work, and gives what ends it."""
+    play(client, **controller)
+    states = client.listen(JointState, "joint_states")
+    full = controller.get("speed_scaling", 1.0) * ROBOT.limits.velocity[0]
+    delays, verified, hardest = [], 0, 0.0
     for _ in range(count):
         client.call(Reset, "torque_replay_simulator/reset")
         states.clear()
         client.wait_until(lambda: len(states) > 5, "the arm at home")
         sent = client.send({"target": {"joints": np.add(HOME, [6, 0, 0, 0, 0, 0])}}, execute=True)
         client.wait_until(lambda: states[-1].velocity[0] > 0.995 * full, "full speed")
+        finish = distract()
         states.clear()
+        client.wait_until(lambda: len(states) > 20, "the other work to be under way")
         began = time.time_ns()
         sent.cancel()
-        assert "braked by a verified motion" in (ending := outcome(sent.result).message), ending
-        slower = next(state for state in states if state.velocity[0] < 0.985 * full)
-        delays.append((nanoseconds_of(slower.header.stamp) - began) / 1e9)
-    print(f"cancel, to the arm slowing:     {spread(delays)}   (aim: 300 ms)")
+        verified += "braked by a verified motion" in outcome(sent.result).message
+        stamps = np.array([nanoseconds_of(state.header.stamp) for state in states])
+        speeds = np.array([state.velocity[0] for state in states])
+        delays.append((stamps[speeds > 0.9 * full][-1] - began) / 1e9)
+        hardest = max(hardest, (1e9 * np.abs(np.diff(speeds)) / np.maximum(np.diff(stamps), 1)).max())
+        finish()
+    client.node.destroy_subscription(list(client.node.subscriptions)[-1])
+    play(client)
+    print(f"cancel {label + ':':24} {spread(delays)}; {verified} of {count} verified, at most {hardest:.1f} rad/s²")
+
+
+def stops(client, folder, count):
+    """Under each kind of controller, and while a mesh of 82,000 triangles is prepared."""
+    meshes = [str(folder / f"{i}.stl") for i in range(2 * count)]
+    for i, path in enumerate(meshes):
+        trimesh.creation.icosphere(6, 0.1 + 1e-3 * i).export(path)
+    caller = client.node.create_client(SetScene, "set_scene")
+
+    def plan():
+        goal = {"target": {"joints": HOME}, "obstacles": [{"mesh": meshes.pop(), "position": [0, 0, 1.5]}]}
+        return client.send(goal).result
+
+    def set_scene():
+        ball = Obstacle(name="ball", mesh=meshes.pop())
+        ball.pose.position.z = 1.5
+        change = caller.call_async(SetScene.Request(obstacles=[ball]))
+        return lambda: client.wait_for(change, "the scene") and client.call(SetScene, "set_scene", clear=True)
+
+    cancel_while_moving(client, count, "at full speed")
+    cancel_while_moving(client, count, "with replacement", allow_trajectory_replacement=True)
+    cancel_while_moving(client, count, "with 250 ms of delay", command_delay=0.25)
+    cancel_while_moving(client, count, "at 99 %", speed_scaling=0.99)
+    cancel_while_moving(client, count, "at 50 %", speed_scaling=0.5)
+    cancel_while_moving(client, count, "at 50 %, replacement", speed_scaling=0.5, allow_trajectory_replacement=True)
+    cancel_while_moving(client, count, "during a plan's mesh", plan)
+    cancel_while_moving(client, count, "during set_scene", set_scene)
+
+
+def back_to_back(client, count):
+    play(client, joint_state_delay=0.05)
+    client.call(Reset, "torque_replay_simulator/reset")
+    time.sleep(0.2)  # for the late joint states
+    goals = ({"target": {"joints": HOME + 0.3 * (1 - i % 2)}} for i in range(count))
+    codes = Counter(outcome(client.send(goal, execute=True).result).code for goal in goals)
+    play(client)
+    print(f"joint_states 50 ms late:        {', '.join(f'{n} {code}' for code, n in codes.most_common())}")
 
 
 def real_time(client, nodes):
@@ -157,6 +217,7 @@ def tf_rate(logs, rate=500, seconds=5):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--goals", type=int, default=500, help="in a row (default: %(default)s)")
+    parser.add_argument("--stops", type=int, default=5, help="of each kind (default: %(default)s)")
     arguments = parser.parse_args()
     planner = kinodyn.Planner(ROBOT)
     first = random_goal(np.random.default_rng(2))
@@ -168,7 +229,8 @@ def main():
                 client.plan(first)
             overhead(client, planner, 60)
             endurance(client, nodes, arguments.goals)
-            cancel_while_moving(client, 5)
+            stops(client, Path(folder), arguments.stops)
+            back_to_back(client, 12)
             real_time(client, nodes)
             cancel_while_planning(client, 5)
         tf_rate(Path(folder))

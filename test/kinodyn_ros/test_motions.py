@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 import kinodyn
 from kinodyn.motion import State
+from kinodyn_ros.conversions.motion_json import motion_json
 from kinodyn_ros.conversions.motions import report_message, trajectory_message
 from kinodyn_ros.simulator.reference import Reference
 
@@ -129,3 +131,12 @@ def test_a_trajectory_stamped_in_the_past_is_joined_midway_and_its_effort_is_lin
 def test_what_a_controller_rejects(points, keywords, message):
     with pytest.raises(kinodyn.InputError, match=message):
         reference(*points, **keywords)
+
+
+def test_a_motion_with_a_mesh_is_written_in_blocks_to_the_same_document():
+    robot = kinodyn.load_robot("two_link")
+    mesh = {"vertices": np.random.default_rng(0).random((2500, 3)).tolist(), "triangles": [[0, 1, 2], [3, 4, 5]]}
+    obstacles = [{"mesh": mesh, "position": [5, 0, 0], "scale": 2}, {"sphere": 0.1, "position": [0, 5, 0]}]
+    goal = kinodyn.Goal(start=[0, 0], target={"joints": [0, 0]}, obstacles=obstacles)
+    motion = kinodyn.Motion(robot.joint_names, [0, 1], *np.zeros((3, 2, 2)), goal=goal)
+    assert json.loads(motion_json(motion)) == json.loads(json.dumps(motion.to_dict()))

@@ -8,6 +8,8 @@ import numpy as np
 from geometry_msgs.msg import Quaternion, TransformStamped, Vector3
 from kinodyn_msgs import srv
 from kinodyn_msgs.msg import PoseTarget
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
@@ -60,6 +62,16 @@ def at_home(client):
     yield client
     for subscription in set(client.node.subscriptions) - before:
         client.node.destroy_subscription(subscription)
+
+
+def set_parameters(client, node, **values):
+    """Whether `node` took them all."""
+    caller = client.node.create_client(SetParameters, f"{node}/set_parameters")
+    client.wait_until(caller.service_is_ready, "set_parameters")
+    parameters = [Parameter(name, value=value).to_parameter_msg() for name, value in values.items()]
+    response = client.wait_for(caller.call_async(SetParameters.Request(parameters=parameters)), "the parameters")
+    client.node.destroy_client(caller)
+    return all(result.successful for result in response.results)
 
 
 def publish_table(client):

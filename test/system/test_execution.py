@@ -5,19 +5,20 @@ import json
 import numpy as np
 import pytest
 from control_msgs.action import FollowJointTrajectory
+from geometry_msgs.msg import Point
 from kinodyn_msgs.action import OptimizeTrajectory
-from kinodyn_msgs.msg import PoseTarget, Waypoint
+from kinodyn_msgs.msg import Obstacle, PoseTarget, Waypoint
 from kinodyn_msgs.srv import SetScene
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 
 import kinodyn
 from kinodyn_ros.client import motion_of
 from kinodyn_ros.runtime.waiting import Waiter
-from support.cell import CANCELED, HOME, PATIENT, refused, running
+from support.cell import CANCELED, HOME, PATIENT, ROBOT, refused, running
 
-NAMES = kinodyn.load_robot("ur5e").joint_names
+NAMES = ROBOT.joint_names
 TARGET = HOME + 0.05
 MOVE = {"target": {"joints": TARGET}}
 Result = FollowJointTrajectory.Result
@@ -233,3 +234,49 @@ def test_an_arm_that_moves_during_planning_gets_nothing(arm):
     ).outcome
     assert (outcome.code, outcome.joint, arm.received) == ("not_at_start", NAMES[2], [])
     assert outcome.needed == pytest.approx([0.02])
+
+
+def in_the_way(motion):
+    """A ball around the tip, halfway along `motion`."""
+    ball = Obstacle(name="ball", sphere=[0.05])
+    x, y, z = ROBOT.fk(motion.sample(motion.duration / 2).positions)[:3, 3]
+    ball.pose.position = Point(x=x, y=y, z=z)
+    return ball
+
+
+def test_an_obstacle_that_is_confirmed_after_planning_and_before_sending_stops_the_motion(arm):
+    goal = {"start": HOME, "target": {"joints": np.add(HOME, [1.1, 0, 0, 0, 0, 0])}}
+    shown = arm.client.listen(String, "planned_motion")
+    arm.silent = True  # the optimiser then waits for a joint state, which is the last thing before it sends
+    arm.client.plan(goal)  # by which the states that were on their way have come
+    sent = arm.client.send(goal | {"payload": {"mass": 0.123}}, execute=True)
+    arm.client.wait_until(lambda: shown and '"mass": 0.123' in shown[-1].data, "the plan")
+    arm.client.call(SetScene, "set_scene", obstacles=[in_the_way(kinodyn.Motion.from_dict(json.loads(shown[-1].data)))])
+    arm.silent = False
+    result = refused(sent.result)
+    arm.client.call(SetScene, "set_scene", clear=True)
+    assert (result.outcome.code, result.sent, arm.received) == ("not_verified", False, [])
+    assert "ball" in result.outcome.message and not result.report.verified
+
+
+def test_a_plan_is_checked_against_an_obstacle_that_came_while_it_was_made(arm):
+    goal = {"target": {"joints": np.add(HOME, [1.1, 0, 0, 0, 0, 0])}}
+    ball = Obstacle(name="ball", sphere=[0.05])
+    ball.pose.position = Point(**dict(zip("xyz", ROBOT.fk(goal["target"]["joints"])[:3, 3], strict=True)))
+    heard = []
+    sent = arm.client.send(goal | {"method": {"starts": 1000, "time_limit": 3}}, feedback=heard.append)
+    arm.client.wait_until(lambda: heard, "the solve to begin")
+    arm.client.call(SetScene, "set_scene", obstacles=[ball])
+    result = refused(sent.result)
+    arm.client.call(SetScene, "set_scene", clear=True)
+    assert result.outcome.code == "not_verified" and "ball" in result.outcome.message
+
+
+def test_an_arm_that_passes_through_the_target_is_no_success(arm):
+    async def pass_through(handle):
+        arm.speed = 0.3
+        return await arm.arrive(handle)
+
+    arm.script = pass_through
+    outcome = refused(arm.client.plan, MOVE, execute=True).outcome
+    assert outcome.code == "goal_tolerance_violated" and "from rest" in outcome.message

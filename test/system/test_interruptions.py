@@ -1,18 +1,29 @@
-"""A cancel or a new goal while the simulated arm is at full speed, all on the simulator's /clock."""
+"""A cancel or a new goal while the simulated arm is at full speed, under each kind of controller, all on /clock."""
 
 import numpy as np
 import pytest
-from kinodyn_msgs.msg import ReplayReport
+import trimesh
+from kinodyn_msgs.msg import Obstacle, ReplayReport
+from kinodyn_msgs.srv import SetScene
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 
-from support.cell import HOME, PATIENT, ROBOT, SIMULATOR, at_home, refused, running
+from support.cell import HOME, PATIENT, ROBOT, SIMULATOR, at_home, refused, running, set_parameters
 
 # In slow motion, an uncompiled planner on a loaded machine is still in time.
 PARAMETERS = PATIENT | {"use_sim_time": True, "publish_clock": True, "real_time_factor": 0.4, "replan_time": 0.6}
 FAR = np.add(HOME, [6.2, 0, 0, 0, 0, 0])
 ELSEWHERE = np.add(HOME, [3.0, 0.3, -0.3, 0, 0, 0])
+USUAL = {
+    "speed_scaling": 1.0,
+    "command_delay": 0.0,
+    "joint_state_delay": 0.0,
+    "allow_trajectory_replacement": False,
+    "interpolate_from_desired_state": True,
+    "passthrough": False,
+}
+VERIFIED = "braked by a verified motion"
 
 
 class Watch:
@@ -20,14 +31,27 @@ class Watch:
 
     def __init__(self, client):
         self.client = client
+        self.scaling = 1.0
         self.states = client.listen(JointState, "joint_states", 1000)
         only_new = QoSProfile(depth=10, durability=DurabilityPolicy.VOLATILE)
         self.reports = client.listen(ReplayReport, f"{SIMULATOR}/replay_report", only_new)
         client.wait_until(lambda: len(self.states) > 20, "the arm at home")
 
+    def play(self, **controller):
+        assert set_parameters(self.client, SIMULATOR, **controller)
+        self.scaling = controller.get("speed_scaling", self.scaling)
+
+    def cancel(self, sent):
+        """The result's message."""
+        sent.cancel()
+        result = refused(sent.result)
+        assert (result.outcome.code, result.sent) == ("cancelled", True)
+        return result.outcome.message
+
     def at_full_speed(self, **limits):
         sent = self.client.send({"target": {"joints": FAR}, "limits": limits}, execute=True)
-        self.client.wait_until(lambda: self.states[-1].velocity[0] > 0.95 * ROBOT.limits.velocity[0], "full speed")
+        speed = 0.95 * self.scaling * ROBOT.limits.velocity[0]
+        self.client.wait_until(lambda: self.states[-1].velocity[0] > speed, "full speed")
         return sent
 
     def assert_smooth(self, trajectories):
@@ -51,6 +75,7 @@ def cell(tmp_path_factory):
 
 @pytest.fixture
 def watch(cell):
+    assert set_parameters(cell.client, SIMULATOR, **USUAL)
     with at_home(cell.client) as client:
         yield Watch(client)
 
@@ -61,17 +86,85 @@ def test_the_simulator_stamps_its_states_with_the_clock_that_it_publishes(watch)
     assert ticks[-1].clock.sec < 600
 
 
-def test_a_cancel_brakes_the_arm_within_its_limits(watch):
-    sent = watch.at_full_speed()
-    sent.cancel()
-    result = refused(sent.result)
-    assert (result.outcome.code, result.sent) == ("cancelled", True)
-    assert "braked by a verified motion" in result.outcome.message
+@pytest.mark.parametrize(
+    "controller",
+    [
+        {},
+        {"allow_trajectory_replacement": True},
+        {"command_delay": 0.25},
+        {"command_delay": 0.25, "allow_trajectory_replacement": True},
+        {"speed_scaling": 0.99},
+        {"speed_scaling": 0.5},
+        {"speed_scaling": 0.5, "allow_trajectory_replacement": True},
+    ],
+    ids=str,
+)
+def test_a_cancel_brakes_the_arm_within_its_limits(watch, controller):
+    watch.play(**controller)
+    assert VERIFIED in watch.cancel(watch.at_full_speed())
     watch.assert_smooth(trajectories=2)
     assert watch.states[-1].position[0] < FAR[0] - 0.5
+    assert min(state.velocity[0] for state in watch.states) > -0.01
 
 
-def test_a_new_goal_is_spliced_in_without_stopping(watch):
+def test_a_slider_that_is_moved_just_before_a_cancel_is_allowed_for(watch):
+    sent = watch.at_full_speed()
+    watch.play(speed_scaling=0.7)
+    assert VERIFIED in watch.cancel(sent)
+    watch.client.wait_until(lambda: len(watch.reports) == 2, "the stop's report")
+    assert max(watch.reports[1].tracking_error) < 0.01
+
+
+@pytest.mark.parametrize("replacement", [False, True])
+def test_a_stop_that_arrives_late_is_not_called_verified(watch, replacement):
+    watch.play(allow_trajectory_replacement=replacement)
+    sent = watch.at_full_speed(acceleration=5)
+    watch.play(command_delay=0.4)
+    message = watch.cancel(sent)
+    assert "did not stop it as planned" in message and "verified" not in message
+
+
+def test_a_controller_without_feedback_is_left_to_stop_the_arm(watch):
+    watch.play(passthrough=True)
+    assert "stopped the arm in its own way" in watch.cancel(watch.at_full_speed())
+    assert np.abs(watch.states[-1].velocity).max() < 0.05
+
+
+def test_a_stop_does_not_wait_for_a_large_mesh_in_a_plan_or_in_the_scene(watch, tmp_path):
+    client = watch.client
+    for name, radius in (("planned", 0.2), ("standing", 0.21)):
+        trimesh.creation.icosphere(6, radius).export(tmp_path / f"{name}.stl")
+    standing = Obstacle(name="ball", mesh=str(tmp_path / "standing.stl"))
+    standing.pose.position.z = 1.5
+    caller = client.node.create_client(SetScene, "set_scene")
+    client.wait_until(caller.service_is_ready, "set_scene")
+    sent = watch.at_full_speed()
+    change = caller.call_async(SetScene.Request(obstacles=[standing]))
+    ball = {"mesh": str(tmp_path / "planned.stl"), "position": [0, 0, 1.5]}
+    heard = []
+    plan = client.send({"start": HOME, "target": {"joints": ELSEWHERE}, "obstacles": [ball]}, feedback=heard.append)
+    client.wait_until(lambda: heard, "the plan to begin")
+    sent.cancel()
+    client.wait_until(lambda: watch.reports, "the stop to be sent")
+    assert not change.done()
+    assert VERIFIED in refused(sent.result).outcome.message
+    watch.assert_smooth(trajectories=2)
+    assert client.wait_for(change, "the scene").names == ["ball"]
+    assert plan.result().report.verified
+    client.call(SetScene, "set_scene", clear=True)
+
+
+def test_goals_back_to_back_succeed_at_rest_although_joint_states_are_late(watch):
+    watch.play(joint_state_delay=0.05)
+    for offset in (0.1, 0.0, 0.15, 0.145, 0.0):
+        watch.client.plan({"target": {"joints": HOME + offset}}, execute=True)
+        assert np.abs(watch.states[-1].velocity).max() < 0.01
+    assert max(max(report.tracking_error) for report in watch.reports) < 1e-4
+
+
+@pytest.mark.parametrize("controller", [{}, {"allow_trajectory_replacement": True, "command_delay": 0.1}], ids=str)
+def test_a_new_goal_is_spliced_in_without_stopping(watch, controller):
+    watch.play(**controller)
     first = watch.at_full_speed()
     result = watch.client.plan({"target": {"joints": ELSEWHERE}}, execute=True)
     assert refused(first.result).outcome.code == "preempted"

@@ -3,9 +3,7 @@
 import numpy as np
 import pytest
 from kinodyn_msgs.msg import Obstacle, ReplayReport
-from kinodyn_msgs.srv import SetScene
-from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
+from kinodyn_msgs.srv import Reset, SetScene
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
@@ -14,7 +12,18 @@ from kinodyn_bringup.nodes import parameter_files
 from kinodyn_ros.client import Client, motion_of
 from kinodyn_ros.runtime.frames import Frames
 from kinodyn_ros.runtime.node import LATCHED
-from support.cell import CHECKOUT, HOME, PATIENT, ROBOT, SIMULATOR, frame_pose, latched, refused, running
+from support.cell import (
+    CHECKOUT,
+    HOME,
+    PATIENT,
+    ROBOT,
+    SIMULATOR,
+    frame_pose,
+    latched,
+    refused,
+    running,
+    set_parameters,
+)
 
 OPTIMIZER = "trajectory_optimizer"
 FILES = parameter_files(CHECKOUT, "ur5e")
@@ -68,6 +77,17 @@ def test_a_controller_that_dies_in_a_long_motion_is_missed_at_once(tmp_path):
         kill(cell.nodes, SIMULATOR)
         result = refused(sent.result)
         assert (result.outcome.code, result.sent) == ("controller_lost", True) and shares[-1] < 0.6
+
+
+def test_a_slowed_controller_without_feedback_is_not_lost_while_the_arm_gets_on(tmp_path):
+    parameters = PATIENT | {"controller_timeout": 2, "passthrough": True, "speed_scaling": 0.08}
+    with running([OPTIMIZER, SIMULATOR], tmp_path, parameters) as cell:
+        cell.client.call(Reset, f"{SIMULATOR}/reset")  # it is up
+        shares = []
+        goal = {"target": {"joints": HOME + 0.2}}
+        result = cell.client.plan(goal, execute=True, feedback=lambda feedback: shares.append(feedback.progress))
+        assert result.report.duration / 0.08 > result.report.duration + 3
+        assert 0.3 < shares[len(shares) // 2] < 0.7
 
 
 def test_two_arms_in_two_namespaces_keep_apart(tmp_path):
@@ -124,10 +144,7 @@ def test_hardware_starts_at_a_quarter_of_the_speed_until_told_otherwise(hardware
         return motion.sample(np.linspace(0, motion.duration, 500)).velocities[:, 0].max() / ROBOT.limits.velocity[0]
 
     def set_speed(share):
-        caller = client.node.create_client(SetParameters, f"{OPTIMIZER}/set_parameters")
-        client.wait_until(caller.service_is_ready, "set_parameters")
-        request = SetParameters.Request(parameters=[Parameter("speed_scale", value=share).to_parameter_msg()])
-        return client.wait_for(caller.call_async(request), "the parameter").results[0].successful
+        return set_parameters(client, OPTIMIZER, speed_scale=share)
 
     assert top_speed() == pytest.approx(0.8 * 0.25, rel=1e-3)
     assert set_speed(0.5) and not set_speed(1.5) and not set_speed(float("nan"))

@@ -24,12 +24,13 @@ async def await_steerable(controller: Controller, host: Host, give_up: Callable[
     """Whether a motion can be spliced in, by a state that arrives from now on: the slider may just have moved."""
     began = host.nanoseconds()
     known = controller.tracker.stamp
+    timeout = _PACE_TIMEOUT if known else _PACE_TIMEOUT + controller.delay
 
     def decided() -> bool:
         if controller.steerable and controller.tracker.stamp > known:
             return True
         hopeless = controller.ended or controller.at_end or controller.paused or controller.unheard_for > _UNHEARD
-        return hopeless or give_up() or abs(host.nanoseconds() - began) > _PACE_TIMEOUT
+        return hopeless or give_up() or abs(host.nanoseconds() - began) > timeout
 
     await host.waiter.until(decided)
     return controller.steerable and controller.tracker.stamp > known

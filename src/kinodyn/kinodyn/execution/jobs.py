@@ -57,6 +57,8 @@ class Job:
         self.request = request
         self.number = next(self._numbers)
         self.result = Result()
+        self.prelude = ""
+        """How the arm was stopped before this job's motion, if it had to be."""
         self.displaced = False
         self.shutting_down = False
         self._told = ("", 0.0)

@@ -70,6 +70,7 @@ class Runner:
             how = await self._halt(job)
             if job.interrupted():
                 raise job.interruption(how)
+            job.prelude = how
         goal = await self._host.waiter.retry(
             lambda: draft.goal(lambda: [self._arm.positions()]), self._options.input_timeout
         )

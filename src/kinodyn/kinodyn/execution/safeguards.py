@@ -1,6 +1,7 @@
 """What must hold before a motion goes to a controller, and before its run counts as a success."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from kinodyn.motion import Motion
 
 _SLOWED = ("velocity", "acceleration", "jerk")
 _REST_TIME = 0.1  # [s] One reading may be late, or catch an arm as it turns round
+_SLOWEST_CLOCK = 0.1  # of wall time
 _REST_DRIFT = 0.2  # of the start tolerance, so that a goal which starts from the last reading finds the arm there
 _LEAST_DRIFT = 1e-4  # [rad or m]
 
@@ -97,12 +99,12 @@ class Safeguards:
         """Wait up to `timeout` [s] for the arm to stay in one place, near any `target`. Gives the last miss, if not."""
         options = self._options
         drift = max(_REST_DRIFT * options.start_tolerance, _LEAST_DRIFT)
-        since = time.monotonic()
-        deadline = since + _REST_TIME + timeout
+        stopwatch = _stopwatch(self._host)
+        since = 0.0
         anchor = None
         while True:
             positions, velocities = await self._arm.next(self._read)
-            now = time.monotonic()
+            now = stopwatch()
             miss = {}
             if target is not None:
                 error = self._robot.short_way(positions - target)
@@ -111,7 +113,7 @@ class Safeguards:
             if anchor is not None:
                 error = self._robot.short_way(positions - anchor)
                 miss = miss or self._miss("position", error, drift, "where it was a moment before")
-            if miss and now > deadline:
+            if miss and now > _REST_TIME + timeout:
                 return miss
             if miss or anchor is None:
                 anchor = positions
@@ -139,6 +141,13 @@ def require_verified(motion: Motion) -> None:
     if not motion.report.verified:
         faults = " ".join(map(str, motion.report.faults))
         raise ExecutionError(Code.NOT_VERIFIED, f"The motion is for study only, and nothing was sent. {faults}")
+
+
+def _stopwatch(host: Host) -> Callable[[], float]:
+    """Seconds from now on the host's clock. A simulated clock may stand still, and a wait must end even so."""
+    began = host.nanoseconds()
+    wall = time.monotonic()
+    return lambda: max((host.nanoseconds() - began) / 1e9, _SLOWEST_CLOCK * (time.monotonic() - wall))
 
 
 def _lacking(what: str, remedy: str, name: str) -> ExecutionError:

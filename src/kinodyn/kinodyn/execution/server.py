@@ -70,7 +70,8 @@ class MotionServer:
             self._waiter.wake()
             if job.request.rank is Rank.EXECUTE:
                 await self._runner.run(job, draft)
-                return f"Ran a verified motion of {draft.motion.duration:.3f} s."
+                prelude = job.prelude and f" Before it: {job.prelude}"
+                return f"Ran a verified motion of {draft.motion.duration:.3f} s.{prelude}"
             await draft.plan(goal)
             await self._present(job, draft)
             return f"Planned a verified motion of {draft.motion.duration:.3f} s."

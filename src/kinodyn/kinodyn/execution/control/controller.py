@@ -37,6 +37,7 @@ class Controller:
         self._unread: list[ControllerState] | None = None
         self._held = False
         self._goals = 0
+        self._told_before = False
         self._answer_tells: bool | None = None  # whether it accepts a trajectory only as it begins it
         self._reached = 0  # by the arm, on the timeline
         # On the host's clock:
@@ -76,8 +77,13 @@ class Controller:
 
     @property
     def unheard_for(self) -> int:
-        """How long it has had the trajectory without telling its reference; 0 once it has."""
-        return 0 if self.tracker.stamp else abs(self._host.nanoseconds() - self._accepted)
+        """How long it has had the trajectory without telling its reference; 0 once it has, in this run or the last."""
+        return 0 if self.tracker.stamp or self._told_before else abs(self._host.nanoseconds() - self._accepted)
+
+    @property
+    def delay(self) -> int:
+        """The longest that has been measured of late."""
+        return self._delay.longest
 
     @property
     def progress(self) -> float:
@@ -105,6 +111,7 @@ class Controller:
         """Have `motion` followed at once, from rest."""
         timeline = Timeline(motion)
         self._sent = self._host.nanoseconds()
+        self._told_before = bool(self._goals and self.tracker.stamp)
         self.tracker = Tracker(self._robot, timeline, self._sent)
         self._goals = 0
         self._held = False

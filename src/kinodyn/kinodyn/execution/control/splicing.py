@@ -20,7 +20,8 @@ _MARGIN = 30 * MILLISECOND  # by which a trajectory may take longer than the mea
 _MISTIMING = 1 * MILLISECOND  # that the stamp's margin may cause under a speed scaling
 # Making up an error e within a time T takes an acceleration of 5.8·e/T², so a longer lead-in is gentler.
 _LEAD_IN = 40 * MILLISECOND  # beyond the margin, where the curve allows it
-_SLOWED_LEAD_IN = 200 * MILLISECOND  # more, times 1 − s
+_SLOWED_LEAD_IN = 200 * MILLISECOND  # more, times √(1 − s)
+_JITTER = MILLISECOND // 50  # an error that is always reckoned with, so that the longer of two exact lead-ins wins
 _SPARSE = 25 * MILLISECOND  # states further apart cannot show what happens at a seam
 _LEAD_IN_SAMPLES = 12
 
@@ -39,11 +40,12 @@ class Delay:
 
     @property
     def usual(self) -> int:
-        return round(median(self._samples))
+        """A stall only ever adds to a delay, so a short one is believed at once."""
+        return min(self._samples[-1], round(median(self._samples)))
 
     @property
     def longest(self) -> int:
-        return max(self._samples)
+        return max(self._samples, default=0)
 
 
 class Arrival(NamedTuple):
@@ -65,7 +67,7 @@ class Arrival(NamedTuple):
     @property
     def earliest_point(self) -> int:
         """The first point of a splice must be no earlier than this, or the controller might have passed it."""
-        return self.after(self.spread + _MARGIN + abs(1 - self.rate) * _SLOWED_LEAD_IN)
+        return self.after(self.spread + _MARGIN + abs(1 - self.rate) ** 0.5 * _SLOWED_LEAD_IN)
 
     @property
     def earliest_seam(self) -> int:
@@ -94,19 +96,26 @@ def splice_at(timeline: Timeline, seam: int, arrival: Arrival) -> Splice | None:
     margin = arrival.spread + _MARGIN - MILLISECOND
     if arrival.rate != 1:
         margin = min(margin, round(_MISTIMING / abs(1 - arrival.rate)))
-    # One quintic is the running curve only up to that one's next knot.
+    # One quintic is the running curve only up to that one's next knot, but a longer one makes up an error more gently.
     knot = int(timeline.knots[np.searchsorted(timeline.knots, arrival.earliest_point)])
-    first = arrival.earliest_point + round(arrival.rate * _LEAD_IN)
-    if knot - first < MILLISECOND:
-        first = knot
-    candidates = [first]
-    if knot - arrival.earliest_point >= MILLISECOND:
-        candidates.append(arrival.earliest_point)
+    longest = min(arrival.earliest_point + round(arrival.rate * _LEAD_IN), seam)
+    firsts = {_clear_of_knots(timeline, each) for each in (arrival.earliest_point, min(knot, longest), longest)}
     splices = [
-        Splice(arrival.stamp + margin, arrival.after(margin), each, _roughness(timeline, arrival, each))
-        for each in candidates
+        Splice(arrival.stamp + margin, arrival.after(margin), first, _roughness(timeline, arrival, first))
+        for first in firsts
     ]
-    return min(splices, key=lambda splice: round(splice.roughness, 3))
+    error = (abs(1 - arrival.rate) * margin + _JITTER) / 1e9 * np.abs(timeline.state(arrival.time).velocities).max()
+
+    def cost(splice: Splice) -> float:
+        seconds = (splice.first - arrival.time) / arrival.rate / 1e9
+        return splice.roughness + 5.8 * error / seconds**2 / timeline.largest_acceleration
+
+    return min(splices, key=cost)
+
+
+def _clear_of_knots(timeline: Timeline, time: int) -> int:
+    knot = int(timeline.knots[np.searchsorted(timeline.knots, time)])
+    return knot if knot - time < MILLISECOND else time
 
 
 def _roughness(timeline: Timeline, arrival: Arrival, first: int) -> float:
@@ -114,5 +123,4 @@ def _roughness(timeline: Timeline, arrival: Arrival, first: int) -> float:
     q, v, a = timeline.states(times)
     seconds = (times - times[0]) / 1e9
     lead_in = Curve(seconds[[0, -1]], q[[0, -1]], v[[0, -1]], a[[0, -1]])
-    largest = np.abs(timeline.at(arrival.time)[0].accelerations).max()
-    return float(arrival.rate**2 * np.abs(lead_in(seconds)[2] - a).max() / max(largest, np.abs(a).max(), 1e-3))
+    return float(arrival.rate**2 * np.abs(lead_in(seconds)[2] - a).max() / timeline.largest_acceleration)

@@ -48,6 +48,7 @@ class Timeline:
         self._ends = [*(part.begin for part in self._parts[1:]), self.end + 1]
         kept = [part.knots[part.knots < end] for part, end in zip(self._parts, self._ends, strict=True)]
         self.knots = np.concatenate(kept)
+        self.largest_acceleration = max(1e-3, *(float(np.abs(part.motion.accelerations).max()) for part in self._parts))
 
     def at(self, time: int) -> tuple[Motion, float]:
         """The motion that is followed at `time`, and the time [s] on it."""

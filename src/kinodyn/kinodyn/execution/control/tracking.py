@@ -15,8 +15,10 @@ from kinodyn.model import Robot
 _ON_PATH = 1e-3  # [rad or m] within which a splice can be timed by the reference
 _OFF_PATH = 5e-3  # [rad or m] beyond which the reference is no longer the verified path
 # A controller that leads in from its last command is one cycle ahead: 6 mrad at 500 Hz and π rad/s.
-_JUMP = 8e-3  # [rad or m] along the path
+_JUMP = 8e-3  # [rad or m] along the path, for a splice that came before its first point
 _SPEED_ERROR = 0.05  # [rad/s or m/s], and as a share of the fastest joint's speed on top of that
+# More, times s·(1 − s) under a speed scaling s: a lead-in then makes up a timing error, and the limits have room for it.
+_SLOWED_SPEED_ERROR = 0.3
 _WATCHED = 100 * MILLISECOND  # after a seam, for which the reference must keep time too
 _STATES_STOPPED = 200 * MILLISECOND  # without the state topic, after which the older feedback is used again
 _THINNING = 4 * MILLISECOND  # between the states that are looked at, as a controller may run at 1 kHz
@@ -86,9 +88,8 @@ class Tracker:
         if state.stamp <= 0 or state.positions is None:
             return
         self._offsets.append(state.received - state.stamp)
-        for handover in self._handovers:
-            if state.goal is not None and state.goal >= handover.goal:
-                handover.arrived_by = min(handover.arrived_by, self.time_at(state.stamp))
+        if state.goal is not None:
+            self._date_arrivals(state.goal, self.time_at(state.stamp))
         if self._is_news(state):
             self._follow(state, state.positions)
 
@@ -102,13 +103,23 @@ class Tracker:
                 return self.fault or "nothing shows that it got the spliced trajectory in time"
         return self.fault
 
+    def _date_arrivals(self, goal: int, time: int) -> None:
+        """At `time` on the timeline, the controller was running the trajectory `goal`."""
+        for handover in self._handovers:
+            # Points that have been passed do no harm only at full speed, and only if they are skipped.
+            deadline = handover.seam if self.pace.rate == 1 else handover.first
+            if goal >= handover.goal:
+                handover.arrived_by = min(handover.arrived_by, time)
+            elif time > deadline:
+                self._blame("it got the spliced trajectory too late")
+
     def _is_news(self, state: ControllerState) -> bool:
-        if self.time >= self.timeline.end or state.stamp - self.stamp < _THINNING:
+        if state.stamp - self.stamp < _THINNING or (self.time >= self.timeline.end and _holds(state)):
             return False
         if state.goal is not None:
             return self._state_heard is None or state.received - self._state_heard > _STATES_STOPPED
         # Until the controller has the trajectory, the state topic tells of the position that it holds.
-        return bool(self.stamp) or (state.velocities is not None and bool(state.velocities.any()))
+        return bool(self.stamp) or not _holds(state)
 
     def _follow(self, state: ControllerState, positions: Array) -> None:
         elapsed = state.stamp - self.stamp if self.stamp else state.received - self.received
@@ -122,13 +133,14 @@ class Tracker:
             return  # it is still about the run before
         if state.goal is None:
             self._state_heard = state.received
+        over = expected >= self.timeline.end and _holds(state)  # a controller may then hold the measured position
         if distance > _OFF_PATH:
-            if expected < self.timeline.end:  # after the end, a controller may hold the measured position
+            if not over:
                 self._blame(f"its reference left the path by {distance:.3g} rad or m")
             return
         if state.speed_scaling > _FASTEST:
             self._blame(f"it ran at {state.speed_scaling:.0%} of the planned speed")
-        if self._handovers and expected < self.timeline.end:
+        if self._handovers and not over:
             self._judge(state, positions, time, expected)
         if self._handovers and self.time < self._handovers[-1].first:
             self.pace.skip(state.speed_scaling)
@@ -156,9 +168,11 @@ class Tracker:
         least, most = self.pace.bounds(state.speed_scaling)
         due = min(max(time, self.time + round(least * elapsed)), self.time + round(most * elapsed))
         q, v, _ = self.timeline.states(np.array([time, due]))
-        allowed = _SPEED_ERROR * (1 + np.abs(v).max())
+        allowed = _SPEED_ERROR + (_SPEED_ERROR + _SLOWED_SPEED_ERROR * least * max(1 - most, 0)) * np.abs(v).max()
         jump = np.abs(q[1] - q[0]).max()
-        if self.time < self._handovers[-1].seam + _WATCHED and jump > _JUMP + allowed * elapsed / 2e9:
+        last = self._handovers[-1]
+        leading_in = self.time < last.first or last.arrived_by <= last.first
+        if self.time < last.seam + _WATCHED and jump > (_JUMP + allowed * elapsed / 2e9 if leading_in else _ON_PATH):
             self._blame(f"its reference jumped by {jump:.3g} rad or m at the splice")
         if state.velocities is not None:
             as_planned = most * np.abs(state.velocities - v).max(axis=1).min()
@@ -174,3 +188,7 @@ class Tracker:
 
     def _blame(self, fault: str) -> None:
         self.fault = self.fault or fault
+
+
+def _holds(state: ControllerState) -> bool:
+    return state.velocities is None or not state.velocities.any()
