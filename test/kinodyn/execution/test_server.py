@@ -141,6 +141,13 @@ def test_a_controller_without_feedback_is_lost_only_when_the_arm_stops_getting_o
     assert cell.finish(task).error.code == "controller_lost"
 
 
+def test_a_controller_that_has_forgotten_the_goal_is_lost_although_it_publishes_its_state(cell):
+    task = moving(cell, 0.5)
+    cell.running = None
+    cell.state = cell.state * [[1], [0], [0]]
+    assert cell.finish(task).error.code == "controller_lost"
+
+
 def test_goals_back_to_back_start_where_the_arm_is_although_its_state_is_late(cell):
     cell.reset(joint_state_delay=0.08)
     for offset in (0.3, 0.305, 0.0):

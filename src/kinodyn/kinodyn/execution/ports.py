@@ -74,6 +74,11 @@ class ControllerState:
     goal: int | None = None
     """For an action's feedback, which trajectory of the run it is about, from 0. None for the state topic."""
 
+    @property
+    def holding(self) -> bool:
+        """Nothing shows the reference to be under way. One that a speed slider has paused keeps its velocities."""
+        return self.velocities is None or not self.velocities.any()
+
 
 class Ending(NamedTuple):
     """How a controller ended a trajectory: `code` is "" if it finished, else a `Code`."""

@@ -146,14 +146,16 @@ class Controller:
         timeline, splice = found
         tracker = self.tracker
         goal = self._goals
+        expected = self.arrival().time
         sent = self._host.nanoseconds()
         self._unread = []  # until the answer, it is not known which timeline they are to be held against
         try:
             accepted = await self._send(timeline, splice)
             answered = self._host.nanoseconds()
             if accepted:
-                by = tracker.time_at(tracker.clock(answered)) if self._answer_tells else timeline.end
-                tracker.hand_over(Handover(goal, tracker.timeline, timeline, splice.first, seam, by))
+                tracker.hand_over(Handover(goal, tracker.timeline, timeline, splice.first, seam, timeline.end))
+                if self._answer_tells:
+                    tracker.take_answer(expected, answered)
             elif answered - sent > self._delay.longest:  # it may have been rejected for coming too late
                 self._delay.take(answered - sent)
             return accepted
@@ -209,7 +211,8 @@ class Controller:
         self._link.listen(None)
 
     def _take(self, state: ControllerState) -> None:
-        self._heard = state.received
+        if state.goal is not None or not state.holding:  # a controller that has forgotten the goal holds, and says so
+            self._heard = state.received
         if self._unread is not None:
             self._unread.append(state)
         elif not self._held:

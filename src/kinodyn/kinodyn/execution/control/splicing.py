@@ -22,7 +22,7 @@ _MISTIMING = 1 * MILLISECOND  # that the stamp's margin may cause under a speed 
 _LEAD_IN = 40 * MILLISECOND  # beyond the margin, where the curve allows it
 _SLOWED_LEAD_IN = 200 * MILLISECOND  # more, times √(1 − s)
 _JITTER = MILLISECOND // 50  # an error that is always reckoned with, so that the longer of two exact lead-ins wins
-_SPARSE = 25 * MILLISECOND  # states further apart cannot show what happens at a seam
+SPARSE = 25 * MILLISECOND  # states further apart cannot show what happens at a seam
 _LEAD_IN_SAMPLES = 12
 
 
@@ -72,7 +72,7 @@ class Arrival(NamedTuple):
     @property
     def earliest_seam(self) -> int:
         """With sparse states, one of them must still fit in before the seam, to show that the splice has arrived."""
-        return self.earliest_point + round(self.rate * self.period * (self.period > _SPARSE))
+        return self.earliest_point + round(self.rate * self.period * (self.period > SPARSE))
 
     def seam_after(self, work: int) -> int:
         """A seam that leaves the time `work` for finding the motion, and a gentle lead-in."""
@@ -93,24 +93,26 @@ def splice_at(timeline: Timeline, seam: int, arrival: Arrival) -> Splice | None:
     """How to send `timeline`, which leaves the running one at `seam`. None if it is too late for that."""
     if arrival.earliest_seam > seam:
         return None
-    margin = arrival.spread + _MARGIN - MILLISECOND
-    if arrival.rate != 1:
-        margin = min(margin, round(_MISTIMING / abs(1 - arrival.rate)))
     # One quintic is the running curve only up to that one's next knot, but a longer one makes up an error more gently.
     knot = int(timeline.knots[np.searchsorted(timeline.knots, arrival.earliest_point)])
-    longest = min(arrival.earliest_point + round(arrival.rate * _LEAD_IN), seam)
+    longest = min(arrival.earliest_point + round(2 * arrival.rate * _LEAD_IN), seam)
     firsts = {_clear_of_knots(timeline, each) for each in (arrival.earliest_point, min(knot, longest), longest)}
-    splices = [
-        Splice(arrival.stamp + margin, arrival.after(margin), first, _roughness(timeline, arrival, first))
-        for first in firsts
-    ]
-    error = (abs(1 - arrival.rate) * margin + _JITTER) / 1e9 * np.abs(timeline.state(arrival.time).velocities).max()
+    speed = np.abs(timeline.state(arrival.time).velocities).max()
 
     def cost(splice: Splice) -> float:
-        seconds = (splice.first - arrival.time) / arrival.rate / 1e9
-        return splice.roughness + 5.8 * error / seconds**2 / timeline.largest_acceleration
+        error = abs(1 - arrival.rate) * (splice.stamp - arrival.stamp) + _JITTER
+        duration = (splice.first - arrival.time) / arrival.rate
+        return splice.roughness + 5.8e9 * speed * error / duration**2 / timeline.largest_acceleration
 
-    return min(splices, key=cost)
+    return min((_splice_from(first, timeline, arrival) for first in firsts), key=cost)
+
+
+def _splice_from(first: int, timeline: Timeline, arrival: Arrival) -> Splice:
+    """The stamp is as late as it can be, which leaves the most room for a late arrival."""
+    margin = (first - arrival.time) / arrival.rate - MILLISECOND
+    if arrival.rate != 1:
+        margin = min(margin, _MISTIMING / abs(1 - arrival.rate), arrival.spread + _MARGIN)
+    return Splice(arrival.stamp + round(margin), arrival.after(margin), first, _roughness(timeline, arrival, first))
 
 
 def _clear_of_knots(timeline: Timeline, time: int) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.execution.control.locating import locate
 from kinodyn.execution.control.pace import Pace
+from kinodyn.execution.control.splicing import SPARSE
 from kinodyn.execution.control.timeline import MILLISECOND, Timeline
 from kinodyn.execution.ports import ControllerState
 from kinodyn.model import Robot
@@ -17,11 +18,12 @@ _OFF_PATH = 5e-3  # [rad or m] beyond which the reference is no longer the verif
 # A controller that leads in from its last command is one cycle ahead: 6 mrad at 500 Hz and π rad/s.
 _JUMP = 8e-3  # [rad or m] along the path, for a splice that came before its first point
 _SPEED_ERROR = 0.05  # [rad/s or m/s], and as a share of the fastest joint's speed on top of that
-# More, times s·(1 − s) under a speed scaling s: a lead-in then makes up a timing error, and the limits have room for it.
+# More, times s·(1 − s), under a speed scaling s: a lead-in then makes up a timing error, well within the limits.
 _SLOWED_SPEED_ERROR = 0.3
 _WATCHED = 100 * MILLISECOND  # after a seam, for which the reference must keep time too
 _STATES_STOPPED = 200 * MILLISECOND  # without the state topic, after which the older feedback is used again
 _THINNING = 4 * MILLISECOND  # between the states that are looked at, as a controller may run at 1 kHz
+_QUINTIC_PEAK = 1.875  # the top speed of a quintic from rest to rest, over its mean speed
 _FASTEST = 1.001  # of the speed scaling
 
 
@@ -83,6 +85,20 @@ class Tracker:
         self.timeline = handover.new
         self._handovers.append(handover)
 
+    def take_answer(self, expected: int, answered: int) -> None:
+        """The last splice was due at `expected` on the timeline, and had come by the host's time `answered`."""
+        handover = self._handovers[-1]
+        handover.arrived_by = self.time_at(self.clock(answered))
+        if self.period <= SPARSE:
+            return
+        # Sparse states can miss a lead-in that makes up a large timing error in a short time.
+        rate = self.pace.rate
+        speed = np.abs(handover.old.state(expected).velocities).max()
+        error = speed * abs(1 - rate) * (handover.arrived_by - expected) / rate / 1e9
+        left = (handover.first - handover.arrived_by) / rate / 1e9
+        if left < 0 or _QUINTIC_PEAK * error > left * _allowed_speed_error(speed, rate, rate):
+            self._blame("it got the spliced trajectory too late")
+
     def take(self, state: ControllerState) -> None:
         """States must come in the order of their arrival."""
         if state.stamp <= 0 or state.positions is None:
@@ -114,12 +130,12 @@ class Tracker:
                 self._blame("it got the spliced trajectory too late")
 
     def _is_news(self, state: ControllerState) -> bool:
-        if state.stamp - self.stamp < _THINNING or (self.time >= self.timeline.end and _holds(state)):
+        if state.stamp - self.stamp < _THINNING or (self.time >= self.timeline.end and state.holding):
             return False
         if state.goal is not None:
             return self._state_heard is None or state.received - self._state_heard > _STATES_STOPPED
         # Until the controller has the trajectory, the state topic tells of the position that it holds.
-        return bool(self.stamp) or not _holds(state)
+        return bool(self.stamp) or not state.holding
 
     def _follow(self, state: ControllerState, positions: Array) -> None:
         elapsed = state.stamp - self.stamp if self.stamp else state.received - self.received
@@ -133,7 +149,7 @@ class Tracker:
             return  # it is still about the run before
         if state.goal is None:
             self._state_heard = state.received
-        over = expected >= self.timeline.end and _holds(state)  # a controller may then hold the measured position
+        over = expected >= self.timeline.end and state.holding  # a controller may then hold the measured position
         if distance > _OFF_PATH:
             if not over:
                 self._blame(f"its reference left the path by {distance:.3g} rad or m")
@@ -168,7 +184,7 @@ class Tracker:
         least, most = self.pace.bounds(state.speed_scaling)
         due = min(max(time, self.time + round(least * elapsed)), self.time + round(most * elapsed))
         q, v, _ = self.timeline.states(np.array([time, due]))
-        allowed = _SPEED_ERROR + (_SPEED_ERROR + _SLOWED_SPEED_ERROR * least * max(1 - most, 0)) * np.abs(v).max()
+        allowed = _allowed_speed_error(np.abs(v).max(), least, most)
         jump = np.abs(q[1] - q[0]).max()
         last = self._handovers[-1]
         leading_in = self.time < last.first or last.arrived_by <= last.first
@@ -190,5 +206,6 @@ class Tracker:
         self.fault = self.fault or fault
 
 
-def _holds(state: ControllerState) -> bool:
-    return state.velocities is None or not state.velocities.any()
+def _allowed_speed_error(speed: float, least: float, most: float) -> float:
+    """[rad/s or m/s], at a planned `speed` and a speed scaling from `least` to `most`."""
+    return _SPEED_ERROR + (_SPEED_ERROR + _SLOWED_SPEED_ERROR * least * max(1 - most, 0)) * speed
