@@ -97,7 +97,9 @@ def cancel_while_moving(client, count, label, distract=lambda: lambda: None, **c
     play(client, **controller)
     states = client.listen(JointState, "joint_states")
     full = controller.get("speed_scaling", 1.0) * ROBOT.limits.velocity[0]
-    delays, verified, hardest = [], 0, 0.0
+    delays = []
+    verified = 0
+    hardest = 0.0
     for _ in range(count):
         client.call(Reset, "torque_replay_simulator/reset")
         states.clear()

@@ -57,7 +57,9 @@ def pause():
 
 class Sent:
     def __init__(self, cell, goal):
-        self.cell, self.goal, self.ending = cell, goal, None
+        self.cell = cell
+        self.goal = goal
+        self.ending = None
 
     def cancel(self):
         self.cell.later(self.cell.kind.delay, lambda: self.cell.end(self, Ending("cancelled")))
@@ -80,8 +82,11 @@ class Cell:
         self.state = np.array([HOME, np.zeros(6), np.zeros(6)])
         self.measured = self.state[:2]
         self.running = self.listener = None
-        self.events, self.order, self.tasks = [], itertools.count(), []
-        self.history, self.margins = [], []
+        self.events = []
+        self.order = itertools.count()
+        self.tasks = []
+        self.history = []
+        self.margins = []  # [s] from each trajectory's arrival to its first point
 
     # What tests do.
 
@@ -103,7 +108,8 @@ class Cell:
         while self.now < end and not until():
             for task, coroutine in self.tasks:
                 try:
-                    task.result or coroutine.send(None)
+                    if not task.result:
+                        coroutine.send(None)
                 except StopIteration as stop:
                     task.result = stop.value
             for _ in range(round(POLL / self.kind.period)):
@@ -166,7 +172,8 @@ class Cell:
         self.listener = listener
 
     async def send(self, points, stamp, goal):
-        sent, answers = Sent(self, goal), []
+        sent = Sent(self, goal)
+        answers = []
         stamp = stamp and stamp / 1e9 - CLOCK_ERROR
 
         def arrive():
@@ -185,27 +192,35 @@ class Cell:
         heapq.heappush(self.events, (self.now + delay, next(self.order), action))
 
     def begin(self, sent, points, stamp):
-        kind, start = self.kind, stamp - self.now
-        times, rows = points.times, list(np.stack(points.columns(), axis=1))
-        lead_times, lead = [0.0], [self.state]
+        kind = self.kind
+        start = stamp - self.now
+        times = points.times
+        rows = list(np.stack(points.columns(), axis=1))
+        lead_times = [0.0]
+        lead = [self.state]
         self.margins.append(start + times[0])
         self.origin = start
         if self.running:
             if kind.lead_in == "measured":
                 lead = [self.state * [[1], [kind.scaling], [0]]]
             if kind.lead_in == "commanded":
-                lead_times, lead = [-kind.period], [self.sample(self.time + kind.period * (1 - kind.scaling))]
+                lead_times = [-kind.period]
+                lead = [self.sample(self.time + kind.period * (1 - kind.scaling))]
             if kind.replacement:
-                start, self.origin = max(start, 0) * kind.scaling, 0.0
+                start = max(start, 0) * kind.scaling
+                self.origin = 0.0
                 ahead = [t for t in self.curve.x - self.time if 1e-4 < t < start - 1e-4] + [start] * int(start > 1e-4)
                 lead_times += ahead
                 lead += [self.sample(self.time + t) for t in ahead]
             self.running.ending = Ending("controller_aborted", "preempted")
         times = start + times
         if times[0] > lead_times[-1] + 1e-9:
-            times, rows = np.r_[lead_times, times], lead + rows
+            times = np.r_[lead_times, times]
+            rows = lead + rows
         self.curve = BPoly.from_derivatives(times, rows)
-        self.running, self.time, self.told = sent, 0.0, self.now
+        self.running = sent
+        self.time = 0.0
+        self.told = self.now
 
     def sample(self, time):
         if time >= self.curve.x[-1]:
@@ -240,7 +255,8 @@ class Cell:
             self.end(self.running, Ending(""))
 
     def report(self, goal):
-        kind, (q, v, _) = self.kind, self.state
+        kind = self.kind
+        q, v, _ = self.state
         fields = {
             "stamp": round(1e9 * (self.now + CLOCK_ERROR)),
             "positions": q + np.eye(6)[5] * kind.offset,

@@ -12,7 +12,8 @@ HOME = np.array([0.0, -1.57, 1.57, -1.57, -1.57, 0.0])
 FAR = {"target": {"joints": np.add(HOME, [5, 0.4, -0.5, 0.3, 0, 1])}}
 ELSEWHERE = {"target": {"joints": np.add(HOME, [1, 0.2, -0.3, 0, 0.5, 0])}}
 VERIFIED = "braked by a verified motion"
-SPEED, ACCELERATION = np.pi, 10.0  # the UR5e's limits
+SPEED = np.pi  # the UR5e's limits
+ACCELERATION = 10.0
 KINDS = [
     {},
     {"scaling": 0.99},
