@@ -88,7 +88,7 @@ def goals(robot: kinodyn.Robot, layout: Callable[[np.random.Generator], Layout],
 def baseline(robot: kinodyn.Robot, keys: Keys) -> tuple[float, float]:
     """Its CPU time and its motion's duration, which is NaN if it finds none."""
     began, task, dof = time.process_time(), kinodyn.Goal(**keys).resolve(robot), robot.dof
-    test = task.checker.validity(np.full(dof, 2 * np.pi), [0.0, 0.0])
+    test = task.checker.validity(np.full(dof, 2 * np.pi))
     space, bounds = base.RealVectorStateSpace(dof), base.RealVectorBounds(dof)
     ends = [space.allocState(), space.allocState()]
     for joint in range(dof):

@@ -1,4 +1,4 @@
-"""One temporary kernel cache for a test session, and no compiling unless a test asks for it."""
+"""One temporary kernel cache for a test session, and nothing compiled unless a test asks for it."""
 
 import os
 import shutil
@@ -29,3 +29,46 @@ def pytest_sessionfinish():
 def compiling(monkeypatch):
     """Kernels made in this test, or in its subprocesses, are compiled into the session's cache."""
     monkeypatch.setenv("KINODYN_CC", os.environ["KINODYN_TEST_CC"])
+
+
+@pytest.fixture(scope="session")
+def native_artefacts(request):
+    """Numba's modules, loaded. They take a minute to build, so pytest's own cache keeps them between sessions."""
+    from kinodyn.planning.compilation import NATIVE_MODULES
+
+    kept = getattr(request.config, "cache", None)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KINODYN_CC", "")
+        if kept is not None:
+            patch.setenv("KINODYN_CACHE", str(kept.mkdir("kinodyn")))
+        for module in NATIVE_MODULES:
+            patch.setattr(module, "artefact", None)
+            module.request()
+        assert all(module.artefact.wait() for module in NATIVE_MODULES)
+        return {module: module.artefact for module in NATIVE_MODULES}
+
+
+@pytest.fixture
+def compiled(native_artefacts, monkeypatch):
+    """The solver, the collision core and the sampler run compiled, as they do for users after the first minute."""
+    from kinodyn.planning.compilation import COLLISION_CORE
+
+    for module, artefact in native_artefacts.items():
+        monkeypatch.setattr(module, "artefact", artefact)
+    monkeypatch.setattr("kinodyn.collision.world._core", COLLISION_CORE.module)
+
+
+@pytest.fixture
+def uncompiled(monkeypatch):
+    """NumPy and Coal stand in for them."""
+    from kinodyn.planning.compilation import NATIVE_MODULES
+
+    for module in NATIVE_MODULES:
+        monkeypatch.setattr(module, "artefact", None)
+        monkeypatch.setattr(module, "request", lambda: None)
+    monkeypatch.setattr("kinodyn.collision.world._core", None)
+
+
+@pytest.fixture(params=["compiled", "uncompiled"])
+def both_ways(request):
+    request.getfixturevalue(request.param)

@@ -6,10 +6,10 @@ from scipy.spatial import ConvexHull
 from kinodyn import InputError, Payload, Scene, load_robot
 from kinodyn.collision.arm import arm_of
 from kinodyn.collision.exact.contacts import contacts
-from kinodyn.collision.exact.postures import PostureTest
 from kinodyn.collision.pairs import CollisionPairs
 from kinodyn.collision.shapes.distance_query import DistanceQuery
 from kinodyn.collision.shapes.hulls import convex_hull, points_around
+from kinodyn.collision.world import checker_for
 from support.chains import joint, link, random_positions, urdf
 from support.example_robots import ROBOTS, peer_arm
 from support.scenes import BruteForce, boxes_mesh, collision, gantry, random_obstacles, shaped_chain, write_obj
@@ -119,12 +119,12 @@ def test_the_optimisers_slopes_are_those_of_finite_differences(seed):
         assert np.quantile(errors, 0.8) < 5e-3  # a distance has kinks
 
 
-def test_the_quick_test_of_postures_agrees_with_the_distances():
+def test_the_quick_test_of_postures_agrees_with_the_distances(both_ways):
     robot, rng = load_robot("fr3"), np.random.default_rng(0)
     allowed = [[name, "obstacle 1"] for name in ("fr3_link2", "fr3_link3", "fr3_link4")]
     obstacles = [{"sphere": 0.15, "position": [0, 0, 0.6]}, *random_obstacles(rng, 4)]
     scene = Scene(obstacles, clearance=0.03, allowed_collisions=allowed)
-    test, postures = PostureTest(CollisionPairs(robot, scene), np.full(7, 5.0), [0.0, 0.0]), random_positions(robot, rng, 150)
+    test, postures = checker_for(robot, scene).validity(np.full(7, 5.0)), random_positions(robot, rng, 150)
     expected = [scene.collision(robot, posture) is not None for posture in postures]
     assert [test.collides(posture) for posture in postures] == expected
     assert 20 < sum(expected) < 130

@@ -13,6 +13,8 @@ from support.chains import joint, link, urdf
 from support.motions import scipy_curve, stops
 from support.scenes import collision
 
+pytestmark = pytest.mark.usefixtures("both_ways")
+
 pytestmark = pytest.mark.filterwarnings("ignore::kinodyn.KinodynWarning")
 
 CUBE = collision('box size="0.2 0.2 0.2"')

@@ -6,6 +6,8 @@ from kinodyn import IKSolver, InputError, Refusal, Scene, load_robot
 from support.planning import UR5E_START
 from support.scenes import BruteForce
 
+pytestmark = pytest.mark.usefixtures("both_ways")
+
 ROBOT = load_robot("ur5e")
 POSE = ROBOT.fk(UR5E_START)
 

@@ -14,6 +14,8 @@ from kinodyn.model.interruption import interruptible
 from support.mesh_files import binary_stl, obj, ring
 from support.scenes import gantry
 
+pytestmark = pytest.mark.usefixtures("both_ways")
+
 _radii = itertools.count(3000)
 
 

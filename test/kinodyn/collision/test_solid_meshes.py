@@ -7,6 +7,8 @@ from kinodyn.model import Mesh
 from support.mesh_files import binary_stl, ring
 from support.scenes import boxes_mesh, gantry
 
+pytestmark = pytest.mark.usefixtures("both_ways")
+
 ORIGIN = (0.0, 0.0, 0.0)
 
 

@@ -17,6 +17,8 @@ from support.motions import goal_of, kinds, scipy_curve, stops
 from support.planning import FR3_START, UR5E_START
 from support.scenes import BruteForce, boxes_mesh, collision, gantry, random_obstacles, shaped_chain
 
+pytestmark = pytest.mark.usefixtures("both_ways")
+
 
 def report_of(robot, motion, **keys):
     return verify(robot, motion, goal_of(motion, **keys))

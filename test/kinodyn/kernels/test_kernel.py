@@ -19,7 +19,7 @@ from kinodyn.kernels.toolchain import BuildError
 @pytest.fixture(autouse=True)
 def folder(compiling, monkeypatch, tmp_path):
     monkeypatch.setenv("KINODYN_CACHE", str(tmp_path / "a cache"))
-    monkeypatch.setattr(kernels.kernel, "_already_said", set())
+    monkeypatch.setattr(kernels.artefact, "_already_said", set())
     return tmp_path / "a cache" / "kernels"
 
 

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from kinodyn.planning.options import SOLVES
 
 from kinodyn import Planner, PlanningError, Refusal, load_robot, verify
 from kinodyn import progress as run
-from kinodyn.planning import repair as optimiser
 from support.planning import UR5E_START, UR5E_TARGET, goal_to, planned, planner_of, refusal
 from support.random_goals import KINDS, random_goal
 from support.soundness import unsound
@@ -93,22 +93,22 @@ def test_p8_a_time_limit_without_a_verified_motion_is_a_refusal(monkeypatch):
 
 def limit_iterations(monkeypatch, *names):
     for name in names:
-        monkeypatch.setattr(optimiser, name, replace(getattr(optimiser, name), iterations=1))
+        monkeypatch.setitem(vars(SOLVES), name, replace(getattr(SOLVES, name), iterations=1))
 
 
 def test_p8_an_iteration_limit_is_never_a_success_unless_the_motion_verifies(monkeypatch):
-    limit_iterations(monkeypatch, "QUICK", "PRECISE", "CAREFUL")
+    limit_iterations(monkeypatch, "quick", "precise", "careful")
     assert "no optimum was reached" in " ".join(planned("two_link", [-1, 0], [-2, 1]).report.notes)
     swing = {"start_acceleration": "free", "limits": {"effort": 10}, "duration": 4}
     assert refusal("two_link", [0, 0], [1.57, 0], **swing).code == Refusal.NOT_FOUND
 
 
-def test_ipopt_takes_over_where_fatrop_fails(monkeypatch):
+def test_a_careful_solve_takes_over_where_the_quick_ones_fail(monkeypatch):
     keys = {"start": [-1, 0], "target": [-2, 1], "duration": 1.5}
     expected = planned("two_link", **keys).report
-    limit_iterations(monkeypatch, "QUICK", "PRECISE")
+    limit_iterations(monkeypatch, "quick", "precise")
     report = planned("two_link", **keys).report
-    assert (expected.solver, report.solver) == ("fatrop", "ipopt")
+    assert not report.notes
     assert report.cost == pytest.approx(expected.cost, rel=0.02)
 
 
@@ -159,7 +159,7 @@ def test_compiled_kernels_give_the_same_motions_and_no_goal_compiles_more(reques
 
 
 @pytest.mark.parametrize(("seed", "kind"), list(zip(itertools.count(), KINDS)))
-def test_a_random_goal_ends_in_a_sound_motion_or_a_reason(seed, kind):
+def test_a_random_goal_ends_in_a_sound_motion_or_a_reason(seed, kind, both_ways):
     planner = planner_of("ur5e")
     goal = goal_to(**random_goal(planner.robot, kind, np.random.default_rng(seed)))
     try:

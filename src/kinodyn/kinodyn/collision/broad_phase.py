@@ -119,11 +119,11 @@ class ObstaclePairs(Pairs):
     def __init__(
         self, robot: Robot, arm: Arm, obstacles: Sequence[Obstacle], checked: NDArray[np.bool_], clearance: float
     ) -> None:
-        self._surfaces: list[Surface | None] = []
+        self.surfaces: list[Surface | None] = []
         sources: list[int] = []
         for index, each in enumerate(obstacles):
             parts = surface_of(robot.geometry.obstacle_mesh(each)).parts if each.kind == "mesh" else (None,)
-            self._surfaces += parts
+            self.surfaces += parts
             sources += [index] * len(parts)
         second, first = np.nonzero(checked.T[sources])
         super().__init__(arm, first, second, clearance)
@@ -131,16 +131,16 @@ class ObstaclePairs(Pairs):
         """With a mesh once for each of its parts."""
         self._solids: dict[int, Solid] = {}
         places = [each.position + each.orientation for each in self.obstacles]
-        self._poses = make_pose(*np.hsplit(np.array(places), [3]))
+        self.poses = make_pose(*np.hsplit(np.array(places), [3]))
         boxes = np.array(list(self._boxes()))
-        self._axes = self._poses[:, :3, :3]
-        self._offsets = np.einsum("oi,oij->oj", self._poses[:, :3, 3], self._axes) + boxes[:, :3]
+        self._axes = self.poses[:, :3, :3]
+        self._offsets = np.einsum("oi,oij->oj", self.poses[:, :3, 3], self._axes) + boxes[:, :3]
         self._halves, self._rounding = boxes[:, 3:6], boxes[:, 6]
 
     def other(self, index: int) -> Solid:
         if (solid := self._solids.get(index)) is None:
             obstacle = self.obstacles[index]
-            form = Form(obstacle.kind, obstacle.size, self._poses[index], self._surfaces[index])
+            form = Form(obstacle.kind, obstacle.size, self.poses[index], self.surfaces[index])
             solid = self._solids[index] = Solid(obstacle.name, 0, [form], obstacle=True)
         return solid
 
@@ -176,7 +176,7 @@ class ObstaclePairs(Pairs):
                 yield 0, 0, 0, 0, 0, 0, size[0]
             elif obstacle.kind == "cylinder":
                 yield 0, 0, 0, size[0], size[0], size[1] / 2, 0
-            elif surface := self._surfaces[index]:
+            elif surface := self.surfaces[index]:
                 low, high = surface.vertices.min(axis=0), surface.vertices.max(axis=0)
                 if max(-low.min(), high.max()) > MAX_EXTENT:
                     cause = f"it reaches beyond {MAX_EXTENT:g} m; if it is in millimetres, give it a scale of 0.001"

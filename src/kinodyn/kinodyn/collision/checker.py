@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -29,10 +28,16 @@ class Contacts(NamedTuple):
 
 
 class ValidityTest(Protocol):
-    """A quick yes or no, for sampling. It holds at the posture only: `CollisionChecker.advance` proves a path."""
+    """A quick yes or no, for sampling. It holds at samples only: `CollisionChecker.advance` proves a path."""
 
     def collides(self, posture: Array) -> bool:
         """Whether some pair is too near in `posture` (n,)."""
+
+    def free_share(self, start: Array, end: Array, exact: bool) -> float:
+        """The share of the straight edge from the free posture `start` to `end` that is free.
+
+        It keeps a little off what blocks it. Unless `exact`, an edge that is not all free may give 0.
+        """
 
 
 class CollisionChecker(ABC):
@@ -50,15 +55,14 @@ class CollisionChecker(ABC):
         """The pair that is furthest within its required distance in `posture` (n,), or None if there is none."""
 
     @abstractmethod
-    def margins(self, postures: Array, most: float) -> list[float]:
-        """For each group, by how much its nearest pair is beyond the required distance in `postures` (K, n).
+    def validity(
+        self, extent: Array, padding: float = 0.0, step: float = 0.08, free: Array | None = None, time: float = 0.0
+    ) -> ValidityTest:
+        """A test, for one thread, of postures within ±`extent` (n,), that asks each pair for `padding` more.
 
-        It is a lower bound, and no more than `most`.
+        Between two samples of an edge, no link moves further than `step`. With the postures `free` (K, n), it asks no
+        more than leaves these half their margin, and may take coarser shapes where they have enough.
         """
-
-    @abstractmethod
-    def validity(self, extent: Array, padding: Sequence[float], time: float = 0.0) -> ValidityTest:
-        """A test, for one thread, of postures within ±`extent` (n,), that asks each group for `padding` more."""
 
     @abstractmethod
     def contacts(self, postures: Array, within: float, times: Array | None = None) -> Contacts:
@@ -73,7 +77,7 @@ class CollisionChecker(ABC):
 
     def collides(self, postures: Array, times: Array | None = None) -> NDArray[np.bool_]:
         """(K,): whether each of `postures` (K, n) has a pair within its required distance."""
-        test = self.validity(np.abs(postures).max(axis=0, initial=0.0), [0.0] * len(self.pairs.groups))
+        test = self.validity(np.abs(postures).max(axis=0, initial=0.0))
         return np.array([test.collides(posture) for posture in postures], dtype=bool)
 
     def is_clear(self, corners: Array) -> bool:
@@ -82,5 +86,7 @@ class CollisionChecker(ABC):
 
     def motion_bounds(self, postures: Array) -> Array:
         """(n,) [m]: the furthest that a unit of each joint moves any link, with no slide beyond `postures` (K, n)."""
+        if not self.pairs.groups:
+            return np.zeros(postures.shape[1])
         arm = self.pairs.groups[0].arm
         return (arm.reach(np.abs(postures).max(axis=0))[0] * arm.linkage.support[arm.frames]).max(axis=0)

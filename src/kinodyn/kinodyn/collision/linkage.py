@@ -25,7 +25,7 @@ class Linkage:
         twists[:, :3, 3] = self.axes * self.prismatic[:, None]
         # Rodrigues' formula: a frame in its parent's is these three matrices times 1, sin q (or q) and 1 − cos q.
         terms = [self.placements, self.placements @ twists, self.placements @ twists @ twists]
-        self._terms = np.stack(terms, axis=1).reshape(robot.dof, 3, 16)
+        self.terms = np.stack(terms, axis=1).reshape(robot.dof, 3, 16)
 
     def poses(self, postures: Array) -> Array:
         """The root's frame and every joint's, (K, n + 1, 4, 4), in the postures (K, n)."""
@@ -34,7 +34,7 @@ class Linkage:
         factors = np.ones((dof, count, 3))
         factors[..., 1] = np.where(self.prismatic[:, None], angles, np.sin(angles))
         factors[..., 2] -= np.cos(angles)
-        steps = (factors @ self._terms).reshape(dof, count, 4, 4)
+        steps = (factors @ self.terms).reshape(dof, count, 4, 4)
         poses = np.empty((dof + 1, count, 4, 4))
         poses[0] = np.eye(4)
         for joint, parent in enumerate(self.parents):

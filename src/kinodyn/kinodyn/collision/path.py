@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,11 +13,14 @@ from kinodyn.collision.clearance import Clearance
 
 @dataclass(frozen=True)
 class Path:
-    """`positions(times)` gives (K, n). `travel` (G, n) at the rising `times` (G,) bounds how far each joint moves:
-    between any two instants no further than its linear interpolation rises. Postures are within ±`extent` (n,).
+    """`polynomials` (powers, n, intervals) give the postures, each from 0 to 1 on its interval.
+
+    The rising `times` (G,) cut every interval evenly into as many spans. `travel` (G, n) at these bounds how far each
+    joint moves: between any two instants no further than its linear interpolation rises. Postures are within
+    ±`extent` (n,).
     """
 
-    positions: Callable[[Array], Array]
+    polynomials: Array
     times: Array
     travel: Array
     extent: Array
@@ -28,7 +30,15 @@ class Path:
         """Straight lines between the postures (G, n). Corner i is at time i."""
         steps = np.diff(corners, axis=0, prepend=corners[:1])
         times = np.arange(float(len(corners)))
-        return cls(lambda at: interpolate(at, times, corners), times, np.abs(steps).cumsum(0), np.abs(corners).max(0))
+        return cls(np.array([corners[:-1].T, steps[1:].T]), times, np.abs(steps).cumsum(0), np.abs(corners).max(0))
+
+    def positions(self, at: Array) -> Array:
+        """(K, n) at K times."""
+        count = self.polynomials.shape[2]
+        place = np.interp(at, self.times, np.linspace(0, count, len(self.times)))
+        interval = np.minimum(place.astype(np.intp), count - 1)
+        powers = (place - interval) ** np.arange(len(self.polynomials))[:, None]
+        return np.einsum("pjk,pk->kj", self.polynomials[:, :, interval], powers)
 
 
 class Finding(NamedTuple):

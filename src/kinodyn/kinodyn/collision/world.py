@@ -4,6 +4,7 @@ import threading
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import lru_cache
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,6 +20,17 @@ from kinodyn.spatial import make_pose, quaternion_from_rotation
 
 if TYPE_CHECKING:
     from kinodyn.collision.checker import CollisionChecker
+
+_core: ModuleType | None = None
+
+
+def use_core(core: ModuleType | None) -> None:
+    """From now on checkers use `core`, the loaded `collision.compiled.native`; with None, only Coal.
+
+    A planner calls it, since loading the core takes longer than it would save for one `verify`.
+    """
+    global _core
+    _core = core
 
 
 class World:
@@ -47,14 +59,17 @@ class World:
     def checker_for(self, robot: Robot, scene: SceneContents) -> "CollisionChecker":
         """For this robot with another payload, in `scene`. The latest is used again while no shape differs."""
         # Coal takes a while to import.
+        from kinodyn.collision.compiled.checker import CompiledChecker
         from kinodyn.collision.exact.checker import ExactChecker
         from kinodyn.collision.pairs import CollisionPairs
 
-        key = (robot.geometry, robot.payload and robot.payload.shape, scene)
+        core = _core
+        key = (robot.geometry, robot.payload and robot.payload.shape, scene, core)
         kept = self._kept
         if kept is not None and kept[0] == key:
             return kept[1]
-        checker = ExactChecker(CollisionPairs(robot, scene))
+        pairs = CollisionPairs(robot, scene)
+        checker = CompiledChecker(pairs, core) if core and pairs.groups else ExactChecker(pairs)
         # A mesh file may change between two goals.
         reads_files = any(isinstance(shape.mesh, str) for shape in (*scene.obstacles, *_carried(robot)))
         self._kept = None if reads_files else (key, checker)

@@ -6,6 +6,7 @@ from kinodyn.arrays import Array
 from kinodyn.collision.checker import ValidityTest
 from kinodyn.goal import Task
 from kinodyn.verification.checks.speed_envelope import allowed_speed
+from kinodyn.verification.checks.tool import tool_limits
 
 _BASIS = np.array([[1, 4, 1, 0], [-3, 0, 3, 0], [3, -6, 3, 0], [-1, 3, -3, 1]]) / 6
 _SLOPE = np.diag([1.0, 2, 3], 1)
@@ -65,10 +66,8 @@ class ExcitationLimits:
         rate = np.diff(torque, axis=0) * len(_DENSE) / self.span
         if (np.abs(torque) > self._effort).any() or (np.abs(rate) > 0.9 * task.limits.effort_rate).any():
             return False
-        if np.isfinite(task.tip_speed):
-            tip = np.einsum("kij,kj->ki", task.robot.jacobian(q)[:, :3], v)
-            if np.linalg.norm(tip, axis=1).max() > 0.98 * task.tip_speed:
-                return False
+        if any(limit.order and limit.share(q, v, a).max() > 0.98 for limit in tool_limits(task)):
+            return False
         if self._collisions is None:
             return True
         travelled = np.cumsum(np.abs(v).max(axis=1)) * self.span / len(_DENSE)
@@ -77,11 +76,10 @@ class ExcitationLimits:
 
 def _validity_test(task: Task, extent: Array) -> ValidityTest | None:
     """With the most padding that the start has. None if no pair can collide."""
-    groups = len(task.checker.pairs.groups)
-    if not groups:
+    if not task.checker.pairs.groups:
         return None
     for padding in _PADDINGS:
-        test = task.checker.validity(extent, [padding] * groups)
+        test = task.checker.validity(extent, padding)
         if not test.collides(task.start):
             break
     return test

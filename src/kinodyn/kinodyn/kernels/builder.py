@@ -7,15 +7,19 @@ answer: null, or why the build failed. It ends when its input does, so it finish
 import contextlib
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import casadi
 
 from kinodyn.kernels import cache
+from kinodyn.kernels.lanes import lanes_source
 from kinodyn.kernels.source import c_source
 from kinodyn.kernels.toolchain import BuildError, compiler_flags
 
@@ -23,6 +27,13 @@ INTERRUPTED = 130
 _NICENESS = 10
 _COMPILER_SECONDS = 1800
 _ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_IMPORT = (
+    "import sys; sys.path[:] = sys.argv[3:]; "
+    "from kinodyn.kernels.native import import_with_cache; import_with_cache(*sys.argv[1:3])"
+)
+
+Recipe = Callable[[str, list[str], Path], Path]
+"""From what was ordered, a compiler's command and a working folder to the file that it made there."""
 
 
 def main(spool: int) -> None:
@@ -33,9 +44,9 @@ def main(spool: int) -> None:
     for line in sys.stdin:
         offset, length = map(int, line.split())
         header, serialized = os.pread(spool, length, offset).decode().split("\n", 1)
-        entry, compiler = json.loads(header)
+        entry, recipe, compiler = json.loads(header)
         try:
-            _build(serialized, Path(entry), compiler)
+            _build(RECIPES[recipe], serialized, Path(entry), compiler)
             failure = None
         except (BuildError, OSError, RuntimeError) as error:
             failure = str(error)
@@ -49,16 +60,31 @@ def _leave(*_: object) -> None:
     raise SystemExit(INTERRUPTED)
 
 
-def _build(serialized: str, entry: Path, compiler: list[str]) -> None:
+def _build(recipe: Recipe, serialized: str, entry: Path, compiler: list[str]) -> None:
     with cache.sole_builder(entry):
         if cache.is_sound(entry):
             return
         with tempfile.TemporaryDirectory(prefix=cache.WORK_PREFIX, dir=entry.parent) as name:
-            work = Path(name)
-            (work / "kernel.c").write_text(c_source(casadi.Function.deserialize(serialized)))
-            _run([*compiler, *compiler_flags(), "kernel.c", "-o", "kernel.so", "-lm"], work)
-            cache.publish(work / "kernel.so", entry)
+            cache.publish(recipe(serialized, compiler, Path(name)), entry)
     cache.prune(entry.parent)
+
+
+def _from_c(source: Callable[[casadi.Function], str], serialized: str, compiler: list[str], work: Path) -> Path:
+    (work / "kernel.c").write_text(source(casadi.Function.deserialize(serialized)))
+    _run([*compiler, *compiler_flags(), "kernel.c", "-o", "kernel.so", "-lm"], work)
+    return work / "kernel.so"
+
+
+def _by_numba(module: str, python: list[str], work: Path) -> Path:
+    _run([*python, "-c", _IMPORT, module, str(work / "cached"), *sys.path], work)
+    return Path(shutil.make_archive(str(work / "module"), "zip", work / "cached"))
+
+
+RECIPES: dict[str, Recipe] = {
+    "casadi": partial(_from_c, c_source),
+    "lanes": partial(_from_c, lanes_source),
+    "numba": _by_numba,
+}
 
 
 def _run(command: list[str], work: Path) -> None:

@@ -1,6 +1,6 @@
 """The folder of compiled kernels: where it is, what is in it, and how it stays small.
 
-An entry is one file, a shared library followed by a checksum, so that one rename publishes it whole.
+An entry is one file, a shared library or an archive followed by a checksum, so that one rename publishes it whole.
 """
 
 import contextlib
@@ -24,9 +24,9 @@ _CHECKSUM_BYTES = 32
 _ABANDONED_AFTER = 24 * 3600.0
 
 
-def entry_name(serialized: bytes, casadi_version: str) -> str:
-    """The file name for a serialised function on this platform."""
-    context = (_FORMAT, casadi_version, compiler_flags(), sys.platform, platform.machine(), platform.libc_ver())
+def entry_name(serialized: bytes, built_by: object) -> str:
+    """The file name for a serialised function on this platform. `built_by` says what else decides the build."""
+    context = (_FORMAT, built_by, compiler_flags(), sys.platform, platform.machine(), platform.libc_ver())
     digest = hashlib.sha256(repr(context).encode())
     digest.update(serialized)
     return f"{digest.hexdigest()[:40]}.so"

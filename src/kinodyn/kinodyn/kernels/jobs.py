@@ -56,9 +56,9 @@ class _Builder:
         self.listener = threading.Thread(target=self._listen, name="kinodyn-kernels", daemon=True)
         self.listener.start()
 
-    def add(self, job: Job, serialized: bytes, compiler: list[str]) -> None:
+    def add(self, job: Job, recipe: str, serialized: bytes, compiler: list[str]) -> None:
         offset = self.spool.tell()
-        length = self.spool.write(json.dumps([str(job.entry), compiler]).encode() + b"\n" + serialized)
+        length = self.spool.write(json.dumps([str(job.entry), recipe, compiler]).encode() + b"\n" + serialized)
         self.spool.flush()
         self.jobs.append(job)
         with contextlib.suppress(BrokenPipeError):  # The listener ends the jobs of a builder that has died.
@@ -94,7 +94,7 @@ _builders: list[_Builder] = []
 _scratch: Path | None = None
 
 
-def submit(entry: Path, serialized: bytes, compiler: list[str]) -> Job:
+def submit(entry: Path, recipe: str, serialized: bytes, compiler: list[str]) -> Job:
     """Queue the build of `entry`, unless it is queued already."""
     with _lock:
         if not _builders or not _builders[-1].accepting:
@@ -103,7 +103,7 @@ def submit(entry: Path, serialized: bytes, compiler: list[str]) -> Job:
         job = next((queued for queued in builder.jobs if queued.entry == entry), None)
         if job is None:
             job = Job(entry)
-            builder.add(job, serialized, compiler)
+            builder.add(job, recipe, serialized, compiler)
         return job
 
 

@@ -1,6 +1,7 @@
 """Which C compiler to run, and with which flags."""
 
 import functools
+import itertools
 import os
 import platform
 import shlex
@@ -43,11 +44,17 @@ def compiler_flags() -> tuple[str, ...]:
     return (*flags, "-mavx2", "-mfma") if {"avx2", "fma"} <= _x86_features() else flags
 
 
-def _x86_features() -> set[str]:
-    if platform.machine() != "x86_64":
-        return set()
+@functools.cache
+def processor() -> dict[str, str]:
+    """The model and the instruction sets of this processor, as far as Linux tells them."""
     try:
         with Path("/proc/cpuinfo").open() as lines:
-            return set(next((line for line in lines if line.startswith("flags")), "").split())
+            entries = [line.partition(":") for line in itertools.takewhile(str.strip, lines)]
     except OSError:
-        return set()
+        return {}
+    wanted = ("model name", "flags", "CPU part", "Features")
+    return {key.strip(): value.strip() for key, _, value in entries if key.strip() in wanted}
+
+
+def _x86_features() -> set[str]:
+    return set(processor().get("flags", "").split()) if platform.machine() == "x86_64" else set()

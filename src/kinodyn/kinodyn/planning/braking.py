@@ -1,7 +1,6 @@
 """The quickest stop, wherever it ends."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,22 +9,24 @@ from kinodyn.errors import PlanningError
 from kinodyn.goal import Goal, Line, Task, Waypoint
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
-from kinodyn.planning.diagnosis.before_search import cannot_brake, not_found
+from kinodyn.planning.answer import Answer
+from kinodyn.planning.context import Context
+from kinodyn.planning.diagnosis.braking import cannot_brake
+from kinodyn.planning.diagnosis.failures import not_found
 from kinodyn.planning.nlp.spline import Spline
-from kinodyn.planning.repair import Answer, Optimiser, halved
-from kinodyn.planning.routing.route import Leg, Route
+from kinodyn.planning.repair import repair
+from kinodyn.planning.route import Leg, Route
 from kinodyn.planning.seeds.default import stopping_guess
 from kinodyn.verification import verify_task
 
 _DROPPED_KEYS = ("via", "objective", "duration", "effort_weights", "method", "tool")
 
 
-class _Stopper(Optimiser):
-    """An optimiser whose target is wherever each solve ends."""
+class _Stopping(Context):
+    """The target is wherever each solve ends."""
 
-    def motion(self, route: Route, spline: Spline) -> Motion:
-        self.task = _ending_at(self.task, spline.positions[-1])
-        return spline.motion(self.task, spline.postures)
+    def ends_for(self, route: Route, spline: Spline) -> tuple[Task, Array]:
+        return _ending_at(self.task, spline.positions[-1]), spline.postures
 
 
 def stopping_task(robot: Robot, motion: Motion, time: float) -> Task:
@@ -34,7 +35,8 @@ def stopping_task(robot: Robot, motion: Motion, time: float) -> Task:
     keys = {"start": q, "start_velocity": v, "start_acceleration": a, "target": {"joints": q}}
     if motion.goal is None:
         return Goal.from_dict(keys).resolve(robot)
-    old, tool = motion.goal.resolve(robot), dict[str, Any](speed=motion.goal.tool.speed)
+    old = motion.goal.resolve(robot)
+    tool = {name: value for name, value in vars(motion.goal.tool).items() if name not in ("retreat", "approach")}
     if old.upright is not None:
         tool["upright"] = vars(old.upright)
     kept = {name: value for name, value in motion.goal.to_dict().items() if name not in _DROPPED_KEYS}
@@ -42,13 +44,13 @@ def stopping_task(robot: Robot, motion: Motion, time: float) -> Task:
     return replace(task, waypoints=(replace(task.waypoints[0], line=_line_at(old, motion, time)),))
 
 
-def brake(optimiser: Optimiser, rest: Motion | None) -> Answer:
+def brake(context: Context, rest: Motion | None) -> Answer:
     """The quickest verified stop that is found for a `stopping_task`, or else the `rest` of the running motion."""
-    task = optimiser.task
+    task = context.task
     free = replace(task, waypoints=(replace(task.waypoints[0], line=None),))
-    answers = [_quickest_stop(optimiser, task)]
+    answers = [_quickest_stop(context, task)]
     if not answers[0].verified and task.waypoints[0].line is not None:
-        answers.append(_quickest_stop(optimiser, free))
+        answers.append(_quickest_stop(context, free))
     if rest is not None and not (answers[-1].verified and answers[-1].cost < rest.duration):
         ending = _ending_at(free, rest.positions[-1])
         motion = Motion.from_task(
@@ -56,35 +58,40 @@ def brake(optimiser: Optimiser, rest: Motion | None) -> Answer:
         )
         note = "no quicker stop was found than the rest of the motion"
         answers.append(
-            replace(answers[0], motion=motion, verification=verify_task(ending, motion), notes=(note,), worth={})
+            replace(
+                answers[0], motion=motion, verification=verify_task(ending, motion), notes=(note,), sensitivities={}
+            )
         )
-    if verified := [answer for answer in answers if answer.verified]:
+    verified = [answer for answer in answers if answer.verified]
+    if verified:
         return min(verified, key=lambda answer: answer.cost)
-    raise overrun(optimiser) or not_found(answers[0])
+    raise overrun(context) or not_found(answers[0])
 
 
-def overrun(optimiser: Optimiser) -> PlanningError | None:
+def overrun(context: Context) -> PlanningError | None:
     """The refusal, if the quickest stop from the task's start leaves a joint's range."""
-    task, endless = optimiser.task, np.full(optimiser.task.robot.dof, np.inf)
+    task, endless = context.task, np.full(context.task.robot.dof, np.inf)
     keys = {name: getattr(task, name).tolist() for name in ("start", "start_velocity")}
     keys |= {"start_acceleration": task.goal.start_acceleration, "target": {"joints": keys["start"]}}
     bare = Goal.from_dict(keys | {"payload": task.goal.payload, "self_collision": False}).resolve(task.robot)
-    stop = _quickest_stop(optimiser, replace(bare, limits=replace(task.limits, lower=-endless, upper=endless)))
+    stop = _quickest_stop(context, replace(bare, limits=replace(task.limits, lower=-endless, upper=endless)))
     positions, limits = stop.motion.positions, task.limits
     above, below = positions.max(axis=0) - limits.upper, limits.lower - positions.min(axis=0)
     joint = int(np.maximum(above, below).argmax())
-    if not stop.verified or (excess := float(max(above[joint], below[joint]))) <= 0:
+    excess = float(max(above[joint], below[joint]))
+    if not stop.verified or excess <= 0:
         return None
-    room = float(abs((limits.upper if above[joint] > 0 else limits.lower)[joint] - task.start[joint]))
-    return cannot_brake(task, joint, room + excess, room, certain=False)
+    available = float(abs((limits.upper if above[joint] > 0 else limits.lower)[joint] - task.start[joint]))
+    return cannot_brake(task, joint, available + excess, available, certain=False)
 
 
-def _quickest_stop(optimiser: Optimiser, task: Task) -> Answer:
-    stopper, guess = _Stopper(optimiser.workshop, task, optimiser.run), stopping_guess(task)
+def _quickest_stop(context: Context, task: Task) -> Answer:
+    stopping = _Stopping(context.cache, task, context.run)
+    guess = stopping_guess(task)
     anywhere = replace(task.waypoints[-1], tolerance=np.inf)
     route = (Leg(guess.positions[[0, -1]], anywhere),)
-    answer = stopper.improve(route, guess)
-    return answer if answer.fault_kinds <= {"collision"} else stopper.improve(route, halved(guess))
+    answer = repair(stopping, route, guess)
+    return answer if answer.fault_kinds <= {"collision"} else repair(stopping, route, guess.halved())
 
 
 def _ending_at(task: Task, posture: Array) -> Task:

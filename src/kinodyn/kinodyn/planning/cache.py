@@ -1,34 +1,42 @@
-"""What planning keeps from one goal to the next for a robot: its terms, its solvers and its inverse kinematics."""
+"""What a planner keeps from one goal to the next: its robot's terms, inverse kinematics and world."""
 
-import time
+from collections.abc import Callable
 from functools import cached_property
+from typing import TypeAlias
 
-from kinodyn.kernels.toolchain import compiling_is_off
+from kinodyn.collision.world import World
 from kinodyn.kinematics import IKSolver
 from kinodyn.model import Robot
-from kinodyn.planning.nlp.solver_cache import Transcriber
-from kinodyn.planning.robot_terms import MAKERS, RobotTerms, interval_term
+from kinodyn.planning.nlp.terms import Term
+from kinodyn.symbolic.chain import Chain
+
+GEOMETRY_TOLERANCE = 1e-8
+"""Terms take geometry this near to 0 or ±1, such as cos(1.57079632679), as exactly that. `verify` takes it as it is."""
+
+TermFactory: TypeAlias = Callable[[Robot], Term]
+"""Makes a term for a robot. Payload, limits, weights, mesh and scene are parameters, so no goal compiles anything."""
 
 
-class Workshop:
+class PlannerCache:
+    """For one robot, and one thread at a time."""
+
     def __init__(self, robot: Robot) -> None:
         self.robot = robot
-        self.terms = RobotTerms(robot)
-        self.transcriber = Transcriber()
+        self.world = World(robot)
+        self._terms: dict[TermFactory, Term] = {}
+
+    def term(self, factory: TermFactory) -> Term:
+        """The robot's term from `factory`, made on first use."""
+        if factory not in self._terms:
+            self._terms[factory] = factory(self.robot)
+        return self._terms[factory]
 
     @cached_property
     def ik(self) -> IKSolver:
+        """For the robot's tip."""
         return IKSolver(self.robot)
 
-    def order_kernels(self) -> None:
-        """On a cold cache, ask for every kernel at once, so that no later goal has anything compiled."""
-        if not compiling_is_off() and not self.terms[interval_term].compiled:
-            for maker in MAKERS:
-                self.terms[maker]
-
-    def wait_for_kernels(self, timeout: float | None) -> bool:
-        """Wait up to `timeout` [s] until every kernel is compiled, and say whether that is so."""
-        deadline = None if timeout is None else time.monotonic() + timeout
-        waits = [kernel.wait for maker in MAKERS for kernel in self.terms[maker].kernels] + [self.ik.warm_up]
-        ready = [wait(None if deadline is None else max(deadline - time.monotonic(), 0.0)) for wait in waits]
-        return all(ready)
+    @cached_property
+    def chain(self) -> Chain:
+        """The robot's geometry as the terms see it."""
+        return Chain.of(self.robot, GEOMETRY_TOLERANCE)

@@ -1,7 +1,12 @@
-"""The search for one task's motion: which routes, guesses and objectives to try, and what to say if none works."""
+"""The whole method, in the order in which it is tried. No other file decides what comes next.
 
+`plan` refuses what is impossible, and finds routes. `search` takes them in the order of their collision-free paths.
+On each, `_optimise` tries initial guesses until one leads to an optimum, and `repair` makes that a verified motion.
+"""
+
+import math
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -9,153 +14,277 @@ from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Goal, Method, Task
 from kinodyn.goal.sections import TICK
 from kinodyn.motion import Motion
-from kinodyn.planning.avoidance.detours import avoid
-from kinodyn.planning.avoidance.refusals import check_posture_for_pose, check_postures
+from kinodyn.planning import textbook
+from kinodyn.planning.answer import Answer, better
 from kinodyn.planning.braking import overrun
-from kinodyn.planning.diagnosis.before_search import check_task, is_swing, not_found, too_short
-from kinodyn.planning.nlp.spline import Mesh, Spline
-from kinodyn.planning.repair import Answer, Optimiser
-from kinodyn.planning.routing.route import Leg, Route
+from kinodyn.planning.context import Context
+from kinodyn.planning.costs import COSTS
+from kinodyn.planning.diagnosis.failures import is_swing, no_path, not_found, too_short
+from kinodyn.planning.diagnosis.states import check_task
+from kinodyn.planning.formulation import Formulation
+from kinodyn.planning.nlp.spline import Spline
+from kinodyn.planning.options import AVOIDANCE, PIPELINE, SAMPLING, SOLVES
+from kinodyn.planning.repair import can_time_scale, repair
+from kinodyn.planning.route import Candidate, Route
 from kinodyn.planning.routing.router import Router
-from kinodyn.planning.seeds.coarse_solve import sketched
-from kinodyn.planning.seeds.default import Guesser, wandering
-from kinodyn.planning.seeds.moving_start import coasting_guess
-from kinodyn.planning.seeds.warm_start import warm_guess
-from kinodyn.verification import verify_task
+from kinodyn.planning.sampling.path_finder import PathFinder
+from kinodyn.planning.seeds.coarse_solve import coarsened, interpolated
+from kinodyn.planning.seeds.default import DefaultSeed
+from kinodyn.planning.seeds.meshing import finer_parts
+from kinodyn.planning.seeds.moving_start import moving_start_seed
+from kinodyn.planning.seeds.perturbation import perturbed
+from kinodyn.planning.seeds.warm_start import warm_start
+from kinodyn.planning.without_solving import retimed, staying
+from kinodyn.progress import OutOfTime
+from kinodyn.solver.program import Settings
 
-_MOST_ROUTES = 3
-_STAY = 0.01  # [s] the duration of a motion that stays put
-_SURELY_LONG_ENOUGH = 1.2  # times the estimate of the least time
 
-
-def search(optimiser: Optimiser, rest: Motion | None = None) -> Answer:
+def plan(context: Context, rest: Motion | None = None) -> Answer:
     """The best verified answer that is found or, for `refine: false`, the raw one. Else a `PlanningError`.
 
     `rest` is what remains of a running motion.
     """
-    task, run = optimiser.task, optimiser.run
+    task = context.task
     if task.method.scheme != "spline":
-        from kinodyn.planning.textbook import check_scope
-
-        check_scope(task)
+        textbook.check_scope(task)
     check_task(task)
-    check_postures(task)
-    with run.stage("routing"):
-        router = Router(optimiser.workshop, task, run, partial(check_posture_for_pose, task))
-        routes = router.routes(None if rest is None else rest.positions[-1])
-    refusal, answers = None, []
-    textbook_costs: list[float] = []
-    for route, estimate in zip(routes[:_MOST_ROUTES], router.estimates, strict=False):
-        if not route:
-            return staying(optimiser)
-        if optimiser.best is not None and not _is_rival(optimiser.best, task, estimate, router.estimates[0]):
-            break
-        try:
-            answer = _on_route(optimiser, route, rest, textbook_costs)
-        except PlanningError as error:
-            if error.code == Refusal.CANCELLED:
-                raise
-            refusal = refusal or error
-            continue
-        if not task.method.refine and answer.converged:
-            return answer
-        answers.append(answer)
-    avoid(optimiser, answers, routes, None if task.duration is None else partial(_slowed_quickest, optimiser))
-    if optimiser.best is not None and task.method.scheme != "spline":
-        from kinodyn.planning.textbook import with_origin
-
-        return with_origin(optimiser.best, task, textbook_costs)
-    if optimiser.best is not None:
-        return optimiser.best
-    if refusal is None and task.start_velocity.any():
-        refusal = overrun(optimiser)
-    raise refusal or not_found(optimiser.closest)
+    with context.run.stage("routing"):
+        candidates = Router(context.cache, task, context.run).routes(None if rest is None else rest.positions[-1])
+    if not candidates[0].route:
+        return staying(context)
+    answer = search(context, [each for each in candidates if each.route], rest)
+    if answer.verified or (answer.converged and not task.method.refine):
+        return answer
+    raise (overrun(context) if task.start_velocity.any() else None) or not_found(answer)
 
 
-def _is_rival(best: Answer, task: Task, estimate: float, least_estimate: float) -> bool:
-    """Whether a route whose least time is about `estimate` [s] may beat the best answer so far."""
-    if task.duration is None:
-        return estimate < 0.9 * best.cost and estimate < 1.3 * least_estimate
-    return estimate < task.duration / _SURELY_LONG_ENOUGH
+def search(context: Context, candidates: list[Candidate], rest: Motion | None = None) -> Answer:
+    """The best answer on any of the routes, which may have failed. Raises `PlanningError` where it knows better why."""
+    task = context.task
+    finder = PathFinder(task, candidates, context.run)
+    best: Answer | None = None
+    refusal: PlanningError | None = None
+    tried: list[Candidate] = []
+    try:
+        for candidate in _worth_trying(context, finder, tried):
+            try:
+                answer, is_settled = _attempt(context, candidate, rest, sum(each.is_sampled for each in tried))
+            except PlanningError as error:
+                if error.code == Refusal.CANCELLED:
+                    raise
+                refusal = refusal or error
+                continue
+            if answer.converged and not task.method.refine:
+                return answer
+            best = better(best, answer)
+            if not is_settled:
+                finder.reopen(candidate)
+    except OutOfTime:
+        if context.best is None and retimed(context, tried) is None and finder.stuck:
+            raise no_path(task, finder, Refusal.TIME_LIMIT) from None
+        raise
+    if best is not None and best.verified:
+        return best
+    if refusal is not None:
+        raise refusal
+    last_resort = retimed(context, tried)
+    if last_resort is None and finder.stuck and (best is None or best.collides):
+        raise no_path(task, finder, Refusal.NOT_FOUND)
+    assert best is not None
+    return last_resort or best
 
 
-def _on_route(optimiser: Optimiser, route: Route, rest: Motion | None, textbook_costs: list[float]) -> Answer:
-    task = optimiser.task
+def _worth_trying(context: Context, finder: PathFinder, tried: list[Candidate]) -> Iterator[Candidate]:
+    """Routes with free paths, the best first, as long as one may beat the best answer. Each is added to `tried`."""
+    task = context.task
+    while len(tried) < (PIPELINE.attempts if context.best is None else PIPELINE.routes):
+        below = math.inf
+        patience = SAMPLING.most_steps if task.method.time_limit is None else math.inf
+        if context.best is not None:
+            patience = PIPELINE.patience
+            below = min(PIPELINE.rival * context.best.cost, PIPELINE.rival_of_first * tried[0].estimate)
+            if task.duration is not None:
+                below = task.duration / PIPELINE.long_enough
+        candidate = finder.next(below, patience)
+        if candidate is None:
+            return
+        tried.append(candidate)
+        yield candidate
+
+
+def _attempt(context: Context, candidate: Candidate, rest: Motion | None, detours: int) -> tuple[Answer, bool]:
+    """The answer on one route, and whether other paths for that route would gain nothing."""
+    task, route = context.task, candidate.route
+    with context.run.stage("guessing"):
+        seed = DefaultSeed(task, route)
+        mesh = seed.mesh()
+        if candidate.is_sampled and task.method.intervals is None:
+            mesh = mesh.split(finer_parts(mesh, AVOIDANCE.intervals[min(detours, len(AVOIDANCE.intervals)) - 1]))
+        guess = seed.on(mesh)
     if task.method.scheme != "spline":
-        from kinodyn.planning.textbook import plan_by_textbook
+        answer = _by_textbook(context, candidate, guess, seed.duration)
+    else:
+        answer = _by_spline(context, candidate, guess, seed.duration, rest)
+    if candidate.is_sampled:
+        # A motion that is slower than its own guess is stuck, and another path may do better.
+        return answer, answer.verified and answer.motion.duration < PIPELINE.stuck * mesh.duration
+    if not answer.collides or not task.method.refine:
+        return answer, answer.verified or not task.method.refine or task.upright is None
+    bent = _bent(context, answer)
+    return bent, bent.verified and bent.cost < PIPELINE.fair * answer.cost
 
-        # Where that finds nothing, the spline's own search may still find a motion, or the reason why there is none.
-        if (by_textbook := plan_by_textbook(optimiser, route, textbook_costs)) is not None:
-            return by_textbook
-    return _by_spline(optimiser, route, rest)
 
-
-def _by_spline(optimiser: Optimiser, route: Route, rest: Motion | None = None) -> Answer:
-    task = optimiser.task
-    with optimiser.run.stage("guessing"):
-        guesser = Guesser(task, route)
-        guess, warm = guesser.spline(), None
-        # A running motion that takes much longer than this route needs is on a detour to somewhere else.
-        if rest is not None and (task.duration is not None or rest.duration < 1.15 * guesser.duration):
-            warm = warm_guess(task, route, rest)
-    if (answer := _from_under_way(optimiser, route, warm)) is None:
-        is_quickest = task.duration is None
-        answer = (
-            optimiser.find(route, guess) if is_quickest else _in_given_time(optimiser, route, guess, guesser.duration)
-        )
+def _by_spline(context: Context, candidate: Candidate, guess: Spline, least_time: float, rest: Motion | None) -> Answer:
+    """`least_time` [s] is an estimate."""
+    task, route = context.task, candidate.route
+    best = None
+    for seed in _seeds_under_way(task, route, least_time, rest):
+        answer = repair(context, route, seed, avoiding=candidate.is_sampled)
+        best = better(best, answer)
+        if answer.converged and answer.verified:
+            break
+        best = better(best, context.check(route, seed))  # Where the limits leave one way only, a solve may miss it.
+    else:
+        if task.duration is None:
+            answer = _optimise(context, candidate, guess)
+        else:
+            answer = _in_given_time(context, candidate, guess, least_time)
+        best = better(best, answer) if best is not None and best.verified else answer
     random = np.random.default_rng(1)
     for _ in range(task.method.starts - 1):
-        other = optimiser.improve(route, wandering(task, guess, random))
-        if not task.method.refine and other.converged and (not answer.converged or other.cost < answer.cost):
-            answer = other
+        other = repair(context, route, perturbed(task, guess, random), avoiding=candidate.is_sampled)
+        if task.method.refine:
+            best = better(best, other) if other.verified else best
+        elif other.converged and (not best.converged or other.cost < best.cost):
+            best = other
+    return best
+
+
+def _seeds_under_way(task: Task, route: Route, least_time: float, rest: Motion | None) -> Iterator[Spline]:
+    """Guesses that go on as the arm is going."""
+    # A running motion that takes much longer than this route needs is on a detour to somewhere else.
+    if rest is not None and (task.duration is not None or rest.duration < PIPELINE.warm_start * least_time):
+        yield from filter(None, [warm_start(task, route, rest)])
+    if PIPELINE.coasting:
+        yield from filter(None, [moving_start_seed(task, route)])
+
+
+def _optimise(context: Context, candidate: Candidate, guess: Spline) -> Answer:
+    """The first optimum that is found from `guess`, by ever more laborious ways; else the best that they gave."""
+    if candidate.is_sampled:  # Another path is a better second try.
+        return _refined(context, repair(context, candidate.route, guess, avoiding=True), avoiding=True)
+    best = None
+    for seed, settings in _ways(context, candidate.route, guess):
+        answer = repair(context, candidate.route, seed, settings=settings)
+        if answer.is_free_optimum or (answer.converged and not context.task.method.refine):
+            return _refined(context, better(best, answer) if answer.verified else answer)
+        best = better(best, answer)
+    assert best is not None
+    return best
+
+
+def _ways(context: Context, route: Route, guess: Spline) -> Iterator[tuple[Spline, Settings | None]]:
+    task = context.task
+    yield guess, None
+    can_halve = len(guess.mesh.steps) <= PIPELINE.finer_mesh and task.method.intervals is None
+    if can_halve:
+        yield guess.halved(), None
+    if PIPELINE.careful:
+        yield guess, SOLVES.careful
+    if context.best is None and not any(leg.waypoint.line for leg in route):
+        random = np.random.default_rng(0)
+        slow = guess.slowed(3.0) if can_time_scale(task) else guess
+        for _ in range(PIPELINE.perturbations):
+            yield perturbed(task, slow.halved() if can_halve else slow, random), None
+
+
+def _refined(context: Context, answer: Answer, avoiding: bool = False) -> Answer:
+    """`answer`, or a better one on a finer mesh: where the motors are barely enough, or effort hides between points."""
+    task = context.task
+    while (
+        (PIPELINE.refine_avoiding or not avoiding)
+        and answer.verified
+        and answer.converged
+        and task.method.refine
+        and task.method.intervals is None
+    ):
+        assert answer.solution is not None
+        # Where only inertia is in the way, a least time falls with the square root of the torque.
+        is_weak = np.sum(answer.sensitivities.get("effort", 0.0)) > 0.7 * answer.cost
+        hides_effort = task.duration is not None and answer.cost > 1.03 * answer.solution.cost
+        if len(answer.spline.mesh.steps) > PIPELINE.refine_up_to or not (is_weak or hides_effort):
+            break
+        before = answer.cost
+        answer = better(answer, repair(context, answer.route, answer.spline.halved(), avoiding=avoiding))
+        if answer.cost > 0.98 * before:
+            break
     return answer
 
 
-def _from_under_way(optimiser: Optimiser, route: Route, warm: Spline | None) -> Answer | None:
-    """The answer from a guess that goes on as the arm is going, if one of them leads to one."""
-    if warm is not None:
-        if (answer := optimiser.improve(route, warm)).converged and answer.verified:
-            return answer
-        optimiser.check(route, warm)  # Where the limits leave one way only, the solver may miss it.
-    if (coasting := coasting_guess(optimiser.task, route)) is not None:
-        if (answer := optimiser.improve(route, coasting)).ends_the_search:
-            return answer
-        optimiser.check(route, coasting)
-    return None
-
-
-def _in_given_time(optimiser: Optimiser, route: Route, guess: Spline, estimate: float) -> Answer:
+def _in_given_time(context: Context, candidate: Candidate, guess: Spline, least_time: float) -> Answer:
     """Least effort. Where the duration is tight, the quickest motion tells whether it is enough, and is the guess."""
-    task = optimiser.task
+    task, route = context.task, candidate.route
     assert task.duration is not None
-    if task.duration > _SURELY_LONG_ENOUGH * estimate or not task.method.refine:
-        answer = optimiser.improve(route, sketched(optimiser, route, guess) or guess, units=optimiser.units(guess))
-        if answer.ends_the_search or not task.method.refine:
-            return optimiser.refined(answer)
+    best = None
+    if task.duration > PIPELINE.long_enough * least_time or not task.method.refine:
+        if candidate.is_sampled:
+            best = repair(context, route, guess, avoiding=True)
+        else:
+            scaling = COSTS[task.objective].scaling(task, guess)
+            best = repair(context, route, _after_coarse_solve(context, route, guess), scaling=scaling)
+        if (
+            best.converged and best.verified if candidate.is_sampled else best.is_free_optimum
+        ) or not task.method.refine:
+            return _refined(context, best, candidate.is_sampled)
     elif is_swing(task, route):
-        optimiser.find(route, guess)
-    slower = _slowed_quickest(optimiser, route)
-    return optimiser.best if slower is None and optimiser.best is not None else optimiser.find(route, slower or guess)
-
-
-def _slowed_quickest(optimiser: Optimiser, route: Route) -> Spline | None:
-    """The quickest motion on `route`, slowed to the task's duration and checked, if there is one that is so quick."""
-    task = optimiser.task
-    assert task.duration is not None
-    hurried = Optimiser(optimiser.workshop, _for_least_time(task), optimiser.run)
-    avoid(hurried, [_by_spline(hurried, route)], [route])
-    if (quickest := hurried.best) is None:
-        return None
-    if quickest.motion.duration > task.duration:
-        if optimiser.best is not None:
-            return None
+        best = _optimise(context, candidate, guess)
+    hurried = Context(context.cache, _for_least_time(task), context.run)
+    quickest = _attempt(hurried, candidate, None, 1)[0]
+    if quickest.verified and quickest.motion.duration <= task.duration:
+        guess = _slowed_to_duration(task, quickest.spline)
+        best = better(best, context.check(route, guess))
+    elif best is not None and best.verified:
+        return best
+    elif quickest.verified:
         raise too_short(task, quickest)
-    slower = quickest.spline.slowed(task.duration / quickest.spline.mesh.duration)
-    slower = replace(slower, mesh=replace(slower.mesh, rigid=np.zeros_like(slower.mesh.rigid)))
-    if task.method.intervals is None:
-        slower = slower.split(np.where(slower.mesh.steps > 2 * TICK, 2, 1))
-    optimiser.check(route, slower)
-    return slower
+    answer = _optimise(context, candidate, guess)
+    return better(best, answer) if best is not None and best.verified else answer
+
+
+def _after_coarse_solve(context: Context, route: Route, guess: Spline) -> Spline:
+    coarse = coarsened(context.task, route, guess) if PIPELINE.coarse_solve else None
+    if coarse is None:
+        return guess
+    try:
+        solution = Formulation(context, route, coarse).solve(coarse, SOLVES.rough)
+    except OutOfTime:
+        context.check(route, guess)
+        raise
+    return interpolated(solution.spline, coarse.mesh, guess.mesh) if solution.converged else guess
+
+
+def _bent(context: Context, free: Answer) -> Answer:
+    """An optimum in free space that only grazes something, bent round it."""
+    faults = [fault for fault in free.verification.report.faults if fault.kind == "collision"]
+    if not free.converged or max((fault.limit or 0.0) - (fault.value or 0.0) for fault in faults) > AVOIDANCE.deep:
+        return free
+    guess = free.spline
+    if context.task.method.intervals is None:
+        guess = guess.split(finer_parts(guess.mesh, AVOIDANCE.intervals[0]))
+    return better(free, repair(context, free.route, guess, avoiding=True))
+
+
+def _by_textbook(context: Context, candidate: Candidate, guess: Spline, least_time: float) -> Answer:
+    """The scheme's raw answer for `refine: false`, else the first of its optima that the spline can repair."""
+    task, route = context.task, candidate.route
+    if not task.method.refine:
+        return textbook.raw_answer(context, route, guess)
+    for seed, cost in () if candidate.is_sampled else textbook.seeds(context, route, guess):
+        answer = _optimise(context, candidate, seed)
+        if answer.fault_kinds <= {"collision"}:
+            return textbook.with_origin(_bent(context, answer) if answer.collides else answer, task, cost)
+    # The spline's own search may still find a motion, or the reason why there is none.
+    return textbook.with_origin(_by_spline(context, candidate, guess, least_time, None), task, None)
 
 
 def _for_least_time(task: Task) -> Task:
@@ -164,13 +293,8 @@ def _for_least_time(task: Task) -> Task:
     return replace(task, goal=goal, objective="time", duration=None, method=Method(intervals=intervals))
 
 
-def staying(optimiser: Optimiser) -> Answer:
-    """For a start at rest that is also the target."""
-    task = optimiser.task
-    rest, postures = np.zeros((2, task.robot.dof)), np.array([task.start, task.start])
-    motion = Motion.from_task(task, [0, round(_STAY * 1e9)], postures, rest, rest)
-    spline = Spline(Mesh(np.array([_STAY]), np.zeros(1), (1,)), postures, rest, rest)
-    answer = Answer((Leg(postures, task.waypoints[-1]),), spline, motion, verify_task(task, motion))
-    if not answer.verified:
-        raise not_found(answer)
-    return replace(answer, notes=("the arm is at rest where it should be, and stays put",))
+def _slowed_to_duration(task: Task, quickest: Spline) -> Spline:
+    assert task.duration is not None
+    slower = quickest.slowed(task.duration / quickest.mesh.duration)
+    slower = replace(slower, mesh=replace(slower.mesh, rigid=np.zeros_like(slower.mesh.rigid)))
+    return slower.split(np.where(slower.mesh.steps > 2 * TICK, 2, 1)) if task.method.intervals is None else slower

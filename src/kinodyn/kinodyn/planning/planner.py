@@ -10,12 +10,14 @@ from kinodyn.goal import Goal, Task
 from kinodyn.model import Robot
 from kinodyn.model.interruption import interruptible
 from kinodyn.motion import Motion
+from kinodyn.planning import pipeline
+from kinodyn.planning.answer import Answer
 from kinodyn.planning.braking import brake, stopping_task
-from kinodyn.planning.cache import Workshop
-from kinodyn.planning.pipeline import search, staying
-from kinodyn.planning.repair import Answer, Optimiser
-from kinodyn.planning.routing.legs import is_still
+from kinodyn.planning.cache import PlannerCache
+from kinodyn.planning.compilation import Compilation
+from kinodyn.planning.context import Context
 from kinodyn.planning.seeds.warm_start import remainder
+from kinodyn.planning.without_solving import staying
 from kinodyn.progress import OutOfTime, Progress, Run
 
 _BINDING = 0.98  # the share of a limit from which it may be listed as binding
@@ -33,21 +35,29 @@ class Planner:
         if not isinstance(robot, Robot):
             raise InputError(f"expected a Robot; got {type(robot).__name__}. Use load_robot", field="robot")
         self.robot = robot
-        self._workshop = Workshop(robot)
-        self._workshop.order_kernels()
+        self._cache = PlannerCache(robot)
+        self._compilation = Compilation(self._cache)
         self._turn = threading.Lock()
 
     def __reduce__(self) -> tuple[type, tuple[Robot]]:
         return Planner, (self.robot,)
 
-    def warm_up(self, goal: Goal | None = None, timeout: float | None = None) -> bool:
+    def warm_up(
+        self,
+        goal: Goal | None = None,
+        timeout: float | None = None,
+        *,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> bool:
         """Wait up to `timeout` [s] for the compiled kernels, and say whether they are ready.
 
-        With a `goal`, also set up the solver for goals of its kind.
+        With a `goal`, also plan it once, which prepares its shapes. `progress` is called with the number of kernels
+        that are done and of all, whenever that changes.
         """
         self.robot.require_dynamics()
         with self._turn:
-            ready = self._workshop.wait_for_kernels(timeout)
+            self._compilation.order_all()
+        ready = self._compilation.wait(timeout, progress)
         if goal is not None:
             with contextlib.suppress(PlanningError):
                 self.plan(goal)
@@ -80,7 +90,7 @@ class Planner:
         run = Run(goal.method.time_limit, cancel, progress)
         task = goal.resolve(self.robot)
         rest = None if previous is None else remainder(self.robot, *previous)
-        return self._answer(task, run, lambda optimiser: search(optimiser, rest))
+        return self._answer(task, run, lambda context: pipeline.plan(context, rest))
 
     def brake(self, motion: Motion, time: float) -> Motion:
         """A verified quick stop from the state of `motion` at `time` [s], under its goal's payload, limits and scene.
@@ -90,22 +100,21 @@ class Planner:
         """
         run, rest = Run(), remainder(self.robot, motion, time)
         task = stopping_task(self.robot, motion, time)
-        return self._answer(task, run, staying if is_still(task) else lambda optimiser: brake(optimiser, rest))
+        return self._answer(task, run, staying if task.is_rest_to_rest else lambda context: brake(context, rest))
 
-    def _answer(self, task: Task, run: Run, find: Callable[[Optimiser], Answer]) -> Motion:
+    def _answer(self, task: Task, run: Run, find: Callable[[Context], Answer]) -> Motion:
         task.robot.require_dynamics()
-        optimiser = Optimiser(self._workshop, task, run)
+        self._compilation.take_up()
+        context = Context(self._cache, replace(task, world=self._cache.world), run)
         try:
             with self._taking_turn(run), interruptible(run.check):
                 try:
-                    answer = find(optimiser)
+                    answer = find(context)
                 except OutOfTime:
-                    with contextlib.suppress(OutOfTime):  # its check may need more of a large mesh
-                        optimiser.salvage()
-                    if optimiser.best is None:
+                    if context.best is None:
                         raise
                     note = "the time limit ended the search, and this is the best motion found by then"
-                    answer = replace(optimiser.best, notes=(*optimiser.best.notes, note))
+                    answer = replace(context.best, notes=(*context.best.notes, note))
         except OutOfTime:
             reason = f"No motion was found within the time limit of {task.method.time_limit:g} s, though one may exist."
             raise PlanningError(reason, Refusal.TIME_LIMIT) from None
@@ -126,9 +135,9 @@ def _reported(answer: Answer, task: Task, run: Run) -> Motion:
     if not answer.converged and not notes:
         notes = ("no optimum was reached, so a better motion may exist",)
     savings: dict[str, dict[str, float]] = {}
-    for kind, worth in answer.worth.items() if answer.converged else ():
+    for kind, sensitivity in answer.sensitivities.items() if answer.converged else ():
         for joint, usage in report.usage.get(kind, {}).items():
-            saved = 0.1 * float(worth[task.robot.joint_names.index(joint) if joint else 0])
+            saved = 0.1 * float(sensitivity[task.robot.joint_names.index(joint) if joint else 0])
             if usage.share > _BINDING and saved > _WORTH_TELLING * answer.cost:
                 savings.setdefault(kind, {})[joint] = saved
     report = replace(

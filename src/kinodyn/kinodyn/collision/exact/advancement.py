@@ -41,7 +41,7 @@ class _Care(NamedTuple):
 
 
 # Some links stay near each other for good, and showing that to the millimetre would cost as much as planning.
-_FOR_OBSTACLES, _FOR_THE_ARM = _Care(0.2, 2e-3, 1e-3, 0.0, 0.15), _Care(0.4, 1e-2, 5e-3, 5e-3, 0.25)
+FOR_OBSTACLES, FOR_THE_ARM = _Care(0.2, 2e-3, 1e-3, 0.0, 0.15), _Care(0.4, 1e-2, 5e-3, 5e-3, 0.25)
 
 
 def advance(pairs: Pairs, path: Path, *, least: bool = True) -> Finding:
@@ -61,7 +61,7 @@ class _Spans(NamedTuple):
 class _Advancement:
     def __init__(self, pairs: Pairs, path: Path, least: bool) -> None:
         self.pairs, self.path = pairs, path
-        self.care = _FOR_THE_ARM if isinstance(pairs, SelfPairs) else _FOR_OBSTACLES
+        self.care = FOR_THE_ARM if isinstance(pairs, SelfPairs) else FOR_OBSTACLES
         self.horizon = pairs.required + (_HORIZON if least else 0.0)
         self.wanted = self.horizon  # what every span must show; it falls as nearer samples are found
         self.least, self.nearest, self.measurements = math.inf, (0, 0.0, 0.0), 0

@@ -1,7 +1,5 @@
 """`ExactChecker`: Coal on the true shapes, one call for each posture and pair."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from kinodyn.arrays import Array
@@ -24,11 +22,13 @@ class ExactChecker(CollisionChecker):
         ]
         return max(found, key=lambda entry: entry[0])[1] if found else None
 
-    def margins(self, postures: Array, most: float) -> list[float]:
-        return [pairs.least_margin(postures, most) for pairs in self.pairs.groups]
-
-    def validity(self, extent: Array, padding: Sequence[float], time: float = 0.0) -> ValidityTest:
-        return PostureTest(self.pairs, extent, padding)
+    def validity(
+        self, extent: Array, padding: float = 0.0, step: float = 0.08, free: Array | None = None, time: float = 0.0
+    ) -> ValidityTest:
+        paddings = [
+            padding if free is None else pairs.least_margin(free, 2 * padding) / 2 for pairs in self.pairs.groups
+        ]
+        return PostureTest(self.pairs, extent, paddings, self.motion_bounds(extent[None]) / step)
 
     def contacts(self, postures: Array, within: float, times: Array | None = None) -> Contacts:
         groups = self.pairs.groups

@@ -19,10 +19,12 @@ _HULL_ERROR = 2e-3  # [m] with less padding than this, a nearly convex mesh is n
 class PostureTest:
     """Whether a posture within ±`extent` (n,) leaves each group of pairs its `padding` [m] beyond its due.
 
-    Hulls are asked first, and finer shapes only where hulls meet. For one thread.
+    Hulls are asked first, and finer shapes only where hulls meet. For one thread. An edge has `per_step` (n,)
+    samples for each unit of each joint.
     """
 
-    def __init__(self, checked: CollisionPairs, extent: Array, padding: Sequence[float]) -> None:
+    def __init__(self, checked: CollisionPairs, extent: Array, padding: Sequence[float], per_step: Array) -> None:
+        self._per_step = per_step
         self._model, self._data = checked.robot.pinocchio, checked.robot.pinocchio.createData()
         self._levels = [
             [
@@ -38,6 +40,17 @@ class PostureTest:
             if coarse(posture) and fine(posture):
                 return True
         return False
+
+    def free_share(self, start: Array, end: Array, exact: bool) -> float:
+        """See `ValidityTest`."""
+        count = int(np.abs(end - start) @ self._per_step) + 1
+        steps = np.arange(1, count + 1)
+        if not exact:  # The order of bisection meets an obstacle soonest.
+            steps = steps[np.argsort(-(steps & -steps), kind="stable")]
+        for step, posture in zip(steps.tolist(), start + steps[:, None] / count * (end - start), strict=True):
+            if self.collides(posture):
+                return exact * (step - 1 - (step > 2)) / count
+        return 1.0
 
     def _test(self, pairs: Pairs, extent: Array, margin: float, detail: _Detail) -> Callable[[Array], bool]:
         if not isinstance(pairs, ObstaclePairs):

@@ -1,1 +1,24 @@
-"""x"""
+"""What the optimiser holds, one file for each kind. `CONSTRAINTS` lists them all."""
+
+from kinodyn.planning.constraints.boundary import Boundary
+from kinodyn.planning.constraints.clearance import Clearance
+from kinodyn.planning.constraints.constraint import Constraint
+from kinodyn.planning.constraints.joint_limits import JointLimits
+from kinodyn.planning.constraints.line import StraightLine
+from kinodyn.planning.constraints.pose import Pose
+from kinodyn.planning.constraints.speed_envelope import SpeedEnvelopeLimits
+from kinodyn.planning.constraints.tip_speed import TipSpeedLimit
+from kinodyn.planning.constraints.torque import TorqueLimits
+from kinodyn.planning.constraints.upright import UprightAxis
+
+CONSTRAINTS: tuple[type[Constraint], ...] = (
+    Boundary,
+    JointLimits,
+    TorqueLimits,
+    SpeedEnvelopeLimits,
+    Pose,
+    StraightLine,
+    TipSpeedLimit,
+    UprightAxis,
+    Clearance,
+)

@@ -1,83 +1,115 @@
-"""Limits on torque and its rate, held at checkpoints, and the cost of a least-effort goal."""
+"""Limits on torque and its rate."""
 
 from collections.abc import Sequence
 
+import casadi
 import numpy as np
 
-from kinodyn.arrays import Array
-from kinodyn.goal import Task
-from kinodyn.planning.constraints.collocation_points import Checkpoints
+from kinodyn.arrays import Array, Indices
+from kinodyn.model import Robot
+from kinodyn.planning.cache import GEOMETRY_TOLERANCE
+from kinodyn.planning.constraints.collocation_points import CollocationPoints
+from kinodyn.planning.constraints.constraint import Constraint, Review, Setup
 from kinodyn.planning.nlp.block import Block
-from kinodyn.planning.nlp.spline import Mesh, Spline
-from kinodyn.planning.robot_terms import RobotTerms, effort_term, torque_term
-from kinodyn.planning.routing.route import Route
-from kinodyn.symbolic.dynamics import payload_parameters
+from kinodyn.planning.nlp.spline import Spline
+from kinodyn.planning.nlp.stage import Stage
+from kinodyn.planning.nlp.terms import Term
+from kinodyn.planning.nlp.transcription import Solution
+from kinodyn.planning.options import MARGINS
+from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque, payload_parameters
 from kinodyn.verification import Verification
-
-_MARGIN = 0.998  # of the torque limit: it costs far less time than the repairs that it saves
-_RATE_MARGIN = 0.97  # wider, since only the mean rate over half of each interval is held
-_COARSE = 0.06  # a peak this far above the limit calls for more checkpoints
+from kinodyn.verification.numerics.peaks import NO_PEAKS
 
 
-class TorqueLimits:
-    """A `Constraint`. The rate is held as the mean from each checkpoint to the next on its interval."""
+def torque_term(robot: Robot) -> Term:
+    """Rows: τ, and τ over the step for differences in time, each (n,) and scaled.
 
-    def __init__(self, terms: RobotTerms, task: Task, route: Route, mesh: Mesh, cost_unit: float) -> None:
-        self._task, self._cost_unit = task, cost_unit
-        self._term = terms[torque_term if task.duration is None else effort_term]
-        self._load = payload_parameters(terms.chain, task.robot.payload)
+    Parameters: the payload, and the scales (2n).
+    """
+    stage = Stage(robot.dof)
+    (q, v, a, step), inner = stage.point(3, with_step=True)
+    load = casadi.SX.sym("load", PAYLOAD_SIZE)
+    scales = casadi.SX.sym("scale", 2 * robot.dof)
+    torque = joint_torque(robot, q, v, a, load, GEOMETRY_TOLERANCE)
+    return Term(stage, [load, scales], scales * casadi.vertcat(torque, torque / step), inner=inner)
+
+
+class TorqueLimits(Constraint):
+    """Holds at collocation points only, and the rate as the mean from each to the next on its interval.
+
+    Least effort seldom comes near a limit, so it has no rows until the guess or a solution does.
+    """
+
+    factories = (torque_term,)
+
+    def __init__(self, setup: Setup, legs: range | None = None) -> None:
+        super().__init__(setup, legs)
+        task, guess = setup.task, setup.guess
         rates_fixed = task.target_velocity is not None and task.target_acceleration is not None
-        self._ends_fixed = rates_fixed and route[-1].is_fixed
-        closed = mesh.ends if task.duration is not None else () if self._ends_fixed else mesh.ends[-1:]
-        intervals, ones = np.arange(len(mesh.steps)), np.ones(task.robot.dof)
-        margins = ones * _MARGIN
-        self._points = Checkpoints(intervals, np.array(closed, np.intp) - 1, 2, margins, _COARSE)
-        self._rates = Checkpoints(intervals, intervals[:0], 1, ones * _RATE_MARGIN, np.inf)
+        ends_fixed = rates_fixed and setup.route[-1].is_fixed and self.legs.stop == len(setup.route)
+        closed = self.intervals[:0] if ends_fixed else self.intervals[-1:]
+        ones = np.ones(task.robot.dof)
+        self._points = CollocationPoints(self.intervals, closed, 2, MARGINS.torque * ones, MARGINS.coarse_torque)
+        self._rates = CollocationPoints(self.intervals, closed[:0], 1, MARGINS.torque_rate * ones, np.inf)
+        self._load = payload_parameters(setup.cache.chain, task.robot.payload)
+        self._limits = np.concatenate([task.limits.effort, task.limits.effort_rate])
+        self._binds = np.zeros(len(self._limits), dtype=bool)
+        if task.objective == "time":
+            self._add_rows(np.flatnonzero(np.isfinite(self._limits)))
+        self._look_at(guess, MARGINS.torque_in_reach)
 
     def blocks(self, spline: Spline) -> list[Block]:
-        task, points, n = self._task, self._points, self._task.robot.dof
-        limits = np.concatenate([task.limits.effort, task.limits.effort_rate])
-        if task.duration is None and not np.isfinite(limits).any():
+        if not self._binds.any():
             return []
-        count, width = len(points.intervals), (2 if task.duration is None else 3) * n
-        inner, step = len(spline.mesh.steps) * points.density, np.rint(points.fractions * points.density)
-        upper = np.full((count, width), np.inf)
-        upper[:, : 2 * n] = np.hstack([points.margins, self._rates.margins[points.intervals]])
-        upper[:, np.flatnonzero(np.isinf(limits))] = np.inf
-        if task.start_acceleration is not None:
-            upper[0, :n] = np.inf
-        upper[inner : count - (not self._ends_fixed), :n] = np.inf  # the next leg's first point, or the fixed end
-        scales = np.tile(1 / limits, (count, 1))
+        task, points, dof = self.setup.task, self._points, self.setup.task.robot.dof
+        rate_margins = self._rates.margins[points.intervals - self.intervals[0]]
+        upper = np.where(self._binds, np.concatenate([points.margins, rate_margins], axis=1), np.inf)
+        if task.start_acceleration is not None and self.legs.start == 0:
+            upper[0, :dof] = np.inf
+        parameters = np.empty((len(upper), PAYLOAD_SIZE + 2 * dof))
+        parameters[:, :PAYLOAD_SIZE] = self._load
+        parameters[:, PAYLOAD_SIZE:] = 1 / self._limits
         into = None
-        if np.isfinite(limits[n:]).any():
-            later = np.flatnonzero(step[:inner] % 2)
+        if self._binds[dof:].any():
+            inner = len(self.intervals) * points.density
             into = np.arange(upper.size).reshape(upper.shape)
-            into[later, n : 2 * n] = into[later - 1, n : 2 * n]
-            upper[later, n : 2 * n] = upper[inner:, n : 2 * n] = np.inf
-            scales[:, n:] *= points.density * np.where(step % 2, 1.0, -1.0)[:, None]
-        parameters = [np.tile(self._load, (count, 1)), scales]
-        if task.duration is not None:
-            parameters.append(np.outer(self._simpson(spline.mesh), task.effort_weights / self._cost_unit))
-        return [Block(self._term, points.intervals, points.fractions, np.hstack(parameters), -upper, upper, into)]
+            into[1:inner:2, dof:] = into[0:inner:2, dof:]
+            upper[1:inner:2, dof:] = upper[inner:, dof:] = np.inf
+            parameters[:, -dof:] *= points.density
+            parameters[0::2, -dof:] *= -1
+        term = self.setup.cache.term(torque_term)
+        return [Block(term, points.intervals, points.fractions, parameters, -upper, upper, into)]
 
-    def repair(self, spline: Spline, verification: Verification) -> bool:
-        rates = verification.peaks.get("effort_rate")
-        # Far above its mean, the rate has a peak that only shorter differences can see.
-        if rates is not None and np.abs(rates.share).max(initial=0.0) > 1 + 2 * _COARSE and self._points.double():
+    def review(self, solution: Solution) -> Review:
+        return Review.BROKEN if self._look_at(solution.spline, 1.0) else Review.SETTLED
+
+    def tighten(self, spline: Spline, verification: Verification) -> bool:
+        torques, rates = (verification.peaks.get(kind, NO_PEAKS) for kind in ("effort", "effort_rate"))
+        if self._add_rows(np.concatenate([torques.joint, rates.joint + self.setup.task.robot.dof])):
             return True
-        repaired = self._points.repair(spline.mesh, verification.peaks.get("effort"))
-        return self._rates.repair(spline.mesh, rates) or repaired
+        # Far above its mean, the rate has a peak that only shorter differences can see.
+        if np.abs(rates.share).max(initial=0.0) > 1 + 2 * MARGINS.coarse_torque and self._points.double():
+            return True
+        tightened = self._points.tighten(spline.mesh, torques)
+        return self._rates.tighten(spline.mesh, rates) or tightened
 
-    def worth(self, multipliers: Sequence[Array]) -> dict[str, Array]:
+    def sensitivities(self, multipliers: Sequence[Array]) -> dict[str, Array]:
         if not multipliers:
             return {}
-        sums = np.abs(multipliers[0]).sum(axis=0).reshape(-1, self._task.robot.dof)
+        sums = np.abs(multipliers[0]).sum(axis=0).reshape(2, -1)
         return {"effort": sums[0], "effort_rate": sums[1]}
 
-    def _simpson(self, mesh: Mesh) -> Array:
-        """Each checkpoint's weight, as a share of its interval. Steps within a leg keep their ratios."""
-        density = self._points.density
-        weights = np.tile([2.0, 4.0], (len(mesh.steps), density // 2))
-        weights[1:, 0] = 1 + mesh.steps[:-1] / mesh.steps[1:]
-        weights[[0, *mesh.ends[:-1]], 0] = 1
-        return np.append(weights, np.ones(len(mesh.ends))) / (3 * density)
+    def _look_at(self, spline: Spline, share: float) -> bool:
+        """Add the rows for limits of which `spline` uses more than `share` at its knots. False if there are none."""
+        if (self._binds | np.isinf(self._limits)).all():
+            return False
+        torque = self.setup.task.robot.inverse_dynamics(spline.positions, spline.velocities, spline.accelerations)
+        rate = (torque[1:] - torque[:-1]) / spline.mesh.steps[:, None]
+        used = np.concatenate([np.abs(torque).max(axis=0), np.abs(rate).max(axis=0)]) > share * self._limits
+        return self._add_rows(np.flatnonzero(used))
+
+    def _add_rows(self, columns: Indices) -> bool:
+        """For each kind of limit, torque or its rate, of which one of `columns` has none. False if all have."""
+        kinds = columns[~self._binds[columns]] // self.setup.task.robot.dof
+        self._binds.reshape(2, -1)[kinds] = np.isfinite(self._limits).reshape(2, -1)[kinds]
+        return len(kinds) > 0

@@ -1,1 +1,1 @@
-"""The nonlinear program: a spline in stages, its terms, and the solver backend. It knows no robot."""
+"""The transcription: a spline in stages, and the terms from which its program is put together. It knows no robot."""

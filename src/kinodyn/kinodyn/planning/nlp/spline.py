@@ -1,20 +1,34 @@
 """The optimiser's curve: a C² cubic spline, which is also the quintic that a controller draws through its knots."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
-from kinodyn.goal import Task
-from kinodyn.motion import Motion
 
 SHORTEST_STEP = 1e-4  # [s] the jerk of a quintic on less than this is mostly round-off
 
 
+class Ends(Protocol):
+    """The states, each (n,), at the two ends of a motion, as a `Task` has them. A rate of None is free."""
+
+    @property
+    def start(self) -> Array: ...
+    @property
+    def start_velocity(self) -> Array: ...
+    @property
+    def start_acceleration(self) -> Array | None: ...
+    @property
+    def target_velocity(self) -> Array | None: ...
+    @property
+    def target_acceleration(self) -> Array | None: ...
+
+
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """N intervals in legs. The optimiser stretches each leg, except for the `rigid` part [s] of each step [s]."""
+    """N intervals in legs. The optimiser scales the time of each leg, but not the `rigid` part of its steps [s]."""
 
     steps: Array
     rigid: Array
@@ -33,13 +47,21 @@ class Mesh:
 
     @property
     def duration(self) -> float:
+        """[s]"""
         return float(self.times[-1])
 
     def interval_at(self, times: Array) -> Indices:
+        """The interval in which each of `times` [s] lies."""
         return np.searchsorted(self.times[1:-1], times, side="right")
 
     def scaled(self, factor: float) -> "Mesh":
+        """The same intervals in `factor` times the time."""
         return Mesh(self.steps * factor, self.rigid * factor, self.ends)
+
+    def split(self, parts: Indices) -> "Mesh":
+        """With each interval cut evenly into its number of `parts` (N,)."""
+        ends = np.cumsum(parts)[np.subtract(self.ends, 1)]
+        return Mesh((self.steps / parts).repeat(parts), (self.rigid / parts).repeat(parts), tuple(ends.tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,26 +74,26 @@ class Spline:
     accelerations: Array
 
     @classmethod
-    def through(cls, task: Task, mesh: Mesh, accelerations: Array, postures: Array) -> "Spline":
-        """The spline from the task's start state, through `postures` (legs, n), into its final rates.
+    def through(cls, ends: Ends, mesh: Mesh, accelerations: Array, postures: Array) -> "Spline":
+        """The spline from the start state of `ends`, through `postures` (legs, n), into its final rates.
 
         Its accelerations are those given, changed as little as that takes.
         """
         accelerations = accelerations.copy()
-        for knot, fixed in ((0, task.start_acceleration), (-1, task.target_acceleration)):
+        for knot, fixed in ((0, ends.start_acceleration), (-1, ends.target_acceleration)):
             if fixed is not None:
                 accelerations[knot] = fixed
-        positions, velocities = _integrated(task, mesh.steps, accelerations)
+        positions, velocities = _integrated(ends, mesh.steps, accelerations)
         miss = postures - positions[list(mesh.ends)]
-        if task.target_velocity is not None:
-            miss = np.vstack([miss, task.target_velocity - velocities[-1]])
+        if ends.target_velocity is not None:
+            miss = np.vstack([miss, ends.target_velocity - velocities[-1]])
         accelerations += _least_change(mesh, miss)
-        positions, velocities = _integrated(task, mesh.steps, accelerations)
+        positions, velocities = _integrated(ends, mesh.steps, accelerations)
         # What is left is round-off. Spread out, it makes no jerk on a short last interval.
         positions += np.outer(mesh.times / mesh.duration, postures[-1] - positions[-1])
         positions[-1] = postures[-1]
-        if task.target_velocity is not None:
-            velocities[-1] = task.target_velocity
+        if ends.target_velocity is not None:
+            velocities[-1] = ends.target_velocity
         return cls(mesh, positions, velocities, accelerations)
 
     @property
@@ -94,18 +116,13 @@ class Spline:
 
     def split(self, parts: Indices) -> "Spline":
         """The same curve with each interval cut evenly into its number of `parts` (N,)."""
-        mesh, firsts = self.mesh, np.concatenate([[0], np.cumsum(parts)])
         source = np.repeat(np.arange(len(parts)), parts)
-        fractions = (np.arange(firsts[-1]) - firsts[source]) / parts[source]
-        finer = Mesh((mesh.steps / parts)[source], (mesh.rigid / parts)[source], tuple(firsts[[*mesh.ends]].tolist()))
-        return Spline(finer, *self.at(np.append(source, source[-1]), np.append(fractions, 1.0)))
+        fractions = (np.arange(len(source)) - (np.cumsum(parts) - parts)[source]) / parts[source]
+        return Spline(self.mesh.split(parts), *self.at(np.append(source, source[-1]), np.append(fractions, 1.0)))
 
-    def motion(self, task: Task, postures: Array) -> Motion:
-        """An unverified motion in whole nanoseconds that meets `postures` (legs, n) and the task's ends exactly."""
-        times = self.mesh.times * (1.0 if task.duration is None else task.duration / self.mesh.duration)
-        nanoseconds = np.rint(times * 1e9)
-        exact = Spline.through(task, replace(self.mesh, steps=np.diff(nanoseconds) / 1e9), self.accelerations, postures)
-        return Motion.from_task(task, nanoseconds, exact.positions, exact.velocities, exact.accelerations)
+    def halved(self) -> "Spline":
+        """The same curve with every interval halved, except for those whose length is mostly fixed."""
+        return self.split(np.where(self.mesh.rigid < 0.6 * self.mesh.steps, 2, 1))
 
 
 def mean_accelerations(times: Array, positions: Array) -> Array:
@@ -115,11 +132,11 @@ def mean_accelerations(times: Array, positions: Array) -> Array:
     return np.concatenate([inner[:1], inner, inner[-1:]])
 
 
-def _integrated(task: Task, steps: Array, accelerations: Array) -> tuple[Array, Array]:
+def _integrated(ends: Ends, steps: Array, accelerations: Array) -> tuple[Array, Array]:
     h, before, after = steps[:, None], accelerations[:-1], accelerations[1:]
-    velocities = np.cumsum(np.vstack([task.start_velocity, h / 2 * (before + after)]), axis=0)
+    velocities = np.cumsum(np.vstack([ends.start_velocity, h / 2 * (before + after)]), axis=0)
     moves = h * (velocities[:-1] + h / 6 * (2 * before + after))
-    return np.cumsum(np.vstack([task.start, moves]), axis=0), velocities
+    return np.cumsum(np.vstack([ends.start, moves]), axis=0), velocities
 
 
 def _least_change(mesh: Mesh, miss: Array) -> Array:

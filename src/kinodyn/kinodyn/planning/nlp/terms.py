@@ -1,98 +1,76 @@
-"""The pieces that a collocation problem is assembled from: small functions with their exact derivatives."""
+"""The pieces that a program is put together from: small functions with their exact derivatives."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import casadi
 import numpy as np
 
 from kinodyn.arrays import Indices
-from kinodyn.kernels import Kernel
-
-ABSENT = -1
-
-
-@dataclass(frozen=True)
-class Inner:
-    """Cheap expressions of a stage's variables, `values`, that a costly term reads through the symbols `symbols`.
-
-    The term is differentiated by the symbols and the chain rule does the rest, which is a quarter of the work of
-    differentiating through. The term should be far simpler in all but the first `leading` symbols.
-    """
-
-    symbols: casadi.SX
-    values: casadi.SX
-    leading: int
+from kinodyn.kernels.batch import BatchKernel
+from kinodyn.planning.nlp.stage import Inner, Stage
 
 
 class Term:
-    """Constraint rows and a cost, as functions of one stage's variables z and of parameters p.
+    """Constraint `rows` and a cost, as functions of a `stage` and of `parameters`, in one compiled kernel.
 
-    The cost is `cost` + rowsᵀ·`row_weights`·rows, with symmetric weights. The kernels are
-    `values(z, p) -> cost, rows`, `gradient(z, p) -> ∇cost`, `jacobian(z, p) -> rows, ∂rows/∂z` and
-    `hessian(z, p, σ, λ) -> upper triangle of ∇²L` with L = σ·cost + λᵀrows. Matrices come as their nonzeros.
+    The cost is `cost` + eᵀWe for `squares` = (e, W), with a symmetric W. The kernel takes z and the multipliers of the
+    rows and of the cost; then the stage's and these parameters. It gives the nonzeros of a table: for each row and the
+    cost, the gradient and the value; then the lower triangle of the Lagrangian's Hessian. `lines` and `columns` say
+    where each lies.
     """
 
     def __init__(
         self,
-        z: casadi.SX,
-        p: casadi.SX,
-        rows: casadi.SX,
+        stage: Stage,
+        parameters: Sequence[casadi.SX],
+        rows: casadi.SX | None = None,
         *,
         cost: casadi.SX | float = 0.0,
-        row_weights: casadi.SX | None = None,
+        squares: tuple[casadi.SX, casadi.SX] | None = None,
         inner: Inner | None = None,
     ) -> None:
+        z = stage.z
         inner = inner or Inner(z, z, z.numel())
-        y, chain = inner.symbols, casadi.jacobian(inner.values, z)
-        weight, multipliers = casadi.SX.sym("weight"), casadi.SX.sym("multipliers", rows.numel())
-        cost, rows = casadi.cse([casadi.SX(cost), casadi.densify(rows)])
-        jacobian = casadi.jacobian(rows, y)
-        slope = casadi.gradient(weight * cost + casadi.dot(multipliers, rows), y)
-        curvature = _symmetric_jacobian(slope, y, inner.leading)
-        if row_weights is not None:
-            weighted = row_weights @ rows
-            cost += casadi.dot(rows, weighted)
-            slope, curvature = casadi.substitute(
-                [slope, curvature], [multipliers], [multipliers + 2 * weight * weighted]
-            )
-            curvature += casadi.triu2symm(casadi.triu(jacobian.T @ (2 * weight * row_weights @ jacobian)))
-        held = casadi.SX.sym("held", y.numel())
-        bend = casadi.substitute(casadi.hessian(casadi.dot(held, inner.values), z)[0], held, slope)
-        jacobian, hessian = jacobian @ chain, casadi.triu(chain.T @ (curvature @ chain) + bend)
-        gradient = casadi.densify(chain.T @ casadi.gradient(cost, y))
+        values = casadi.cse(casadi.vertcat(casadi.SX(0, 1) if rows is None else rows, cost))
+        multipliers = casadi.SX.sym("multipliers", values.numel())
+        values, jacobian, curvature = _derivatives(values, multipliers, squares, inner)
+        chain = casadi.jacobian(inner.values, z)
+        held = casadi.SX.sym("held", inner.symbols.numel())
+        bend = casadi.hessian(casadi.dot(held, inner.values), z)[0]
+        hessian = casadi.tril(
+            chain.T @ (curvature @ chain) + casadi.substitute(bend, held, casadi.densify(jacobian.T @ multipliers))
+        )
+        table = casadi.sparsify(casadi.blockcat([[jacobian @ chain, values], [hessian, casadi.SX(z.numel(), 1)]]))
+        entries = casadi.substitute(casadi.vec(table.nz[:]), inner.symbols, inner.values)
 
-        def kernel(inputs: list[casadi.SX], outputs: list[casadi.SX]) -> Kernel:
-            return Kernel(casadi.Function("term", inputs, casadi.substitute(outputs, [y], [inner.values])))
-
-        self.parameter_count: int = p.numel()
-        self.has_cost = not cost.is_zero()
-        self.jacobian_entries: Indices = np.array(jacobian.sparsity().get_triplet(), dtype=np.intp)
-        self.hessian_entries: Indices = np.array(hessian.sparsity().get_triplet(), dtype=np.intp)
-        self.hessian = kernel([z, p, weight, multipliers], [_nonzeros(hessian)])
-        self.jacobian = kernel([z, p], [rows, _nonzeros(jacobian)])
-        self.values = kernel([z, p], [cost, rows])
-        self.gradient = kernel([z, p], [gradient]) if self.has_cost else None
-
-    @property
-    def kernels(self) -> list[Kernel]:
-        return [kernel for kernel in (self.values, self.gradient, self.jacobian, self.hessian) if kernel]
-
-    @property
-    def compiled(self) -> bool:
-        return all(kernel.compiled for kernel in self.kernels)
+        inputs = [casadi.vertcat(z, multipliers), casadi.vertcat(stage.place, *map(casadi.vec, parameters))]
+        self.kernel = BatchKernel(casadi.Function("term", inputs, [casadi.cse(entries)]))
+        self.row_count: int = values.numel() - 1
+        self.parameter_count: int = inputs[1].numel()
+        lines, columns = table.sparsity().get_triplet()
+        self.lines: Indices = np.array(lines, dtype=np.intp)
+        self.columns: Indices = np.array(columns, dtype=np.intp)
 
 
-@dataclass(frozen=True)
-class Use:
-    """A term applied at M places of a problem. Each array has one row for each place."""
-
-    term: Term
-    variables: Indices
-    """(M, size of z): where in the problem's variables each of the term's lies."""
-    rows: Indices
-    """(M, number of rows): the constraint that each of the term's rows is added to, or ABSENT."""
+def _derivatives(
+    values: casadi.SX, multipliers: casadi.SX, squares: tuple[casadi.SX, casadi.SX] | None, inner: Inner
+) -> tuple[casadi.SX, casadi.SX, casadi.SX]:
+    """The values with `squares` added to the cost, their Jacobian, and the Lagrangian's Hessian, by `inner`."""
+    y = inner.symbols
+    errors, weights = squares or (casadi.SX(0, 1), casadi.SX(0, 0))
+    errors = casadi.cse(errors)
+    pull = casadi.SX.sym("pull", errors.numel())
+    slope = casadi.gradient(casadi.dot(multipliers, values) + casadi.dot(pull, errors), y)
+    jacobian = casadi.jacobian(values, y)
+    curvature = _symmetric_jacobian(slope, y, inner.leading)
+    if squares is not None:
+        weighted = weights @ errors
+        of_errors = casadi.jacobian(errors, y)
+        curvature = casadi.substitute(curvature, pull, 2 * multipliers[-1] * weighted)
+        curvature += casadi.tril2symm(casadi.tril(of_errors.T @ (2 * multipliers[-1] * weights @ of_errors)))
+        jacobian[-1, :] += 2 * weighted.T @ of_errors
+        values[-1] += casadi.dot(errors, weighted)
+    return values, jacobian, curvature
 
 
 def _symmetric_jacobian(slope: casadi.SX, y: casadi.SX, leading: int) -> casadi.SX:
@@ -102,7 +80,3 @@ def _symmetric_jacobian(slope: casadi.SX, y: casadi.SX, leading: int) -> casadi.
         rest = casadi.jacobian(slope[leading:], y[leading:])
         columns = casadi.horzcat(columns, casadi.vertcat(casadi.SX(leading, rest.shape[1]), rest))
     return casadi.tril2symm(casadi.tril(columns))
-
-
-def _nonzeros(matrix: casadi.SX) -> casadi.SX:
-    return casadi.vec(matrix.nz[:])

@@ -1,112 +1,213 @@
-"""A task on a mesh as a nonlinear program in stages."""
+"""Blocks on a spline as a nonlinear program in stages, and the solver's result as a spline again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+import casadi
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
+from kinodyn.kernels.lanes import LANES
 from kinodyn.planning.nlp.block import Block
-from kinodyn.planning.nlp.program import Program
-from kinodyn.planning.nlp.solver import Numbers
-from kinodyn.planning.nlp.spline import Mesh, Spline
-from kinodyn.planning.nlp.terms import ABSENT
+from kinodyn.planning.nlp.spline import Spline
+from kinodyn.planning.nlp.stage import Stage
+from kinodyn.planning.nlp.terms import Term
+from kinodyn.solver.program import Program, Result
+
+_LEAST_TIME_SCALE = 1e-3
+_PENALTY = 1e5  # of a hard row: far above any multiplier of a program that has an answer
 
 
 @dataclass(frozen=True)
-class Units:
-    """What one of a solve's variables stands for: positions are from `origin` in `length`, and times in `period`."""
+class Scaling:
+    """What a solve's variables stand for: positions are from `origin` in `length`, and times in `period` [s]."""
 
     origin: Array
     length: float
     period: float
     cost: float
 
-    @property
+    @cached_property
     def of_rates(self) -> Array:
         """(4,): of position, velocity, acceleration and jerk."""
         return self.length / self.period ** np.arange(4.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    guess: Spline
-    units: Units
-    lower: Array
-    """(N + 1, 3, n) in SI units, as is `upper`: bounds on q, v and a at the knots."""
-    upper: Array
-    duration: float | None
-    blocks: Sequence[Block]
-    """The first is of `interval_term`, and starts with every interval in order."""
+class Solution:
+    """Where a solve ended. It has `converged` at an optimum that keeps every hard row."""
+
+    spline: Spline
+    converged: bool
+    cost: float
+    multipliers: Sequence[Array] = ()
+    """For each block, (M, r): the cost that a unit more of each row's bound would save, signed as the bound is."""
+    solver: str = "riccati"
 
 
-class Layout:
-    """Where a problem's variables and rows lie in its program.
+def spline_term(dof: int) -> Term:
+    """Rows: the states of the next stage, which are exact; then the time scale. Parameter: 1 where a leg ends."""
+    stage = Stage(dof)
+    ends_leg = casadi.SX.sym("ends_leg")
+    q, v, _, clock = stage.state(1.0)
+    rows = casadi.vertcat(q, v, stage.next_a, stage.time_scale + ends_leg * stage.rescaling, clock, stage.time_scale)
+    # Within a leg the control does nothing, and this cost holds it at zero.
+    return Term(stage, [ends_leg], rows, cost=(1 - ends_leg) * stage.rescaling**2)
 
-    A stage is an interval. Its states are q, v and a at its first knot and the stretch of its leg; its control is the
-    next acceleration and, at the end of a leg, the next leg's stretch. Legs that share a duration also count the time.
+
+class Transcription:
+    """The `program` for `blocks` on the mesh of `guess`. `equations` is the `spline_term`.
+
+    `multipliers` has for each block those of an earlier solve, or None.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        mesh, n = problem.guess.mesh, problem.lower.shape[2]
-        intervals, junctions = np.arange(len(mesh.steps)), np.array(mesh.ends[:-1], dtype=np.intp)
-        program = self.program = Program()
-        knots = self.knots = program.states(np.arange(len(intervals) + 1), 3 * n).reshape(-1, 3, n)
-        stretches = self._stretches = program.states(intervals, 1)[:, 0]
-        next_a = self._next_a = program.controls(intervals, n)
-        new_stretches = program.controls(junctions - 1, 1)[:, 0]
-        self._leg_stretches = np.append(stretches[0], new_stretches)
-        carried = stretches[:-1].copy()
-        carried[junctions - 1] = new_stretches
-        program.add_linear(program.gap(stretches[1:]), carried, -1.0)
-        program.add_linear(program.gap(knots[1:, 2]), next_a, -1.0)
-        self._clock: Indices | None = None
-        if problem.duration is not None and len(junctions):
-            self._clock = program.states(np.arange(len(knots)), 1)[:, 0]
-            program.add_linear(program.gap(self._clock[1:]), self._clock[:-1], -1.0)
+    def __init__(
+        self,
+        equations: Term,
+        blocks: Sequence[Block],
+        guess: Spline,
+        scaling: Scaling,
+        multipliers: Sequence[Array | None],
+    ) -> None:
+        self._guess = guess
+        self._scaling = scaling
+        count = len(guess.mesh.steps)
+        states = equations.row_count - 1
+        self._width = 4 * guess.positions.shape[1] + 4
+        blocks = [*blocks, self._equations(equations)]
+        lower = np.concatenate([_bounds(block, block.lower, -np.inf) for block in blocks])
+        upper = np.concatenate([_bounds(block, block.upper, np.inf) for block in blocks])
+        present = np.isfinite(lower) | np.isfinite(upper)
+        rows = np.count_nonzero(present)
+        self._first_cost = rows + count * states
 
-        variables = np.column_stack([knots[:-1].reshape(-1, 3 * n), stretches, next_a])
-        self.own_rows = [program.rows(b.intervals, b.lower.shape[1], b.present) for b in problem.blocks]
-        for block, own in zip(problem.blocks, self.own_rows, strict=True):
-            rows = own.copy() if block.into is None else own.ravel()[block.into]
-            if block is problem.blocks[0]:
-                rows[intervals, : 2 * n] = program.gap(knots[1:, :2]).reshape(-1, 2 * n)
-                rows[intervals, 2 * n] = ABSENT if self._clock is None else program.gap(self._clock[1:])
-            program.use(block.term, variables[block.intervals], rows)
+        sizes = [len(block.intervals) * block.term.row_count for block in blocks]
+        ends = np.cumsum(sizes).tolist()
+        numbers = np.where(present, np.cumsum(present) - 1, self._first_cost + count)
+        self._lines = [
+            numbers[end - size : end].reshape(len(block.intervals), -1)
+            for block, size, end in zip(blocks, sizes, ends, strict=True)
+        ]
+        self._lines[-1][:, :states] = np.arange(rows, self._first_cost).reshape(count, states)
 
-    def numbers(self, problem: Problem) -> Numbers:
-        spline, mesh, units = problem.guess, problem.guess.mesh, problem.units
-        offset, scale = np.outer([1.0, 0.0, 0.0], units.origin), units.of_rates[:3, None]
-        guess = np.ones(self.program.variable_count)
-        lower, upper = np.full_like(guess, -np.inf), np.full_like(guess, np.inf)
-        states = np.stack([spline.positions, spline.velocities, spline.accelerations], axis=1)
-        for values, given in ((guess, states), (lower, problem.lower), (upper, problem.upper)):
-            values[self.knots] = (given - offset) / scale
-        guess[self._next_a] = guess[self.knots[1:, 2]]
-        lower[self._leg_stretches] = 1e-3
-        if self._clock is not None:
-            guess[self._clock] = mesh.times / units.period
-            ends = self._clock[[0, -1]]
-            lower[ends] = upper[ends] = guess[ends]
-        elif problem.duration is not None:
-            lower[self._leg_stretches] = upper[self._leg_stretches] = 1.0
+        warm = [np.zeros(size) if m is None else m.ravel() for m, size in zip([*multipliers, None], sizes, strict=True)]
+        metric, radius = self._step_limits()
+        self.program = Program(
+            self._variables(),
+            metric,
+            radius,
+            states,
+            np.concatenate([np.repeat(block.intervals, block.term.row_count) for block in blocks])[present],
+            lower[present],
+            upper[present],
+            np.repeat([block.penalty or _PENALTY for block in blocks], sizes)[present],
+            np.concatenate(warm)[present] / scaling.cost,
+            *self._evaluation(blocks),
+        )
 
-        # The extra entry takes the bounds of absent rows.
-        row_lower, row_upper = np.zeros((2, self.program.row_count + 1))
-        shared = np.concatenate([[units.length, units.period], units.origin])
-        steps = np.column_stack([mesh.rigid, mesh.steps - mesh.rigid]) / units.period
-        parameters = []
-        for block, rows in zip(problem.blocks, self.own_rows, strict=True):
-            row_lower[rows], row_upper[rows] = block.lower, block.upper
-            values = np.empty((len(rows), block.term.parameter_count))
-            values[:, :2], values[:, 2] = steps[block.intervals], block.fractions
-            values[:, 3 : 3 + len(shared)], values[:, 3 + len(shared) :] = shared, block.parameters
-            parameters.append(values)
-        return Numbers(guess, lower, upper, row_lower[:-1], row_upper[:-1], parameters)
+    def spline(self, variables: Array) -> Spline:
+        """The curve that the program's `variables` stand for."""
+        mesh, scaling = self._guess.mesh, self._scaling
+        dof = len(scaling.origin)
+        elastic = (mesh.steps - mesh.rigid) * np.maximum(variables[:, 3 * dof], _LEAST_TIME_SCALE)
+        mesh = replace(mesh, steps=mesh.rigid + elastic)
+        states = np.empty((3, len(variables) + 1, dof))
+        states[:, :-1] = variables[:, : 3 * dof].reshape(-1, 3, dof).swapaxes(0, 1)
+        q, v, a = states[:, -2]
+        last = variables[-1, -1 - dof : -1]
+        step = mesh.steps[-1] / scaling.period
+        states[:, -1] = q + step * (v + step / 6 * (2 * a + last)), v + step / 2 * (a + last), last
+        states *= scaling.of_rates[:3, None, None]
+        return Spline(mesh, states[0] + scaling.origin, states[1], states[2])
 
-    def spline(self, problem: Problem, variables: Array) -> Spline:
-        mesh, units = problem.guess.mesh, problem.units
-        stretches = np.maximum(variables[self._leg_stretches], 1e-3)[mesh.legs]
-        stretched: Mesh = replace(mesh, steps=mesh.rigid + (mesh.steps - mesh.rigid) * stretches)
-        q, v, a = (variables[self.knots] * units.of_rates[:3, None]).transpose(1, 0, 2)
-        return Spline(stretched, q + units.origin, v, a)
+    def solution(self, result: Result, feasibility: float) -> Solution:
+        """`result` in SI units. It has converged only if no hard row is broken by more than `feasibility`."""
+        broken = result.violations[self.program.penalty == _PENALTY].max() > feasibility
+        by_line = np.zeros(self._first_cost + len(result.variables) + 1)
+        by_line[: len(result.multipliers)] = result.multipliers * self._scaling.cost
+        multipliers = [by_line[lines] for lines in self._lines[:-1]]
+        cost = result.cost * self._scaling.cost
+        return Solution(self.spline(result.variables), result.converged and not broken, cost, multipliers)
+
+    def _equations(self, term: Term) -> Block:
+        mesh = self._guess.mesh
+        inner_ends = list(mesh.ends[:-1])
+        ends_leg = np.zeros((len(mesh.steps) + 1, 1))
+        ends_leg[inner_ends] = 1.0
+        lower = np.full((len(mesh.steps), term.row_count), -np.inf)
+        lower[[0, *inner_ends], -1] = _LEAST_TIME_SCALE
+        return Block(term, np.arange(len(mesh.steps)), 0.0, ends_leg[1:], lower)
+
+    def _variables(self) -> Array:
+        guess, scaling = self._guess, self._scaling
+        length, speed, rate, _ = scaling.of_rates.tolist()
+        ones = np.ones((len(guess.mesh.steps), 1))
+        states = [(guess.positions[:-1] - scaling.origin) / length, guess.velocities[:-1] / speed]
+        rates = guess.accelerations / rate
+        clock = guess.mesh.times[:-1, None] / scaling.period
+        return np.concatenate([*states, rates[:-1], ones, clock, rates[1:], 0 * ones], axis=1)
+
+    def _step_limits(self) -> tuple[Array, Array]:
+        """The program's `metric` and `radius`."""
+        dof, mesh = len(self._scaling.origin), self._guess.mesh
+        sizes = [dof, dof, dof, 1, 1, dof, 1]
+        # A rate counts by what it does to the position in a few intervals. Accelerations are far above 1.
+        square = (len(mesh.ends) / len(mesh.steps)) ** 2
+        metric = np.repeat([1.0, 30 * square, 300 * square**2, 1.0, 0.0, 300 * square**2, 0.0], sizes)
+        # Unchecked, the first step may shorten a leg to nothing, where every rate jams against its limit.
+        radius = np.repeat([2.0, np.inf, np.inf, 0.4, np.inf, np.inf, np.inf], sizes)
+        return metric[None].repeat(len(mesh.steps), axis=0), radius
+
+    def _evaluation(self, blocks: Sequence[Block]) -> tuple[Array, Indices, list, Array, Indices]:
+        """The program's last five fields."""
+        indices = [self._indices(block, lines) for block, lines in zip(blocks, self._lines, strict=True)]
+        gather = np.concatenate([own.ravel() for own, _ in indices])
+        scatter = np.concatenate([own.ravel() for _, own in indices])
+        inputs, outputs = np.empty(len(gather)), np.empty(len(scatter))
+        mesh, scaling = self._guess.mesh, self._scaling
+        place = np.empty((len(mesh.steps), 5 + len(scaling.origin)))
+        place[:, 0] = mesh.rigid / scaling.period
+        place[:, 1] = (mesh.steps - mesh.rigid) / scaling.period
+        place[:, 3:] = scaling.length, scaling.period, *scaling.origin
+        kernels = []
+        first = last = 0
+        for block, (taken, given) in zip(blocks, indices, strict=True):
+            points = len(block.intervals)
+            parameters = np.empty((LANES * len(taken), block.term.parameter_count))
+            parameters[:points, : place.shape[1]] = place[block.intervals]
+            parameters[:points, 2] = block.fractions
+            parameters[:points, place.shape[1] :] = block.parameters
+            parameters[points:] = parameters[points - 1]
+            own_inputs = inputs[first : first + taken.size].reshape(taken.shape)
+            own_outputs = outputs[last : last + given.size].reshape(given.shape)
+            kernels.append(block.term.kernel.bind(own_inputs, _in_lanes(parameters).copy(), own_outputs))
+            first += taken.size
+            last += given.size
+        return inputs, gather, kernels, outputs, scatter
+
+    def _indices(self, block: Block, lines: Indices) -> tuple[Indices, Indices]:
+        """Where a block's kernel gathers its inputs from, and where its outputs are added, both in lanes."""
+        term, width = block.term, self._width
+        points, count = len(block.intervals), len(self._guess.mesh.steps)
+        unwanted = self._first_cost + count
+        # The variables of each point, then its lines. Spare lanes repeat the last point, with no multipliers.
+        places = np.full((-(-points // LANES) * LANES, width + term.row_count), unwanted)
+        places[:points, : width - 1] = block.intervals[:, None] * width + np.arange(width - 1)
+        places[points:, : width - 1] = places[points - 1, : width - 1]
+        places[:points, width - 1 : -1] = lines if block.into is None else lines.ravel()[block.into]
+        places[:points, -1] = self._first_cost + block.intervals
+        gather = _in_lanes(places).copy()
+        starts = width * np.concatenate([gather[:, width - 1 :], unwanted + 1 + gather[:, : width - 1]], axis=1)
+        gather[:, width - 1 :] += count * width
+        scatter = starts.take(term.lines, axis=1)
+        scatter += term.columns[:, None]
+        return gather, scatter
+
+
+def _bounds(block: Block, given: Array | None, absent: float) -> Array:
+    return np.full(len(block.intervals) * block.term.row_count, absent) if given is None else given.ravel()
+
+
+def _in_lanes(by_point: np.ndarray) -> np.ndarray:
+    return by_point.reshape(-1, LANES, by_point.shape[1]).swapaxes(1, 2)

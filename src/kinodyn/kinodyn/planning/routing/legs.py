@@ -8,8 +8,8 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.goal import Task, Waypoint
-from kinodyn.planning.cache import Workshop
-from kinodyn.planning.routing.route import Leg, Route
+from kinodyn.planning.cache import PlannerCache
+from kinodyn.planning.route import Leg, Route
 from kinodyn.spatial import so3_log
 
 # Each is within half of what `verify` allows.
@@ -35,9 +35,10 @@ def finished_route(task: Task, legs: Sequence[Leg]) -> Route:
         near = 0.2 if not kept and task.start_velocity.any() else 0.01
         if waypoint.joints is not None and not waypoint.tolerance and np.ptp(path, axis=0).max() < near:
             waypoint = replace(waypoint, tolerance=_SAME_VIA)
-        kept.append(before := Leg(path, waypoint, _held(task, path[-1], waypoint)))
+        before = Leg(path, waypoint, _held(task, path[-1], waypoint))
+        kept.append(before)
     path, target = np.vstack([before.end, legs[-1].path[1:]]), legs[-1].waypoint
-    if kept or task.duration is not None or not is_still(task) or np.abs(path - task.start).max() > _SAME_TARGET:
+    if kept or task.duration is not None or not task.is_rest_to_rest or np.abs(path - task.start).max() > _SAME_TARGET:
         kept.append(Leg(path, target, _held(task, path[-1], target)))
     return tuple(kept)
 
@@ -87,12 +88,8 @@ def _held(task: Task, posture: Array, waypoint: Waypoint) -> Array | None:
     return np.pad(directions.T[:rank], ((0, 0), (0, 6 - size)))
 
 
-def is_still(task: Task) -> bool:
-    rates = (task.start_velocity, task.start_acceleration, task.target_velocity, task.target_acceleration)
-    return not any(rate is not None and rate.any() for rate in rates)
-
-
 def ik_target(waypoint: Waypoint) -> Array:
+    """The pose (4, 4) or the position (3,) of a waypoint that is not given as joints."""
     assert waypoint.position is not None
     if waypoint.rotation is None:
         return waypoint.position
@@ -101,7 +98,7 @@ def ik_target(waypoint: Waypoint) -> Array:
     return pose
 
 
-def exact_postures(workshop: Workshop, task: Task, route: Route, found: Array) -> Array:
+def exact_postures(cache: PlannerCache, task: Task, route: Route, found: Array) -> Array:
     """The postures (legs, n) where a solve ended its legs, moved onto their waypoints from within its tolerance."""
     postures = found.copy()
     for index, leg in enumerate(route):
@@ -110,6 +107,6 @@ def exact_postures(workshop: Workshop, task: Task, route: Route, found: Array) -
             room = waypoint.tolerance * (waypoint.joints is not None)
             postures[index] = np.clip(found[index], leg.end - room, leg.end + room) if room else leg.end
         elif not waypoint.tolerance and np.abs(found[index]).max() < 1e3:
-            answer = workshop.ik.solve(ik_target(waypoint), found[index], limits=task.reachable, restarts=0)
+            answer = cache.ik.solve(ik_target(waypoint), found[index], limits=task.reachable, restarts=0)
             postures[index] = answer.positions
     return postures

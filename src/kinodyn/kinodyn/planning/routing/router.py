@@ -9,12 +9,12 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Task, Waypoint
-from kinodyn.planning.cache import Workshop
-from kinodyn.planning.diagnosis.before_search import check_posture
+from kinodyn.planning.cache import PlannerCache
+from kinodyn.planning.diagnosis.states import check_posture, check_posture_is_free
+from kinodyn.planning.route import Candidate, Leg, Route
 from kinodyn.planning.routing.cartesian_paths import follow_line
 from kinodyn.planning.routing.legs import finished_route, ik_target
-from kinodyn.planning.routing.route import Leg, Route
-from kinodyn.planning.seeds.time_estimate import least_times
+from kinodyn.planning.seeds.time_estimate import least_times, usable_rates
 from kinodyn.progress import Run
 from kinodyn.spatial import make_pose, rotation_from_axis_angle
 
@@ -32,16 +32,15 @@ class _Partial:
 
 
 class Router:
-    """Finds routes for one task. `accept(posture)` may raise a `PlanningError` to rule out a posture for a pose."""
+    """Finds routes for one task."""
 
-    def __init__(
-        self, workshop: Workshop, task: Task, run: Run, accept: Callable[[Array, str], None] | None = None
-    ) -> None:
-        self._workshop, self._task, self._run, self._accept = workshop, task, run, accept
-        self.estimates = [0.0]
-        """[s] For each of the latest `routes`, roughly its least time."""
+    def __init__(self, cache: PlannerCache, task: Task, run: Run) -> None:
+        self._cache = cache
+        self._task = task
+        self._run = run
+        self._rates = usable_rates(task)
 
-    def routes(self, hint: Array | None = None) -> list[Route]:
+    def routes(self, hint: Array | None = None) -> list[Candidate]:
         """Routes, the most promising first. A pose target is also tried near the posture `hint`.
 
         Raises `PlanningError` if there is none. Waypoints that ask for no move are left out, so a route may be empty.
@@ -49,14 +48,15 @@ class Router:
         task = self._task
         if all(point.joints is not None and point.line is None for point in task.waypoints):
             postures = np.array([task.start, *(point.joints for point in task.waypoints)])
-            return [finished_route(task, [Leg(postures[i : i + 2], point) for i, point in enumerate(task.waypoints)])]
-        self._prepare_estimates()
+            only = _Partial((), task.start, 0.0)
+            for index, point in enumerate(task.waypoints):
+                only = self._to(only, postures[index : index + 2], point)
+            return [Candidate(finished_route(task, only.legs), only.time)]
         partials = [_Partial((), task.start, 0.0)]
         for index in range(len(task.waypoints)):
             self._run.check()
             partials = sorted(self._extended(partials, index, hint), key=lambda partial: partial.time)[:_BEAM]
-        self.estimates = [partial.time for partial in partials]
-        return [finished_route(task, partial.legs) for partial in partials]
+        return [Candidate(finished_route(task, partial.legs), partial.time) for partial in partials]
 
     def _extended(self, partials: list[_Partial], index: int, hint: Array | None) -> list[_Partial]:
         waypoint = self._task.waypoints[index]
@@ -79,7 +79,7 @@ class Router:
     def _along_line(self, partial: _Partial, waypoint: Waypoint) -> _Partial:
         assert waypoint.line is not None
         end = None if waypoint.joints is None else self._unwrapped(waypoint.joints, partial.end)
-        path = follow_line(self._workshop.ik, self._task, waypoint.line, waypoint.field, partial.end, end)
+        path = follow_line(self._cache.ik, self._task, waypoint.line, waypoint.field, partial.end, end)
         if end is None:
             self._check(path[-1], waypoint)
         return self._to(partial, path, waypoint)
@@ -95,7 +95,8 @@ class Router:
         return ()
 
     def _anchored(self, index: int) -> list[Array]:
-        if not (legs := self._anchored_by(index)):
+        legs = self._anchored_by(index)
+        if not legs:
             return []
         posture = legs[-1].joints
         for waypoint in reversed(legs):
@@ -108,17 +109,17 @@ class Router:
                 start_rotation=line.end_rotation,
                 end_rotation=line.start_rotation,
             )
-            posture = follow_line(self._workshop.ik, self._task, back, waypoint.field, posture, None)[-1]
+            posture = follow_line(self._cache.ik, self._task, back, waypoint.field, posture, None)[-1]
         assert posture is not None
         return [posture]
 
     def _postures(self, waypoint: Waypoint, seeds: Sequence[Any], restarts: int | None = None) -> list[Array]:
-        ik, task = self._workshop.ik, self._task
+        ik, task = self._cache.ik, self._task
         target, options = ik_target(waypoint), dict[str, Any](limits=task.reachable)
         for tolerance in (1e-6, max(_LOOSE_IK, 0.9 * waypoint.tolerance)):
             options |= {"position_tolerance": tolerance, "orientation_tolerance": tolerance}
             answers = ik.solve_all(target, seeds[0], count=restarts or _ANSWERS, restarts=restarts, **options)
-            answers += [found for seed in seeds[1:] if (found := ik.solve(target, seed, restarts=0, **options))]
+            answers += filter(None, (ik.solve(target, seed, restarts=0, **options) for seed in seeds[1:]))
             if answers:
                 break
         else:
@@ -143,7 +144,8 @@ class Router:
         assert upright is not None
         axis = pose[:3, :3] @ upright.axis
         pivot = np.cross(axis, upright.direction)
-        if (tilt := np.arctan2(np.linalg.norm(pivot), axis @ upright.direction)) <= upright.angle or not pivot.any():
+        tilt = np.arctan2(np.linalg.norm(pivot), axis @ upright.direction)
+        if tilt <= upright.angle or not pivot.any():
             return posture
         # A turn about the direction keeps the tilt, and an arm of five joints cannot choose it.
         weights = np.append(np.ones(3), np.abs(upright.direction) < 1 - 1e-9)
@@ -151,16 +153,14 @@ class Router:
             turned = make_pose(
                 pose[:3, 3], rotation_from_axis_angle(pivot, tilt - share * upright.angle) @ pose[:3, :3]
             )
-            if answer := self._workshop.ik.solve(
-                turned, posture, limits=self._task.reachable, weights=weights, restarts=0
-            ):
+            answer = self._cache.ik.solve(turned, posture, limits=self._task.reachable, weights=weights, restarts=0)
+            if answer:
                 return answer.positions
         return posture
 
     def _check(self, posture: Array, waypoint: Waypoint) -> Array:
         check_posture(self._task, posture, waypoint)
-        if self._accept is not None:
-            self._accept(posture, waypoint.field)
+        check_posture_is_free(self._task, posture, waypoint.field)
         return posture
 
     def _unwrapped(self, posture: Array, before: Array) -> Array:
@@ -174,15 +174,10 @@ class Router:
         turns = np.minimum(np.maximum(np.rint((before - posture) / turn), np.minimum(least, 0)), np.maximum(most, 0))
         return posture + turn * turns * ~self._task.robot.prismatic
 
-    def _prepare_estimates(self) -> None:
-        task = self._task
-        inertia = np.maximum(np.diag(task.robot.mass_matrix(task.start)), 1e-9)
-        self._acceleration = np.minimum(np.minimum(task.limits.acceleration, 0.6 * task.limits.effort / inertia), 1e4)
-        self._speed = np.minimum(task.limits.velocity, 1e3)
-
     def _to(self, partial: _Partial, path: Array, waypoint: Waypoint) -> _Partial:
         """`partial` and one more leg, timed as if each joint went from rest to rest by itself."""
-        moves, speed, rate = np.diff(path, axis=0), self._speed, self._acceleration
+        moves = path[1:] - path[:-1]
+        speed, rate = self._rates
         head_start: Array | float = 0.0
         if not partial.legs:
             velocity = self._task.start_velocity

@@ -1,95 +1,208 @@
-"""Free paths for the legs of a route."""
+"""`PathFinder`: ranks a task's routes by the time that their collision-free paths take."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.path import interpolate
+from kinodyn.collision.checker import ValidityTest
 from kinodyn.goal import Task
-from kinodyn.planning.routing.route import Route, ends_of
-from kinodyn.planning.sampling.free_space import FreeSpace
-from kinodyn.planning.sampling.rrt_connect import Connection
-from kinodyn.planning.sampling.shortcuts import lengths, shortened
-from kinodyn.planning.seeds.default import time_to_stop
+from kinodyn.planning.options import SAMPLING
+from kinodyn.planning.route import Candidate, ends_of
+from kinodyn.planning.sampling.sampler import Sampler
+from kinodyn.planning.sampling.search.rrt_connect import Trees, planted, with_room
+from kinodyn.planning.seeds.time_estimate import time_to_stop
 from kinodyn.progress import Run
 
-_POSTURES_A_LEG = 24
-_DETOUR = 1.35  # times the straight line's length, from which on other paths are tried
-_RIVALS, _TESTS_FOR_RIVALS = 3, 3000
+_LAST = 1e3  # [s] on the rank of a route with a blocked line, which only the optimiser could get round
+
+
+@dataclass(eq=False)
+class _Way:
+    """The best path so far between two postures, and how much longer [s] it takes than the straight edge."""
+
+    start: Array
+    end: Array
+    path: Array | None = None
+    delay: float = 0.0
+    searches: int = 0
+    failures: int = 0
+
+    @property
+    def hope(self) -> float:
+        """[s] The delay that more searches may bring it down to."""
+        left = max(1 - self.searches / SAMPLING.searches, 0.0)
+        return self.delay * (1 - SAMPLING.hope * left)
+
+
+@dataclass(eq=False)
+class _Entry:
+    """A route that is still in the running. `ways` are by leg; None until the straight edges have been tested."""
+
+    candidate: Candidate
+    ways: dict[int, _Way] | None = None
+    handicap: float = 0.0
+
+    @property
+    def rank(self) -> float:
+        ways = (self.ways or {}).values()
+        stuck = sum(way.failures for way in ways if way.path is None)
+        return (self.candidate.estimate + self.handicap + sum(way.hope for way in ways)) * (
+            1 + SAMPLING.giving_up * stuck
+        )
 
 
 class PathFinder:
-    """Each call of `search` goes on where the last stopped or, after a success, looks for other paths."""
+    """A best-first search over `candidates`: only the route that may still be the quickest is worked on."""
 
-    def __init__(self, task: Task, route: Route, run: Run) -> None:
-        self.route, self._run = route, run
-        self._starts = [leg.path[0] for leg in route]
-        self._lead_in = np.empty((0, task.robot.dof))
-        ends = np.vstack([task.start, ends_of(route)])
-        # A moving start cannot turn at once, so the search begins where it could have stopped.
-        if task.start_velocity.any() and not task.checker.deepest(stop := _stopping_point(task)):
-            self._lead_in, self._starts[0], ends = task.start[None], stop, np.vstack([ends, stop])
-        self.space = FreeSpace(task, ends)
-        limits = task.limits
-        speeds = np.minimum(limits.velocity, 2 * np.sqrt(limits.acceleration))
-        self._speeds = np.minimum(speeds, speeds[np.isfinite(speeds)].max(initial=1.0) * 2)
-        self._random = np.random.default_rng(0)
-        self._paths: list[Array] = []
-        self._connection: Connection | None = None
+    def __init__(self, task: Task, candidates: list[Candidate], run: Run) -> None:
+        self._task = task
+        self._run = run
+        self._open = [_Entry(candidate) for candidate in candidates]
+        self._given: dict[Candidate, _Entry] = {}
+        self._ends = np.vstack([task.start, *(ends_of(candidate.route) for candidate in candidates)])
+        self._ways: dict[bytes, _Way] = {}
+        self._trees: dict[tuple[_Way, ...], Trees] = {}
+        self._step = SAMPLING.step
+        self._steps = 0
+        self.stuck: tuple[Candidate, int, Trees] | None = None
+        """The route, the leg and the trees of the first search, as long as it has found nothing."""
 
-    @property
-    def shut_in(self) -> str | None:
-        """The posture of the goal from which the search hardly gets away, if there is one."""
-        if self._connection is None or (end := self._connection.shut_in) is None:
-            return None
-        return ["the start", *(_named(leg.waypoint.field) for leg in self.route)][len(self._paths) + end]
-
-    def search(self, tests: float) -> Route | None:
-        """The route with a free path on each leg, or None if about `tests` more tests of postures found none."""
+    def next(self, below: float, patience: float) -> Candidate | None:
+        """The best route not yet given whose estimate is `below` [s]; None if `patience` steps of search find none."""
+        last_step = self._steps + patience
         with self._run.stage("sampling"):
-            for index in range(len(self._paths), len(self.route)):
-                leg = self.route[index]
-                path = leg.path if leg.waypoint.line else self._path(self._starts[index], leg.end, tests)
-                if path is None:
+            while self._open:
+                entry = min(self._open, key=lambda each: each.rank)
+                if entry.rank >= below:
                     return None
-                self._paths.append(path if index or leg.waypoint.line else np.vstack([self._lead_in, path]))
-        paths, self._paths = self._paths, []
-        return tuple(replace(leg, path=path) for leg, path in zip(self.route, paths, strict=True))
+                if entry.ways is None:
+                    self._test_straight_edges(entry)
+                    continue
+                wanting = [leg for leg, way in entry.ways.items() if self._wants_search(way, entry)]
+                if not wanting:
+                    return self._give(entry)
+                if self._steps >= last_step:
+                    return None
+                self._search(entry, min(wanting, key=lambda leg: entry.ways[leg].searches if entry.ways else 0))
+        return None
 
-    def evenly_spaced(self, route: Route) -> Route:
-        """`route` with so many postures on each path that a curve through them stays near it."""
-        legs = []
-        for leg in route:
-            along = lengths(leg.path, self._speeds)
-            path = interpolate(np.linspace(0, along[-1], _POSTURES_A_LEG), along, leg.path)
-            legs.append(leg if leg.waypoint.line else replace(leg, path=path))
-        return tuple(legs)
+    def reopen(self, candidate: Candidate) -> None:
+        """Put a route that was given back in the running, for other paths than it had."""
+        entry = self._given[candidate]
+        if candidate.is_sampled:
+            # What the samples jumped may be what the optimiser failed on.
+            self._step /= 4
+            vars(self).pop("_sampler", None)
+            self._ways.clear()
+        entry.ways = self._ways_of(entry)
+        if entry.ways:
+            self._open.append(entry)
 
-    def _path(self, start: Array, end: Array, tests: float) -> Array | None:
-        space, random, check = self.space, self._random, self._run.check
-        self._connection = self._connection or Connection(space, start, end, random)
-        if (path := self._connection.search(tests, check)) is None:
-            return None
-        self._connection = None
-        path = shortened(space, path, self._speeds, random, check)
-        # A long way round may be the wrong way round, and another search costs less than a solve.
-        direct, last = self._length(path[[0, -1]]), space.tests + _TESTS_FOR_RIVALS
-        for _ in range(_RIVALS):
-            if self._length(path) < _DETOUR * direct:
-                break
-            if (rival := Connection(space, start, end, random).search(last - space.tests, check)) is not None:
-                path = min(path, shortened(space, rival, self._speeds, random, check), key=self._length)
-        return path
+    def _test_straight_edges(self, entry: _Entry) -> None:
+        checker, route = self._task.checker, entry.candidate.route
+        entry.ways = {}
+        # The raw answers and the textbook form ignore collisions, so they start on the straight edges in any case.
+        if not checker.pairs.groups or not self._task.method.refine or self._task.method.scheme != "spline":
+            return
+        lines = [leg.path for leg in route if leg.waypoint.line]
+        if lines and len(self._open) > 1 and checker.collides(np.vstack(lines)).any():
+            entry.handicap = _LAST
+        if not all(self._is_direct(leg.path) for leg in route if not leg.waypoint.line):
+            entry.ways = self._ways_of(entry)
 
-    def _length(self, path: Array) -> float:
-        return float(lengths(path, self._speeds)[-1])
+    def _is_direct(self, edge: Array) -> bool:
+        """Whether the optimiser can start from this straight edge. It rights a leaning tool, but no flip."""
+        upright = self._task.upright
+        if upright is not None:
+            axes = self._task.robot.fk(np.linspace(edge[0], edge[1], 7))[:, :3, :3] @ upright.axis
+            if np.arccos(np.clip(axes @ upright.direction, -1, 1)).max() > upright.angle + SAMPLING.direct_tilt:
+                return False
+        return self._unpadded.free_share(edge[0], edge[1], False) == 1
 
+    def _ways_of(self, entry: _Entry) -> dict[int, _Way]:
+        ways = {}
+        for index, leg in enumerate(entry.candidate.route):
+            if not leg.waypoint.line:
+                edge = np.array([leg.path[0] if index else self._first_posture, leg.end])
+                if edge.tobytes() not in self._ways:
+                    self._ways[edge.tobytes()] = _Way(edge[0], edge[1], edge if self._sampler.is_free(edge) else None)
+                ways[index] = self._ways[edge.tobytes()]
+        return ways
 
-def _stopping_point(task: Task) -> Array:
-    time = time_to_stop(task, task.start, task.start_velocity, task.start_acceleration)
-    return np.clip(task.start + task.start_velocity * time / 2, task.limits.lower, task.limits.upper)
+    def _wants_search(self, way: _Way, entry: _Entry) -> bool:
+        is_detour = way.delay > SAMPLING.detour * entry.candidate.estimate
+        return way.path is None or (is_detour and way.searches < SAMPLING.searches)
 
+    def _search(self, entry: _Entry, leg: int) -> None:
+        """One turn of search for a leg of `entry` and, at once, for the same leg of its rivals that start alike."""
+        assert entry.ways is not None
+        first = entry.ways[leg]
+        ways = [first]
+        if first.path is None:
+            for other in self._open:
+                if other.ways is None and other.rank < SAMPLING.together * entry.rank:
+                    self._test_straight_edges(other)
+                way = (other.ways or {}).get(leg, first)
+                is_alike = way.path is None and way not in ways and np.array_equal(way.start, first.start)
+                if is_alike and other.rank < SAMPLING.together * entry.rank:
+                    ways.append(way)
+        key = tuple(sorted(ways, key=id))
+        trees = self._trees.pop(key, None) or planted(first.start, np.array([way.end for way in ways]))
+        trees = with_room(trees, SAMPLING.turn)
+        path = self._sampler.connect(trees, SAMPLING.turn)
+        self._steps += SAMPLING.turn
+        if path is not None:
+            self.stuck = None
+            self._offer(min(ways, key=lambda way: np.abs(way.end - path[-1]).max()), path)
+        elif first.path is not None:
+            first.searches += 1
+        else:
+            self._trees[key] = trees
+            if self.stuck is None or self.stuck[:2] == (entry.candidate, leg):
+                self.stuck = entry.candidate, leg, trees
+            for way in ways:
+                way.failures += 1
 
-def _named(field: str) -> str:
-    return "the target" if field.startswith("target") else field
+    def _offer(self, way: _Way, path: Array) -> None:
+        delay = self._sampler.least_time(path) - self._sampler.least_time(path[[0, -1]])
+        way.searches += 1
+        if way.path is None or delay < way.delay:
+            way.path = path
+            way.delay = delay
+
+    def _give(self, entry: _Entry) -> Candidate:
+        self._open.remove(entry)
+        candidate = entry.candidate
+        if entry.ways:
+            legs = list(candidate.route)
+            for index, way in entry.ways.items():
+                assert way.path is not None
+                path = self._sampler.shortened(way.path, SAMPLING.polish)
+                if not index and self._first_posture is not self._task.start:
+                    path = np.vstack([self._task.start, path])
+                legs[index] = replace(legs[index], path=self._sampler.evenly_spaced(path), corners=path)
+            candidate = Candidate(tuple(legs), candidate.estimate + sum(way.delay for way in entry.ways.values()), True)
+        self._given[candidate] = entry
+        return candidate
+
+    @cached_property
+    def _first_posture(self) -> Array:
+        """A moving start cannot turn at once, so the search begins where it could have stopped."""
+        task = self._task
+        if not task.start_velocity.any():
+            return task.start
+        time = time_to_stop(task, task.start, task.start_velocity, task.start_acceleration)
+        stop = np.clip(task.start + task.start_velocity * time / 2, task.limits.lower, task.limits.upper)
+        return task.start if task.checker.deepest(stop) else stop
+
+    @cached_property
+    def _unpadded(self) -> ValidityTest:
+        checker = self._task.checker
+        return checker.validity(np.abs(self._ends).max(axis=0), step=SAMPLING.step)
+
+    @cached_property
+    def _sampler(self) -> Sampler:
+        ends = np.vstack([self._ends, self._first_posture])
+        return Sampler(self._task, ends, self._step, self._run, np.random.default_rng(len(self._given) + SAMPLING.seed))

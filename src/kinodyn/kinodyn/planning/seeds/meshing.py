@@ -5,14 +5,15 @@ the jerk limit makes that jump. From there the intervals grow, slowly enough to 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
-from kinodyn.arrays import Array
+from kinodyn.arrays import Array, Indices
 from kinodyn.goal import Task
 from kinodyn.goal.sections import TICK
 from kinodyn.planning.nlp.spline import SHORTEST_STEP, Mesh
-from kinodyn.planning.routing.route import Route
+from kinodyn.planning.route import Route
 
 # Intervals of the only leg, of the first and the last of several, and of one between.
 _FOR_TIME = (12, 8, 6)
@@ -25,7 +26,7 @@ _GRID = (1 - np.cos(np.pi * (1 - np.cos(np.linspace(0, np.pi, 101))) / 2)) / 2
 
 
 def interval_counts(task: Task, route: Route) -> list[int]:
-    """For each leg. They depend on the kind of goal alone, so that goals of a kind share a solver."""
+    """For each leg. They follow the kind of goal, or `method.intervals`."""
     last = len(route) - 1
     only, outer, inner = _FOR_TIME if task.duration is None else _FOR_EFFORT
     if last > _MANY_LEGS:
@@ -97,6 +98,15 @@ def easing_steps(task: Task, horizon: float) -> list[float]:
         if time > 1.05 * knots[-1] + TICK / 20:
             knots.append(time)
     return np.diff(knots).tolist()
+
+
+def finer_parts(mesh: Mesh, count: int) -> Indices:
+    """(N,): into how many parts to cut each interval, the longest first, so that a single leg has `count`."""
+    parts = np.ones(len(mesh.steps), dtype=np.intp)
+    for first, last in pairwise((0, *mesh.ends)):
+        for _ in range((count if len(mesh.ends) < 3 else count // 2) - (last - first)):
+            parts[first + (mesh.steps[first:last] / parts[first:last]).argmax()] += 1
+    return parts
 
 
 def _shares(count: int, rises: dict[int, float]) -> Array:

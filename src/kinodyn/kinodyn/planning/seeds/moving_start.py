@@ -10,11 +10,12 @@ import numpy as np
 from kinodyn.goal import Task
 from kinodyn.goal.sections import TICK
 from kinodyn.planning.nlp.spline import SHORTEST_STEP, Mesh, Spline
-from kinodyn.planning.routing.route import Route, ends_of
-from kinodyn.planning.seeds.default import Guesser, time_to_stop
+from kinodyn.planning.route import Route, ends_of
+from kinodyn.planning.seeds.default import DefaultSeed
+from kinodyn.planning.seeds.time_estimate import time_to_stop
 
 
-def coasting_guess(task: Task, route: Route) -> Spline | None:
+def moving_start_seed(task: Task, route: Route) -> Spline | None:
     """On through those waypoints at the start's acceleration, then the usual guess; None if there are none."""
     if not task.start_velocity.any():
         return None
@@ -27,19 +28,20 @@ def coasting_guess(task: Task, route: Route) -> Spline | None:
         if final is not None and not final.any():
             break
         # The time, near that of the closest approach, at which the least steering meets the waypoint.
-        move, room = leg.end - q, leg.waypoint.tolerance * (1 if leg.held is None else 3)
+        move, slack = leg.end - q, leg.waypoint.tolerance * (1 if leg.held is None else 3)
         pace, bend = (v, a) if final is None else ((v + final) / 2, 0 * a)
         times = np.arange(1, 301)[:, None] / 100 * float(move @ pace) / (float(pace @ pace) + 1e-20)
         moves = times * (pace + bend * times / 2)
-        misses = np.maximum(np.abs(move - moves) - room, 0.0)
+        misses = np.maximum(np.abs(move - moves) - slack, 0.0)
         best = int((misses.max(axis=1) + 1e-3 * np.abs(move - moves).max(axis=1)).argmin())
-        if not 0 < (time := float(times[best, 0])) < horizon:
+        time = float(times[best, 0])
+        if not 0 < time < horizon:
             break
         steering = np.minimum(limits.acceleration * time**2, limits.jerk * time**3 / 3)
         if (misses[best] > steering + 0.01 * np.abs(moves[best])).any():
             break
         if leg.held is None and not leg.is_fixed:
-            postures[index] = np.clip(q + moves[best], leg.end - 0.99 * room, leg.end + 0.99 * room)
+            postures[index] = np.clip(q + moves[best], leg.end - 0.99 * slack, leg.end + 0.99 * slack)
         count = int(np.clip(time / (2 * TICK), *((3, 12) if leg is route[-1] else (1, 6))))
         steps += [max(time / count, 1.25 * SHORTEST_STEP)] * count
         ends.append(len(steps))
@@ -52,7 +54,7 @@ def coasting_guess(task: Task, route: Route) -> Spline | None:
     mesh, accelerations = Mesh(np.array(steps), rigid, tuple(ends)), np.tile(a, (len(steps) + 1, 1))
     if len(ends) < len(route):
         onward = replace(task, start=q, start_velocity=v, start_acceleration=a, duration=left)
-        rest = Guesser(onward, route[len(ends) :]).spline()
+        rest = DefaultSeed(onward, route[len(ends) :]).spline()
         all_ends = (*ends, *(len(steps) + end for end in rest.mesh.ends))
         mesh = Mesh(np.append(steps, rest.mesh.steps), np.append(rigid, rest.mesh.rigid), all_ends)
         accelerations = np.vstack([accelerations[:-1], rest.accelerations])

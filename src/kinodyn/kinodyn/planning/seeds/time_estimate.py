@@ -7,7 +7,9 @@ import numpy as np
 from kinodyn.arrays import Array, Indices
 from kinodyn.goal import Task
 from kinodyn.model import FRICTION_SPEED
-from kinodyn.planning.routing.route import Route
+from kinodyn.planning.options import SAMPLING
+from kinodyn.planning.route import Route
+from kinodyn.verification.checks.tool import tool_limits
 
 _SAMPLES_A_LEG = 24
 _LEAST_RESERVE = 0.1  # of a motor's torque, where gravity leaves less: a real motion swings through or goes round
@@ -15,7 +17,7 @@ _FASTEST = 1e4  # [rad/s, rad/s²] where nothing limits
 
 
 @dataclass(frozen=True, eq=False)
-class Pacing:
+class TimedPath:
     """K postures along a route, timed from rest to rest without regard to jerk."""
 
     postures: Array
@@ -45,7 +47,29 @@ def least_times(distance: Array, speed: Array, rate: Array) -> Array:
     return np.where(distance * rate > speed**2, distance / speed + speed / rate, 2 * np.sqrt(distance / rate))
 
 
-def pace(task: Task, route: Route) -> Pacing:
+def usable_rates(task: Task) -> tuple[Array, Array]:
+    """Each joint's speed and acceleration limit, (n,) and finite, with what its motor can give at the start."""
+    inertia = np.maximum(task.robot.mass_matrix(task.start).diagonal(), 1e-9)
+    rates = np.minimum(np.minimum(task.limits.acceleration, 0.6 * task.limits.effort / inertia), _FASTEST)
+    return np.minimum(task.limits.velocity, 1e3), rates
+
+
+def time_to_stop(task: Task, posture: Array, velocity: Array, acceleration: Array | None) -> float:
+    """[s] Roughly, from this state, each part (n,), to rest."""
+    accelerating = acceleration is not None and acceleration.any()
+    if not (velocity.any() or accelerating):
+        return 0.0
+    limits, robot = task.limits, task.robot
+    reserve = np.maximum(limits.effort - np.abs(robot.gravity_torque(posture)), 0.1 * limits.effort)
+    braking = np.maximum(
+        np.abs(velocity) / limits.acceleration, np.abs(robot.mass_matrix(posture) @ velocity) / reserve
+    )
+    easing = np.abs(acceleration) / limits.jerk if acceleration is not None else 0.0
+    return float((np.maximum(braking, 2 * np.sqrt(np.abs(velocity) / limits.jerk)) + 2 * easing).max())
+
+
+def timed(task: Task, route: Route) -> TimedPath:
+    """A smooth path through `route`, timed by one forward and one backward pass over the limits."""
     robot, limits = task.robot, task.limits
     postures, ends = _sampled(route)
     moves = np.diff(postures, axis=0)
@@ -53,14 +77,16 @@ def pace(task: Task, route: Route) -> Pacing:
     along = moves / lengths[:, None]
     bend = np.zeros_like(along)
     bend[1:] = 2 * np.diff(along, axis=0) / (lengths[1:] + lengths[:-1])[:, None]
+    if any(leg.corners is not None for leg in route):
+        bend *= SAMPLING.bend  # The optimiser rounds a sampled path's corners, so the arm will not slow down for them.
     rest = np.zeros_like(along)
     states = np.tile(postures[:-1], (3, 1)), np.vstack([rest, rest, along]), np.vstack([rest, along, bend])
     torques = robot.inverse_dynamics(*states) - robot.friction_torque(states[1])
     weight, inertial, whirling = torques.reshape(3, -1, robot.dof)
     inertial, whirling = inertial - weight, whirling - weight
 
-    def most(room: Array, use: Array) -> Array:
-        return 1 / np.maximum((np.abs(use) / room).max(axis=-1), 1 / _FASTEST)
+    def most(limit: Array, use: Array) -> Array:
+        return 1 / np.maximum((np.abs(use) / limit).max(axis=-1), 1 / _FASTEST)
 
     def reserve(use: Array) -> Array:
         return np.maximum(limits.effort - np.sign(use) * weight - robot.friction, _LEAST_RESERVE * limits.effort)
@@ -73,9 +99,12 @@ def pace(task: Task, route: Route) -> Pacing:
         against_losses = np.where(robot.damping > 0, np.maximum(spare / robot.damping, FRICTION_SPEED), np.inf)
     near_the_ends = np.maximum(robot.speed_envelope.allowed(postures[:-1], along), FRICTION_SPEED)
     top = most(np.minimum(np.minimum(limits.velocity, near_the_ends), against_losses), along) ** 2
-    if np.isfinite(task.tip_speed):
-        tip_moves = np.linalg.norm(np.diff(robot.fk(postures)[:, :3, 3], axis=0), axis=1)
-        top = np.minimum(top, (task.tip_speed * lengths / np.maximum(tip_moves, 1e-15)) ** 2)
+    for limit in tool_limits(task):
+        if limit.order:
+            top = np.minimum(top, np.maximum(limit.share(postures[:-1], along, bend), 1e-15) ** (-2 / limit.order))
+        if limit.order == 2:
+            rate = 1 / np.maximum(limit.share(postures[:-1], rest, along), 1e-15)
+            speeding, braking = np.minimum(speeding, rate), np.minimum(braking, rate)
     top = np.minimum(top, np.minimum(most(limits.acceleration, bend), most(reserve(whirling), whirling)))
 
     # The square of the speed grows by at most twice the acceleration times the distance, forwards and backwards.
@@ -94,7 +123,7 @@ def pace(task: Task, route: Route) -> Pacing:
     short = np.cbrt(lengths.sum() * slowness / 2)  # a move too short to reach the full acceleration
     ramps = np.minimum(np.minimum(rates * slowness, np.sqrt(peaks * slowness)), short)
     distances = np.concatenate([[0.0], np.cumsum(lengths)])
-    return Pacing(postures, distances, speeds, times, ends, tuple(ramps.tolist()), tuple((peaks / rates).tolist()))
+    return TimedPath(postures, distances, speeds, times, ends, tuple(ramps.tolist()), tuple((peaks / rates).tolist()))
 
 
 def _sampled(route: Route) -> tuple[Array, Indices]:
@@ -110,7 +139,8 @@ def _sampled(route: Route) -> tuple[Array, Indices]:
     places, first = [np.zeros(1)], 0
     for leg in route:
         pieces = len(leg.path) - 1
-        even = np.arange(1, (count := max(_SAMPLES_A_LEG, 2 * pieces)) + 1) / count
+        count = max(_SAMPLES_A_LEG, 2 * pieces)
+        even = np.arange(1, count + 1) / count
         places.append(first + pieces * (1 - np.cos(np.pi * even)) / 2)
         first += pieces
     ends = np.cumsum([len(place) for place in places[1:]])

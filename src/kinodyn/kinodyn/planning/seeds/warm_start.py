@@ -9,7 +9,7 @@ from kinodyn.goal.sections import TICK
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.planning.nlp.spline import SHORTEST_STEP, Mesh, Spline
-from kinodyn.planning.routing.route import Route, ends_of
+from kinodyn.planning.route import Route, ends_of
 from kinodyn.planning.seeds.meshing import interval_counts
 
 _NEAR = 0.25  # of a leg's length: a waypoint that has moved further is better guessed afresh
@@ -19,7 +19,8 @@ def remainder(robot: Robot, motion: Motion, time: float) -> Motion | None:
     """`motion` from `time` [s] on, unverified and starting at 0; None if it is over by then."""
     if not isinstance(motion, Motion):
         raise InputError(f"expected a Motion; got {type(motion).__name__}", field="motion")
-    if (time := number(time, "time")) < 0:
+    time = number(time, "time")
+    if time < 0:
         raise InputError(f"must not be negative, but is {time:g}", field="time")
     motion = motion.in_order(robot.joint_names)
     later = motion.times > time + SHORTEST_STEP
@@ -30,7 +31,7 @@ def remainder(robot: Robot, motion: Motion, time: float) -> Motion | None:
     return Motion.from_samples(robot.joint_names, np.append(0.0, motion.times[later] - time), *states)
 
 
-def warm_guess(task: Task, route: Route, rest: Motion) -> Spline | None:
+def warm_start(task: Task, route: Route, rest: Motion) -> Spline | None:
     """`rest`, bent to meet the route's waypoints, on its own knots; None if it goes elsewhere."""
     counts, duration = interval_counts(task, route), task.duration or rest.duration
     if len(rest.times) > 2 * sum(counts) or abs(duration - rest.duration) > _NEAR * duration:
@@ -55,6 +56,6 @@ def warm_guess(task: Task, route: Route, rest: Motion) -> Spline | None:
     if task.duration is None and len(steps) > 2 and knots[1] > 1:
         rigid[[0, -1]] = steps[0], 0.9 * steps[-1]
     old = Spline(Mesh(steps, rigid, tuple(knots[1:])), rest.positions, rest.velocities, rest.accelerations).split(parts)
-    room = np.array([[0.0 if leg.is_fixed else 0.99 * leg.waypoint.tolerance] for leg in route])
-    postures = np.clip(old.postures, ends_of(route) - room, ends_of(route) + room)
+    slack = np.array([[0.0 if leg.is_fixed else 0.99 * leg.waypoint.tolerance] for leg in route])
+    postures = np.clip(old.postures, ends_of(route) - slack, ends_of(route) + slack)
     return Spline.through(task, old.mesh, old.accelerations, postures)

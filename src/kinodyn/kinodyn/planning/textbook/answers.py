@@ -8,18 +8,17 @@ from kinodyn import ocp
 from kinodyn.goal import Task
 from kinodyn.goal.sections import TICK
 from kinodyn.motion import Motion
-from kinodyn.planning.nlp.solver_cache import Solution
-from kinodyn.planning.nlp.spline import Mesh, Spline, mean_accelerations
-from kinodyn.planning.repair import Answer
-from kinodyn.planning.routing.route import Route, ends_of
-from kinodyn.planning.seeds.default import Guesser
+from kinodyn.planning.answer import Answer
+from kinodyn.planning.nlp.spline import Spline, mean_accelerations
+from kinodyn.planning.nlp.transcription import Solution
+from kinodyn.planning.route import Route, ends_of
+from kinodyn.planning.seeds.default import DefaultSeed
 from kinodyn.planning.textbook.scope import raw_notes
-from kinodyn.verification import verify_task
 
 _MOST_INTERVALS = 100
 
 
-def raw_answer(task: Task, route: Route, solution: ocp.Solution) -> Answer:
+def nodes_as_answer(task: Task, route: Route, solution: ocp.Solution) -> Answer:
     """The scheme's own nodes, with the accelerations that its torques give there, and what `verify` makes of them."""
     q, v = solution.state("q"), solution.state("v")
     nanoseconds, nodes = np.unique(np.rint(q.times * 1e9), return_index=True)
@@ -29,10 +28,8 @@ def raw_answer(task: Task, route: Route, solution: ocp.Solution) -> Answer:
     )
     accelerations = task.robot.forward_dynamics(positions, velocities, torques)
     motion = Motion.from_task(task, nanoseconds, positions, velocities, accelerations)
-    steps = np.diff(motion.times)
-    knots = Spline(Mesh(steps, np.zeros_like(steps), (len(steps),)), positions, velocities, accelerations)
-    solved = Solution(knots, "ipopt", True, solution.cost, ())
-    return Answer(route, knots, motion, verify_task(task, motion), solved, notes=raw_notes(task))
+    answer = Answer.of(task, route, motion)
+    return replace(answer, solution=Solution(answer.spline, True, solution.cost, solver="ipopt"), notes=raw_notes(task))
 
 
 def smoothed(task: Task, route: Route, solution: ocp.Solution, guess: Spline) -> Spline:
@@ -43,7 +40,7 @@ def smoothed(task: Task, route: Route, solution: ocp.Solution, guess: Spline) ->
     nodes = len(solution.state("q").times) - 1
     wanted, mesh = min(nodes, _MOST_INTERVALS, int(solution.duration / TICK)), guess.mesh
     if wanted > len(mesh.steps):
-        mesh = Guesser(replace(task, method=type(task.method)(intervals=wanted)), route).spline().mesh
+        mesh = DefaultSeed(replace(task, method=type(task.method)(intervals=wanted)), route).spline().mesh
     if task.duration is None and solution.duration > mesh.duration:
         mesh = replace(mesh, steps=mesh.steps * solution.duration / mesh.duration)
     positions = solution.state("q")(mesh.times / mesh.duration * solution.duration).reshape(len(mesh.times), -1)

@@ -7,8 +7,9 @@ from kinodyn import ocp
 from kinodyn.arrays import Array
 from kinodyn.goal import Task
 from kinodyn.goal.sections import MAX_DURATION, TICK
+from kinodyn.planning.constraints import CONSTRAINTS
+from kinodyn.planning.constraints.tool import ToolConstraint
 from kinodyn.symbolic import inverse_dynamics
-from kinodyn.symbolic.kinematics import link_kinematics
 
 
 def textbook_problem(task: Task, target: Array, duration: float, torques: Array) -> ocp.Problem:
@@ -43,12 +44,10 @@ def textbook_problem(task: Task, target: Array, duration: float, torques: Array)
     for joint in np.flatnonzero(np.isfinite(limits.acceleration)).tolist():
         limit, name = limits.acceleration[joint], f"on the acceleration of {robot.joint_names[joint]}"
         problem.constrain(acceleration[joint], lower=-limit, upper=limit, name=name)
-    rotation, _, jacobian = link_kinematics(robot, q)
-    if np.isfinite(task.tip_speed):
-        problem.constrain(casadi.sumsqr(jacobian[:3, :] @ v), upper=task.tip_speed**2, name="tool.speed")
-    if (upright := task.upright) is not None:
-        chord = rotation @ casadi.DM(upright.axis) - casadi.DM(upright.direction)
-        problem.constrain(casadi.sumsqr(chord), upper=4 * np.sin(upright.angle / 2) ** 2, name="tool.upright")
+    for kind in CONSTRAINTS:
+        if issubclass(kind, ToolConstraint) and kind.length(task) is not None:
+            vector = kind.vector(robot, q, v, acceleration, casadi.SX(kind.parameters(task)))
+            problem.constrain(casadi.sumsqr(vector), upper=(kind.length(task) or 0.0) ** 2, name=kind.promise.key)
     return problem
 
 

@@ -44,7 +44,8 @@ def raw_notes(task: Task) -> tuple[str, ...]:
         f"this is the raw answer of {task.method.scheme}, for study: "
         "its limits hold at the nodes only, and its first and last accelerations are free"
     ]
-    if ignored := [kind for kind in _RATES if np.isfinite(getattr(task.limits, kind)).any()]:
+    ignored = [kind for kind in _RATES if np.isfinite(getattr(task.limits, kind)).any()]
+    if ignored:
         notes.append(f"the textbook form has no limit on {' or '.join(ignored)}, so the robot's was only checked")
     if task.robot.speed_envelope:
         notes.append("the textbook form has no speed limit that shrinks near an end, so the robot's was only checked")

@@ -9,11 +9,12 @@ from kinodyn import ocp
 from kinodyn.errors import InputError, PlanningError
 from kinodyn.goal import Task
 from kinodyn.goal.sections import SPECTRAL_SCHEMES
+from kinodyn.planning.answer import Answer
+from kinodyn.planning.context import Context
 from kinodyn.planning.nlp.spline import Spline
-from kinodyn.planning.repair import Answer, Optimiser
-from kinodyn.planning.routing.route import Route
-from kinodyn.planning.seeds.default import wandering
-from kinodyn.planning.textbook.answers import raw_answer, smoothed
+from kinodyn.planning.route import Route
+from kinodyn.planning.seeds.perturbation import perturbed
+from kinodyn.planning.textbook.answers import nodes_as_answer, smoothed
 from kinodyn.planning.textbook.form import textbook_problem
 from kinodyn.progress import OutOfTime
 
@@ -25,51 +26,51 @@ _GUESS_SAMPLES = 101
 _OPTIONS = {"max_iter": 400, "tol": 1e-8, "mu_strategy": "monotone", "expect_infeasible_problem": "yes"}
 
 
-def plan_by_textbook(optimiser: Optimiser, route: Route, costs: list[float]) -> Answer | None:
-    """The raw answer for `refine: false`, or a `PlanningError`. Otherwise the repaired one, or None.
-
-    The scheme's own cost for a repaired answer is added to `costs`.
-    """
-    task, guess = optimiser.task, optimiser.guess(route)
+def raw_answer(context: Context, route: Route, guess: Spline) -> Answer:
+    """The scheme's best optimum as it is, or a `PlanningError`."""
+    task = context.task
     solutions: list[ocp.Solution] = []
+    notes: tuple[str, ...] = ()
     try:
-        failure = _solve_from_starts(optimiser, route, guess, solutions)
+        failure = _solve_from_starts(context, route, guess, solutions)
     except OutOfTime:
         if not solutions:
             raise
-        if not task.method.refine:
-            answer = raw_answer(task, route, solutions[0])
-            return replace(answer, notes=(*answer.notes, "the time limit ended the search before the last start"))
-        optimiser.check(route, smoothed(task, route, solutions[0], guess))
+        notes = ("the time limit ended the search before the last start",)
+    if not solutions:
+        tries = max(task.method.starts, _LEAST_TRIES)
+        raise PlanningError(f"No motion was found from {tries} guesses, though one may exist.{failure}")
+    with context.run.stage("verifying"):
+        answer = nodes_as_answer(task, route, solutions[0])
+    return replace(answer, notes=(*answer.notes, *notes))
+
+
+def seeds(context: Context, route: Route, guess: Spline) -> list[tuple[Spline, float]]:
+    """The scheme's best optima as initial guesses for the spline, each with its own cost."""
+    solutions: list[ocp.Solution] = []
+    try:
+        _solve_from_starts(context, route, guess, solutions)
+    except OutOfTime:
+        if solutions:
+            context.check(route, smoothed(context.task, route, solutions[0], guess))
         raise
-    if not task.method.refine:
-        if not solutions:
-            tries = max(task.method.starts, _LEAST_TRIES)
-            raise PlanningError(f"No motion was found from {tries} guesses, though one may exist.{failure}")
-        with optimiser.run.stage("verifying"):
-            return raw_answer(task, route, solutions[0])
-    for solution in solutions[:_MOST_REPAIRED]:
-        answer = optimiser.find(route, smoothed(task, route, solution, guess))
-        if answer.fault_kinds <= {"collision"}:
-            costs.append(solution.cost)
-            return answer
-    return None
+    return [(smoothed(context.task, route, each, guess), each.cost) for each in solutions[:_MOST_REPAIRED]]
 
 
-def with_origin(answer: Answer, task: Task, costs: list[float]) -> Answer:
-    """A repaired `answer` with a note on what the scheme gave it. `costs` are those from `plan_by_textbook`."""
+def with_origin(answer: Answer, task: Task, cost: float | None) -> Answer:
+    """`answer` with a note on what the scheme gave it: a guess of this `cost`, or nothing."""
     scheme = task.method.scheme
     note = f"{scheme} gave no motion, so this is from the spline's own search"
-    if costs:
-        note = f"made smooth from the answer of {scheme}, whose own cost was {min(costs):.7g}"
+    if cost is not None:
+        note = f"made smooth from the answer of {scheme}, whose own cost was {cost:.7g}"
     if not answer.converged:
         note += "; the solver did not converge, so a better motion may exist"
     return replace(answer, notes=(*answer.notes, note))
 
 
-def _solve_from_starts(optimiser: Optimiser, route: Route, guess: Spline, solutions: list[ocp.Solution]) -> str:
+def _solve_from_starts(context: Context, route: Route, guess: Spline, solutions: list[ocp.Solution]) -> str:
     """Add each distinct optimum to `solutions`, which stays sorted by cost. Returns a sentence on the best failure."""
-    task, run, method = optimiser.task, optimiser.run, optimiser.task.method
+    task, run, method = context.task, context.run, context.task.method
     with run.stage("building"):
         problem = textbook_problem(task, route[-1].end, guess.mesh.duration, _sampled(task, guess)["torque"])
     intervals = method.intervals or (_SPECTRAL_INTERVALS if method.scheme in SPECTRAL_SCHEMES else _INTERVALS)
@@ -84,7 +85,7 @@ def _solve_from_starts(optimiser: Optimiser, route: Route, guess: Spline, soluti
                     method.scheme,
                     intervals,
                     method.degree or _DEGREE,
-                    guess=_sampled(task, wandering(task, guess, random) if attempt else guess),
+                    guess=_sampled(task, perturbed(task, guess, random) if attempt else guess),
                     progress=lambda news: run.iterate(news.cost),
                     options=_OPTIONS,
                 )

@@ -64,20 +64,13 @@ def path_of(curve: Curve) -> Path:
     count, dof = len(curve.steps), curve.positions.shape[1]
     parts = 4 if count <= _BLOCK else 1
     moves = np.zeros((count * parts + 1, dof))
+    polynomials = np.empty((6, dof, count))
     for first in range(0, count, _BLOCK):
         block = slice(first, first + _BLOCK)
-        position, velocity = curve.polynomials(block)[:2]
+        polynomials[:, :, block], velocity = curve.polynomials(block)[:2]
         fastest = np.abs(bernstein_of_parts(parts) @ velocity.reshape(6, -1)).reshape(6, parts, dof, -1).max(axis=0)
         spans = (fastest * (curve.steps[block] / parts)).transpose(2, 0, 1).reshape(-1, dof)
         moves[1 + first * parts :][: len(spans)] = spans
     times = np.interp(np.arange(len(moves)) / parts, np.arange(count + 1), curve.times)
     extent = np.abs(curve.positions).max(axis=0) + parts * moves.max(axis=0)
-
-    def positions(at: Array) -> Array:
-        if count > _BLOCK:
-            return curve(at)[0]
-        interval = np.searchsorted(curve.times[1:-1], at, side="right")
-        powers = ((at - curve.times[interval]) / curve.steps[interval]) ** np.arange(6.0)[:, None]
-        return np.einsum("pjk,pk->kj", position[:, :, interval], powers)
-
-    return Path(positions, times, moves.cumsum(axis=0), extent)
+    return Path(polynomials, times, moves.cumsum(axis=0), extent)

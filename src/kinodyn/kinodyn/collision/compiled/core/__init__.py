@@ -1,0 +1,1 @@
+"""What Numba compiles: kinematics, distances between hierarchies of volumes, and conservative advancement."""

@@ -1,0 +1,262 @@
+"""The distance of one item in one posture: spheres first, then convex shapes, and triangles only where those meet."""
+
+import math
+from typing import NamedTuple
+
+from kinodyn.arrays import Array, Indices
+from kinodyn.collision.compiled.core.gjk import ROUND_OFF, depth, distance
+from kinodyn.collision.compiled.core.layout import (
+    AXES,
+    BOUND,
+    CENTRE,
+    CHILD,
+    CHILDREN,
+    FIT,
+    HALF,
+    HULL,
+    KIND,
+    LOOSE,
+    OTHER,
+    OWNER,
+    PAIR,
+    RADIUS,
+    ROUNDING,
+    SOLID,
+    TIGHT,
+    Model,
+    Tree,
+)
+from kinodyn.collision.compiled.core.vectors import (
+    Pose,
+    Vector,
+    composed,
+    dot,
+    inlined,
+    lean,
+    minus,
+    placed,
+    pose_at,
+    seen_from,
+    store,
+    turned,
+    turned_back,
+    vector_at,
+)
+
+STACK = 4096
+"""Pairs of nodes that a traversal may have waiting. Past that it says that they collide, and Coal is asked."""
+
+_SAME_CONTACT = 5e-4  # [m]
+
+
+class Scratch(NamedTuple):
+    """What one thread's queries write."""
+
+    frames: Array
+    """(n + 1, 12): the root's pose and each joint's."""
+    centres: Array
+    """(solids, 3): of each solid's outermost sphere."""
+    simplex: Array
+    stack: Indices
+    """(`STACK`, 3)"""
+    sides: Array
+    """(`SIDES`, 7): for contacts, the least distance, its normal and its point, in the other body's frame."""
+    inside: Indices
+    """(1,): set once two hulls have overlapped whose meshes were then measured. One may lie inside the other."""
+
+
+class Detail(NamedTuple):
+    """How closely a query looks [m]. It ends at a distance below `floor`, and looks into nothing that shows `want`.
+
+    It is exact below `need`, and off by a share `rough` of what is beyond. Triangles are measured where loose pieces
+    are nearer than `loose`, or tight ones nearer than `tight`.
+    """
+
+    floor: float
+    need: float
+    want: float
+    rough: float
+    loose: float
+    tight: float
+
+
+@lean
+def place_arm(model: Model, posture: Array, scratch: Scratch) -> None:
+    """Forward kinematics, into the `frames` and `centres` of `scratch`."""
+    frames = scratch.frames
+    for column in range(12):
+        frames[0, column] = 1.0 if column % 4 == 0 else 0.0
+    for joint in range(len(posture)):
+        value = posture[joint]
+        sine = value if model.prismatic[joint] else math.sin(value)
+        versine = 1 - math.cos(value)
+        for column in range(12):
+            swept = sine * model.joints[joint, 1, column] + versine * model.joints[joint, 2, column]
+            frames[joint + 1, column] = model.joints[joint, 0, column] + swept
+        pose = composed(pose_at(frames, model.parents[joint]), pose_at(frames, joint + 1))
+        for part in range(4):
+            store(frames, joint + 1, 3 * part, pose[part])
+    for solid in range(len(model.spheres)):
+        store(
+            scratch.centres, solid, 0, placed(pose_at(frames, model.frames[solid]), vector_at(model.spheres, solid, 0))
+        )
+
+
+@inlined
+def pose_of(tree: Tree, node: int) -> Pose:
+    boxes = tree.boxes
+    axes = vector_at(boxes, node, AXES), vector_at(boxes, node, AXES + 3), vector_at(boxes, node, AXES + 6)
+    return axes[0], axes[1], axes[2], vector_at(boxes, node, CENTRE)
+
+
+@inlined
+def from_box(tree: Tree, node: int, point: Vector) -> tuple[float, Vector]:
+    """The distance of a point from a node's rounded box, and the way there from the box, on its axes."""
+    frame = pose_of(tree, node)
+    x, y, z = turned_back(frame, minus(point, frame[3]))
+    half = vector_at(tree.boxes, node, HALF)
+    way = x - min(max(x, -half[0]), half[0]), y - min(max(y, -half[1]), half[1]), z - min(max(z, -half[2]), half[2])
+    length = math.sqrt(dot(way, way))
+    return length - tree.boxes[node, ROUNDING] - ROUND_OFF, way if length > 1e-9 else (x + 1e-9, y, z + 2e-9)
+
+
+@inlined
+def next_obstacle(model: Model, solid: int, want: float, scratch: Scratch, waiting: int) -> tuple[int, int, float]:
+    """The broad phase: the root of the next obstacle whose box is nearer to a solid's sphere than `want` [m], or −1.
+
+    `waiting` counts the nodes left in the last column of the stack; start with node 0 there. It is returned too, with
+    the least distance [m] of what was passed over.
+    """
+    tree, stack = model.obstacles, scratch.stack
+    centre = vector_at(scratch.centres, solid, 0)
+    passed = math.inf
+    while waiting:
+        waiting -= 1
+        node = stack[waiting, 2]
+        owner = tree.links[node, OWNER]
+        if owner >= 0 and model.pairs[solid, owner] < 0:
+            continue
+        bound = from_box(tree, node, centre)[0] - model.spheres[solid, 3]
+        if bound >= want:
+            passed = min(passed, bound)
+        elif owner >= 0:
+            return node, waiting, passed
+        else:
+            for child in range(tree.links[node, CHILDREN]):
+                stack[waiting, 2] = tree.links[node, CHILD] + child
+                waiting += 1
+    return -1, 0, passed
+
+
+@inlined
+def between_spheres(model: Model, solid: int, other: int, scratch: Scratch) -> float:
+    apart = minus(vector_at(scratch.centres, solid, 0), vector_at(scratch.centres, other, 0))
+    return math.sqrt(dot(apart, apart)) - model.spheres[solid, 3] - model.spheres[other, 3] - ROUND_OFF
+
+
+@inlined
+def separation(model: Model, item: int, detail: Detail, scratch: Scratch) -> tuple[float, int]:
+    """A lower bound [m] of an item's distance where the arm is placed, and the nearest pair's number.
+
+    That is −1 where the bound is `want` or more.
+    """
+    solid, other = model.items[item, SOLID], model.items[item, OTHER]
+    if other >= 0:
+        bound = between_spheres(model, solid, other, scratch)
+        if bound < detail.want:
+            pose = seen_from(pose_at(scratch.frames, model.frames[other]), pose_at(scratch.frames, model.frames[solid]))
+            bound = between(model.arm, model.roots[solid], model.arm, model.roots[other], pose, detail, False, scratch)
+        return bound, model.items[item, PAIR] if bound < detail.want else -1
+    least, want, pair = math.inf, detail.want, -1
+    scratch.stack[0, 2] = 0
+    waiting = 1
+    while least >= detail.floor:
+        node, waiting, passed = next_obstacle(model, solid, want, scratch, waiting)
+        least = min(least, passed)
+        if node < 0:
+            break
+        closer = Detail(detail.floor, detail.need, want, detail.rough, detail.loose, detail.tight)
+        pose = pose_at(scratch.frames, model.frames[solid])
+        found = between(model.arm, model.roots[solid], model.obstacles, node, pose, closer, False, scratch)
+        least = min(least, found)
+        if found < want:
+            want, pair = found, model.pairs[solid, model.obstacles.links[node, OWNER]]
+    return least, pair
+
+
+@lean
+def between(
+    first: Tree, a: int, second: Tree, b: int, pose: Pose, detail: Detail, by_side: bool, scratch: Scratch
+) -> float:
+    """A lower bound [m] for two bodies, from their roots `a` and `b`. The first's frame is at `pose` in the second's.
+
+    With `by_side`, it fills `scratch.sides`, with depths too.
+    """
+    stack, want, least = scratch.stack, detail.want, math.inf
+    is_convex = by_side and first.links[a, FIT] == TIGHT and second.links[b, FIT] == TIGHT
+    stack[0, 0], stack[0, 1] = a, b
+    waiting = 1
+    while waiting:
+        waiting -= 1
+        a, b = stack[waiting, 0], stack[waiting, 1]
+        radius = first.boxes[a, RADIUS]
+        bound, guess = from_box(second, b, placed(pose, vector_at(first.boxes, a, CENTRE)))
+        bound -= radius
+        if bound >= want:
+            least = min(least, bound)
+            continue
+        frame = pose_of(second, b)
+        seen = seen_from(frame, composed(pose, pose_of(first, a)))
+        is_last = first.links[a, FIT] != BOUND and second.links[b, FIT] != BOUND
+        need, rough = (detail.need, detail.rough) if is_last else (0.0, 0.3)
+        bound, normal, point = distance(first, a, second, b, seen, guess, want, need, rough, scratch.simplex)
+        if bound >= want:
+            least = min(least, bound)
+            continue
+        opens_a, opens_b = opens(first, a, bound, is_last, detail), opens(second, b, bound, is_last, detail)
+        side = 0
+        if by_side:
+            if bound <= 0 and not (opens_a or opens_b):
+                bound, normal, point = depth(first, a, second, b, seen, scratch.simplex)
+            normal = turned(frame, normal)
+            side = 0 if is_convex else side_of(normal)
+            if (bound > 0 or not (opens_a or opens_b)) and bound >= scratch.sides[side, 0] - _SAME_CONTACT:
+                continue
+        if opens_a or opens_b:
+            opens_a = opens_a and not (opens_b and second.boxes[b, RADIUS] > radius)
+            tree, node = (first, a) if opens_a else (second, b)
+            if bound <= 0 and tree.links[node, KIND] == HULL:
+                scratch.inside[0] = 1
+            if waiting + tree.links[node, CHILDREN] > STACK:
+                return -math.inf
+            for child in range(tree.links[node, CHILD], tree.links[node, CHILD] + tree.links[node, CHILDREN]):
+                stack[waiting, 0], stack[waiting, 1] = (child, b) if opens_a else (a, child)
+                waiting += 1
+        elif by_side:
+            scratch.sides[side, 0] = bound
+            store(scratch.sides, side, 1, normal)
+            store(scratch.sides, side, 4, placed(frame, point))
+        elif bound < detail.floor:
+            return bound
+        else:
+            least = min(least, bound)
+            want = bound - detail.rough * max(bound - detail.need, 0.0)
+    return least
+
+
+@inlined
+def opens(tree: Tree, node: int, bound: float, is_last: bool, detail: Detail) -> bool:
+    """Whether a node at this distance must be looked into. Pieces wait until neither side is a mere bound."""
+    fit = tree.links[node, FIT]
+    if fit == BOUND:
+        return True
+    return is_last and tree.links[node, CHILDREN] > 0 and bound < (detail.loose if fit == LOOSE else detail.tight)
+
+
+@inlined
+def side_of(normal: Vector) -> int:
+    axis = 0
+    for other in range(1, 3):
+        if abs(normal[other]) > abs(normal[axis]):
+            axis = other
+    return 2 * axis + (normal[axis] < 0)

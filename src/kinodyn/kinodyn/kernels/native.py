@@ -1,0 +1,104 @@
+"""Modules that Numba compiles, in another process, so that no caller ever waits for the compiler."""
+
+import importlib
+import importlib.metadata
+import os
+import sys
+import tempfile
+import threading
+import zipfile
+from pathlib import Path
+from types import ModuleType
+
+from kinodyn.kernels.artefact import Artefact
+from kinodyn.kernels.toolchain import BuildError, compiling_is_off, processor
+
+_ROOT = Path(__file__).resolve().parents[2]
+_importing = threading.Lock()
+
+
+class NativeModule:
+    """The module `name`, whose import compiles its entry points with `cache=True`.
+
+    It takes code from its own package, and from the packages in `uses`. Once loaded, it serves the whole process.
+    """
+
+    def __init__(self, name: str, uses: tuple[str, ...] = ()) -> None:
+        self._name = name
+        self._packages = (name.rpartition(".")[0], *uses)
+        self._lock = threading.Lock()
+        self.artefact: _Compilation | None = None
+
+    @property
+    def module(self) -> ModuleType | None:
+        """The module if it was requested and is ready, else None. Cheap to poll."""
+        return None if self.artefact is None else self.artefact.module
+
+    def request(self) -> None:
+        """Load it from the cache, which takes some tenths of a second, or else start its build."""
+        with self._lock:
+            if not compiling_is_off() and (self.artefact is None or self.artefact.was_stopped):
+                self.artefact = _Compilation(self._name, self._packages)
+
+
+class _Compilation(Artefact[ModuleType]):
+    """Its entry in the cache is Numba's own cache of the module, zipped."""
+
+    recipe = "numba"
+
+    def __init__(self, name: str, packages: tuple[str, ...]) -> None:
+        self._name = name
+        self._packages = packages
+        self._loader: threading.Thread | None = None
+        super().__init__()
+
+    @property
+    def module(self) -> ModuleType | None:
+        # A build that ends in the middle of a goal is loaded beside it, so that a stop or a cancel does not wait.
+        if self._loader is None and self._job is not None and not self.pending:
+            self._loader = threading.Thread(target=self._collect, name="kinodyn-loader")
+            self._loader.start()
+        return self._built
+
+    @property
+    def was_stopped(self) -> bool:
+        job = self._job
+        return self._built is None and (job is None or job.asked_by != os.getpid() or not (self.pending or job.built))
+
+    def _order(self) -> tuple[bytes, object]:
+        # Numba would compile anew, in this process, if any of these differed from what it cached.
+        files = sorted(path for name in self._packages for path in _ROOT.joinpath(*name.split(".")).glob("*.py"))
+        sources = [(str(path), path.stat().st_mtime, path.read_bytes()) for path in files]
+        versions = [sys.version, *(_version(name) for name in ("numba", "llvmlite", "numpy"))]
+        settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
+        return self._name.encode(), (sources, versions, settings, processor())
+
+    def _command(self) -> list[str]:
+        return [sys.executable]
+
+    def _open(self, entry: Path) -> ModuleType:
+        with _importing, tempfile.TemporaryDirectory(prefix="kinodyn-") as folder, zipfile.ZipFile(entry) as archive:
+            archive.extractall(folder)
+            try:
+                return import_with_cache(self._name, folder)
+            except ImportError as error:
+                raise BuildError(str(error)) from None
+
+
+def _version(distribution: str) -> str:
+    try:
+        return importlib.metadata.version(distribution)
+    except importlib.metadata.PackageNotFoundError:
+        raise BuildError(f"{distribution} is not installed") from None
+
+
+def import_with_cache(name: str, folder: str) -> ModuleType:
+    """Import a module while Numba keeps its cache in `folder`."""
+    from numba.core import config
+
+    before = config.CACHE_DIR
+    config.CACHE_DIR = folder
+    try:
+        return importlib.import_module(name)
+    finally:
+        config.CACHE_DIR = before

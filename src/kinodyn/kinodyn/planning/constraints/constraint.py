@@ -1,0 +1,88 @@
+"""`Constraint`: how one promise of a goal reaches the optimiser."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import ClassVar, Self
+
+import numpy as np
+
+from kinodyn.arrays import Array, Indices
+from kinodyn.goal import Task
+from kinodyn.planning.cache import PlannerCache, TermFactory
+from kinodyn.planning.nlp.block import Block
+from kinodyn.planning.nlp.spline import Spline
+from kinodyn.planning.nlp.transcription import Scaling, Solution
+from kinodyn.planning.route import Route
+from kinodyn.progress import Run
+from kinodyn.verification import Verification
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """What a series of solves on one mesh starts from. With `avoiding`, collisions are constraints too."""
+
+    cache: PlannerCache
+    task: Task
+    run: Run
+    route: Route
+    guess: Spline
+    scaling: Scaling
+    avoiding: bool
+    cost_unit: Callable[[Spline], float]
+    """What `scaling.cost` would be for another guess."""
+
+
+class Review(IntEnum):
+    """What a constraint makes of a solution, before `verify` is asked."""
+
+    SETTLED = 0
+    IMPROVABLE = 1
+    """It holds, and a solve from there would gain enough."""
+    BROKEN = 2
+
+
+class Constraint(ABC):
+    """Holds on a range of `legs`, by default all. Its docstring says whether always, or only at points.
+
+    One lives for one run of the repair loop, and learns from each solve where it has asked too little.
+    """
+
+    factories: ClassVar[tuple[TermFactory, ...]]
+    """Of the terms that it uses, so that they are compiled ahead of the first goal."""
+    is_narrow: ClassVar[bool] = False
+    """Whether it holds the path to millimetres, which takes a precise solve."""
+
+    def __init__(self, setup: Setup, legs: range | None = None, frame: str | None = None) -> None:
+        self.setup = setup
+        self.legs = range(len(setup.route)) if legs is None else legs
+        self.frame = frame
+        """The link that it is about; None if it is about the joints or the whole arm."""
+        knots = (0, *setup.guess.mesh.ends)
+        self.intervals: Indices = np.arange(knots[self.legs.start], knots[self.legs.stop])
+        """Those of its legs."""
+
+    @classmethod
+    def needed(cls, setup: Setup) -> list[Self]:
+        """As many of its kind as the task asks for."""
+        return [cls(setup)]
+
+    @abstractmethod
+    def blocks(self, spline: Spline) -> list[Block]:
+        """Its rows, for a solve that starts from `spline`."""
+
+    def review(self, solution: Solution) -> Review:
+        """For a constraint that is only linearised: linearise again around `solution`, and judge that."""
+        return Review.SETTLED
+
+    def tighten(self, spline: Spline, verification: Verification) -> bool:
+        """Prepare to hold what `verify` found `spline` to break. False if there is nothing that it can do."""
+        return False
+
+    def sensitivities(self, multipliers: Sequence[Array]) -> dict[str, Array]:
+        """From the multipliers of its blocks: by kind of limit, the cost saved for each share by which it grows.
+
+        Each is (n,) by joint, or (1,) for the tool.
+        """
+        return {}

@@ -1,0 +1,71 @@
+"""A pose of the tip at the end of a leg whose posture is free."""
+
+from typing import Self
+
+import casadi
+import numpy as np
+
+from kinodyn.model import Robot
+from kinodyn.planning.constraints.constraint import Constraint, Setup
+from kinodyn.planning.nlp.block import Block
+from kinodyn.planning.nlp.spline import Spline
+from kinodyn.planning.nlp.stage import Stage
+from kinodyn.planning.nlp.terms import Term
+from kinodyn.symbolic.kinematics import link_kinematics
+
+POSE_ROWS = 8
+
+
+def pose_term(robot: Robot) -> Term:
+    """The tip's error e from a pose: its offset [m], then its rotation vector [rad].
+
+    Rows: A·e (6), then the squares of the first and of the last three of those.
+    Parameters: the pose's position (3) and rotation (9), and A (36), both row by row.
+    """
+    stage = Stage(robot.dof)
+    (q,), inner = stage.point(1)
+    position, inverse, mixing = casadi.SX.sym("p", 3), casadi.SX.sym("R", 3, 3), casadi.SX.sym("A", 6, 6)
+    rotation, tip, _ = link_kinematics(robot, q)
+    error = mixing.T @ casadi.vertcat(tip - position, _smooth_log(inverse @ rotation))
+    rows = casadi.vertcat(error, casadi.sumsqr(error[:3]), casadi.sumsqr(error[3:]))
+    return Term(stage, [position, inverse, mixing], rows, inner=inner)
+
+
+class Pose(Constraint):
+    """Holds at the last knot of each of its legs, which is all that is asked. `verify` checks the exact posture."""
+
+    factories = (pose_term,)
+
+    @classmethod
+    def needed(cls, setup: Setup) -> list[Self]:
+        return [cls(setup, frame=setup.task.robot.tip)] if any(leg.held is not None for leg in setup.route) else []
+
+    def blocks(self, spline: Spline) -> list[Block]:
+        route = self.setup.route
+        legs = [index for index in self.legs if route[index].held is not None]
+        upper = np.full((len(legs), POSE_ROWS), np.inf)
+        lower = -upper
+        parameters = []
+        for point, leg in enumerate(route[index] for index in legs):
+            waypoint = leg.waypoint
+            assert leg.held is not None and waypoint.position is not None
+            mixing = np.zeros((6, 6))
+            mixing[: len(leg.held)] = leg.held
+            if waypoint.tolerance:
+                mixing /= waypoint.tolerance
+                upper[point, 6 : 6 + len(leg.held) // 3] = 0.99
+            else:
+                lower[point, : len(leg.held)] = upper[point, : len(leg.held)] = 0.0
+            rotation = self.setup.task.robot.fk(leg.end)[:3, :3] if waypoint.rotation is None else waypoint.rotation
+            parameters.append(np.concatenate([waypoint.position, rotation.ravel(), mixing.ravel()]))
+        intervals = np.array(spline.mesh.ends)[legs] - 1
+        return [Block(self.setup.cache.term(pose_term), intervals, 1.0, np.array(parameters), lower, upper)]
+
+
+def _smooth_log(rotation: casadi.SX) -> casadi.SX:
+    """The rotation vector, with finite second derivatives everywhere; true short of half a turn."""
+    skew = casadi.vertcat(*(rotation[k, j] - rotation[j, k] for j, k in ((1, 2), (2, 0), (0, 1))))
+    gibbs = skew / (1 + 1e-12 + casadi.trace(rotation))
+    square = casadi.sumsqr(gibbs)
+    size = casadi.sqrt(casadi.fmax(square, 1e-4))
+    return 2 * gibbs * casadi.if_else(square < 1e-4, 1 - square / 3 + square**2 / 5, casadi.atan(size) / size)

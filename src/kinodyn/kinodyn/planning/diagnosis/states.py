@@ -1,0 +1,164 @@
+"""Refusals before any solve: states of the goal that rule out every motion."""
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.errors import PlanningError, Refusal
+from kinodyn.goal import Task, Waypoint
+from kinodyn.goal.refusals import heaviest_payload, refuse_beyond_stops, refuse_out_of_range
+from kinodyn.planning.diagnosis.braking import check_braking
+from kinodyn.verification import LIMIT_SLACK, POSITION_TOLERANCE
+from kinodyn.verification.checks.route import VIA_TOLERANCE
+from kinodyn.verification.checks.speed_envelope import allowed_speed
+from kinodyn.verification.checks.tool import tool_limits
+from kinodyn.verification.numerics.tip_path import angle_of_chord, length
+
+
+def check_task(task: Task) -> None:
+    """Raise a `PlanningError` if the task's own states rule out every motion."""
+    refuse_out_of_range(task, task.start[None], "start")
+    for point in task.waypoints:
+        if point.joints is not None:
+            is_via = point is not task.waypoints[-1]
+            slack = (point.tolerance or VIA_TOLERANCE / 2) if is_via else POSITION_TOLERANCE
+            refuse_out_of_range(task, point.joints[None], point.field, slack)
+    _check_stops(task)
+    _check_rate(task, "start_velocity", "velocity", task.start_velocity)
+    _check_envelope(task, "start_velocity", task.start, task.start_velocity, certain=True)
+    _check_rate(task, "start_acceleration", "acceleration", task.start_acceleration)
+    _check_rate(task, "target.velocity", "velocity", task.target_velocity)
+    _check_rate(task, "target.acceleration", "acceleration", task.target_acceleration)
+    if task.upright is not None:
+        _check_tilt(task, "start", task.robot.fk(task.start)[:3, :3], 0.0, certain=True)
+    for point in task.waypoints:
+        if point.joints is not None:
+            check_posture(task, point.joints, point)
+        elif point.rotation is not None:
+            _check_tilt(task, point.field, point.rotation, point.tolerance, certain=True)
+    if task.start_velocity.any() or (task.start_acceleration is not None and task.start_acceleration.any()):
+        _check_tool(task, "start_", task.start, (task.start_velocity, task.start_acceleration), certain=True)
+        check_braking(task)
+    _check_collision(task, task.start, "start: ", certain=True)
+    for point in task.waypoints:
+        if point.joints is not None:
+            _check_collision(task, point.joints, f"{point.field}: ", certain=not point.tolerance)
+
+
+def check_posture(task: Task, posture: Array, waypoint: Waypoint) -> None:
+    """Raise a `PlanningError` if `waypoint` cannot be met in `posture`."""
+    certain = waypoint.joints is not None
+    if waypoint is task.waypoints[-1]:
+        _check_torque(task, posture, certain)
+        _check_envelope(task, "target.velocity", posture, task.target_velocity, certain)
+        _check_tool(task, "target.", posture, (task.target_velocity, task.target_acceleration), certain)
+    if task.upright is not None and waypoint.rotation is None:
+        slack = waypoint.tolerance * task.robot.dof * certain
+        _check_tilt(task, waypoint.field, task.robot.fk(posture)[:3, :3], slack, certain)
+
+
+def check_posture_is_free(task: Task, posture: Array, field: str) -> None:
+    """Raise a `PlanningError` if a `posture` that was found for the pose `field` collides."""
+    lead = f"{field}: every posture that was found for it collides; in the nearest, "
+    _check_collision(task, posture, lead, certain=False)
+
+
+def _check_stops(task: Task) -> None:
+    given = [point for point in task.waypoints if point.joints is not None]
+    postures = np.array([task.start, *(point.joints for point in given)])
+    slack = np.array([point.tolerance for point in given])
+    refuse_beyond_stops(task, postures, [point.field for point in given], slack)
+
+
+def _check_envelope(task: Task, field: str, posture: Array, velocity: Array | None, certain: bool) -> None:
+    if velocity is None or not velocity.any():
+        return
+    allowed = allowed_speed(task.robot, posture, velocity)
+    joint = int((np.abs(velocity) / allowed).argmax())
+    needed, limit = abs(float(velocity[joint])), float(allowed[joint])
+    if needed > limit:
+        name, unit = task.robot.joint_names[joint], task.robot.unit(joint, "velocity")
+        reason = f"{field} asks {needed:.6g} {unit} of {name}, "
+        reason += f"whose limit so near the end of its range is {limit:.6g} {unit}."
+        raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=certain, joint=name, needed=needed, limit=limit)
+
+
+def _check_rate(task: Task, field: str, kind: str, values: Array | None) -> None:
+    limits = getattr(task.limits, kind)
+    if values is not None and (np.abs(values) > limits * (1 + LIMIT_SLACK)).any():
+        joint = int((np.abs(values) / limits).argmax())
+        name, unit = task.robot.joint_names[joint], task.robot.unit(joint, kind)
+        needed, limit = abs(float(values[joint])), float(limits[joint])
+        reason = f"{field} asks {needed:.6g} {unit} of {name}, whose limit is {limit:.6g} {unit}."
+        raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=needed, limit=limit)
+
+
+def _check_torque(task: Task, target: Array, certain: bool) -> None:
+    """At the start and in the posture `target`, unless their rates are free. `certain` if no other posture will do."""
+    robot, limits = task.robot, task.limits.effort
+    both = {
+        "start": (task.start, task.start_velocity, task.start_acceleration),
+        "target": (target, task.target_velocity, task.target_acceleration),
+    }
+    ends = {end: (q, v, a) for end, (q, v, a) in both.items() if v is not None and a is not None}
+    if not ends:
+        return
+    states = np.array(list(ends.values())).transpose(1, 0, 2)
+    torques = np.abs(robot.inverse_dynamics(*states))
+    for (end, (_, v, a)), torque in zip(ends.items(), torques, strict=True):
+        shares = torque / limits
+        if shares.max() <= 1 + LIMIT_SLACK:
+            continue
+        joint, sure = int(shares.argmax()), certain or end == "start"
+        name, unit = robot.joint_names[joint], robot.unit(joint, "effort")
+        needed, limit = float(torque[joint]), float(limits[joint])
+        what = f"The {end} state" if v.any() or a.any() else f"Holding the {end} still"
+        reason = f"{what} takes {needed:.4g} {unit} of {name}, whose limit is {limit:.4g} {unit}"
+        reason += "." if sure else ", in the best posture that was found for the pose."
+        heaviest = heaviest_payload(task, *states)
+        if heaviest is not None:
+            reason += f" Both ends allow a payload of {heaviest:.4g} kg."
+        elif robot.payload is not None and robot.payload.mass:
+            reason += " A lighter payload would not help."
+        raise PlanningError(
+            reason,
+            Refusal.TOO_HEAVY,
+            impossible=sure,
+            joint=name,
+            needed=needed,
+            limit=limit,
+            heaviest_payload=heaviest,
+        )
+
+
+def _check_tilt(task: Task, field: str, rotation: Array, slack: float, certain: bool) -> None:
+    upright = task.upright
+    if upright is None:
+        return
+    tilt = float(angle_of_chord(length(rotation @ upright.axis - upright.direction)))
+    if tilt > upright.angle * (1 + LIMIT_SLACK) + slack:
+        where = field if certain else f"the best posture that was found for {field}"
+        reason = f"The tool is tilted by {tilt:.4g} rad at {where}, but tool.upright allows {upright.angle:.4g} rad."
+        raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=certain, needed=tilt, limit=upright.angle)
+
+
+def _check_tool(
+    task: Task, field: str, posture: Array, rates: tuple[Array | None, Array | None], certain: bool
+) -> None:
+    """The tool's limits on rates, where the velocity and acceleration that they depend on are given."""
+    for limit in tool_limits(task):
+        if limit.order and all(rate is not None for rate in rates[: limit.order]):
+            state = [np.zeros((1, len(posture))) if rate is None else rate[None] for rate in (posture, *rates)]
+            needed = float(limit.share(*state)[0]) * limit.limit
+            if needed > limit.limit * (1 + LIMIT_SLACK):
+                rate = ("velocity", "acceleration")[limit.order - 1]
+                reason = f"{field}{rate} moves the tip at {needed:.4g} {limit.unit}, "
+                reason += f"but {limit.key} allows {limit.limit:.4g} {limit.unit}."
+                raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=certain, needed=needed, limit=limit.limit)
+
+
+def _check_collision(task: Task, posture: Array, lead: str, certain: bool) -> None:
+    found = task.checker.deepest(posture)
+    if found is not None:
+        hint = f"If they may touch, add [{found.first}, {found.second}] to allowed_collisions."
+        reason = f"{lead}{task.checker.pairs.explain(found)}. {hint}"
+        raise PlanningError(reason, Refusal.IN_COLLISION, impossible=certain, link=found.first)

@@ -1,0 +1,50 @@
+"""A route: the postures that a motion is to pass, and a rough path between them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.goal import Waypoint
+
+
+@dataclass(frozen=True, eq=False)
+class Leg:
+    """The way to one waypoint."""
+
+    path: Array
+    """(M, n), M ≥ 2: postures from the end of the leg before to one that meets `waypoint`. Only a guess."""
+    waypoint: Waypoint
+    held: Array | None = None
+    """For a pose whose posture the optimiser may change: the directions (rank, 6) of the pose error that it holds."""
+    corners: Array | None = None
+    """(K, n): for a sampled `path`, the corners of the free polyline on which it lies."""
+
+    @property
+    def end(self) -> Array:
+        """(n,): the last posture of `path`."""
+        return self.path[-1]
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the optimiser must end it at `end` exactly."""
+        return self.held is None and not (self.waypoint.tolerance and self.waypoint.joints is not None)
+
+
+Route = tuple[Leg, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A route that the pipeline may try."""
+
+    route: Route
+    estimate: float
+    """[s] Roughly its least time."""
+    is_sampled: bool = False
+    """Whether its paths come from the sampling planner, and not straight from the router."""
+
+
+def ends_of(route: Route) -> Array:
+    """(legs, n): the posture in which each leg ends."""
+    return np.array([leg.end for leg in route])

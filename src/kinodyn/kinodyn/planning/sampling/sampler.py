@@ -1,0 +1,95 @@
+"""`Sampler`: free paths between postures, by the compiled search where it is ready."""
+
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.collision.path import interpolate
+from kinodyn.goal import Task
+from kinodyn.kernels.native import NativeModule
+from kinodyn.planning.options import SAMPLING
+from kinodyn.planning.sampling.search import rrt_connect, shortcuts
+from kinodyn.planning.sampling.search.rrt_connect import Trees
+from kinodyn.planning.sampling.search.space import Space
+from kinodyn.planning.seeds.time_estimate import usable_rates
+from kinodyn.progress import Run
+
+NATIVE = NativeModule("kinodyn.planning.sampling.search.native", uses=("kinodyn.collision.compiled.core",))
+
+_STEPS_UNCOMPILED = 5  # between two looks at the clock
+
+
+class Sampler:
+    """For paths among the free postures `ends` (K, n). No link moves further than `step` [m] between two tests."""
+
+    def __init__(self, task: Task, ends: Array, step: float, run: Run, random: np.random.Generator) -> None:
+        self._run = run
+        self._random = random
+        limits, checker = task.limits, task.checker
+        lowest, highest = ends.min(axis=0), ends.max(axis=0)
+        # More than half a turn beyond the ends only repeats postures.
+        beyond = np.where(task.robot.prismatic & np.isfinite(limits.upper - limits.lower), np.inf, np.pi)
+        lower = np.minimum(np.maximum(limits.lower, lowest - beyond), lowest)
+        upper = np.maximum(np.minimum(limits.upper, highest + beyond), highest)
+        test = checker.validity(np.maximum(-lower, upper), SAMPLING.pad, step, ends)
+        speeds, rates = usable_rates(task)
+        weights = np.sqrt(np.maximum(checker.motion_bounds(ends), 0.02))
+        cone = np.inf if task.upright is None else task.upright.angle
+        speeds = np.minimum(speeds, 2 * np.sqrt(rates))
+        data = getattr(test, "data", None)  # only the compiled core's test has any
+        self._native: Any = None if data is None else NATIVE.module
+        self.space = Space(
+            data if self._native else test,
+            lower,
+            upper,
+            weights,
+            speeds,
+            rates,
+            _turns(task),
+            cone,
+            SAMPLING.tilt_slack,
+        )
+        self._shortcuts: Any = self._native or shortcuts
+
+    def is_free(self, path: Array) -> bool:
+        """Whether the straight edges of `path` (K, n) are, and keep the tool about upright."""
+        return self._shortcuts.is_free(self.space, path)
+
+    def connect(self, trees: Trees, steps: int) -> Array | None:
+        """A shortened path (K, n) between the roots of `trees`, which have room for the `steps` that it may take."""
+        at_a_time = steps if self._native else _STEPS_UNCOMPILED
+        grow = (self._native or rrt_connect).grow
+        for _ in range(steps // at_a_time):
+            self._run.check()
+            path = grow(self.space, trees, self._random, at_a_time, SAMPLING.stride, SAMPLING.nearby)
+            if len(path):
+                return self.shortened(self._shortcuts.pruned(self.space, path), SAMPLING.shortcuts)
+        return None
+
+    def shortened(self, path: Array, tries: int) -> Array:
+        """`path` after `tries` tries at a shortcut."""
+        at_a_time = tries if self._native else _STEPS_UNCOMPILED
+        for _ in range(tries // at_a_time if len(path) > 2 else 0):
+            self._run.check()
+            path = self._shortcuts.shortened(self.space, path, self._random, at_a_time)
+        return path
+
+    def least_time(self, path: Array) -> float:
+        """[s] Roughly, of a motion near `path` (K, n)."""
+        return self._shortcuts.least_time(self.space, path)
+
+    def evenly_spaced(self, path: Array) -> Array:
+        """So many postures on `path` that a curve through them stays near it."""
+        times = self._shortcuts.lengths(self.space, path)
+        return interpolate(np.linspace(0, times[-1], SAMPLING.postures), times, path)
+
+
+def _turns(task: Task) -> Array:
+    """`Space.turns`"""
+    robot = task.robot
+    if task.upright is None:
+        return np.zeros((robot.dof + 2, 3))
+    zero = np.zeros(robot.dof)
+    axis = robot.fk(zero)[:3, :3] @ task.upright.axis
+    return np.ascontiguousarray(np.vstack([robot.jacobian(zero)[3:].T, axis, task.upright.direction]))

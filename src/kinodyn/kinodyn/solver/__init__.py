@@ -1,0 +1,1 @@
+"""A primal-dual interior-point method for nonlinear programs in stages. It knows no robot and no spline."""
