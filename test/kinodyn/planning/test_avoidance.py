@@ -2,9 +2,9 @@ import threading
 
 import numpy as np
 import pytest
-from kinodyn.planning.options import SAMPLING
 
 from kinodyn import PlanningError, Refusal, Scene
+from kinodyn.planning.options import SAMPLING
 from support.planning import goal_to, planned, planner_of, refusal
 from support.scenes import BruteForce, boxes_mesh, gantry
 

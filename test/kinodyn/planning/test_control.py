@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from kinodyn.planning.options import SOLVES
 
 from kinodyn import Planner, PlanningError, Refusal, load_robot, verify
 from kinodyn import progress as run
+from kinodyn.planning.options import SOLVES
 from support.planning import UR5E_START, UR5E_TARGET, goal_to, planned, planner_of, refusal
 from support.random_goals import KINDS, random_goal
 from support.soundness import unsound

@@ -1,13 +1,13 @@
 import casadi
 import numpy as np
 import pytest
+
+from kinodyn import load_robot
 from kinodyn.kernels.batch import BatchKernel
 from kinodyn.kernels.lanes import LANES
 from kinodyn.planning.constraints.pose import pose_term
 from kinodyn.planning.costs.effort import effort_term
 from kinodyn.planning.formulation import term_factories
-
-from kinodyn import load_robot
 from kinodyn.spatial import so3_exp
 from support.chains import random_chain
 

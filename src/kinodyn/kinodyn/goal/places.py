@@ -169,9 +169,10 @@ class Stroke(Straight):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Tool(Section):
-    """What the tip must do on the way. `speed` is in m/s."""
+    """What the tip must do on the way. `speed` is in m/s and `acceleration` in m/s²."""
 
     speed: float | None = key(schema.positive)
     upright: Cone | None = key(Cone._read)
     retreat: Stroke | None = key(Stroke._read)
     approach: Stroke | None = key(Stroke._read)
+    acceleration: float | None = key(schema.positive)

@@ -7,6 +7,7 @@ from kinodyn.planning.constraints.joint_limits import JointLimits
 from kinodyn.planning.constraints.line import StraightLine
 from kinodyn.planning.constraints.pose import Pose
 from kinodyn.planning.constraints.speed_envelope import SpeedEnvelopeLimits
+from kinodyn.planning.constraints.tip_acceleration import TipAccelerationLimit
 from kinodyn.planning.constraints.tip_speed import TipSpeedLimit
 from kinodyn.planning.constraints.torque import TorqueLimits
 from kinodyn.planning.constraints.upright import UprightAxis
@@ -19,6 +20,7 @@ CONSTRAINTS: tuple[type[Constraint], ...] = (
     Pose,
     StraightLine,
     TipSpeedLimit,
+    TipAccelerationLimit,
     UprightAxis,
     Clearance,
 )

@@ -1,12 +1,13 @@
 """The limits on the tool that a goal can set."""
 
 from kinodyn.goal import Task
+from kinodyn.verification.checks.tip_acceleration import TipAcceleration
 from kinodyn.verification.checks.tip_speed import TipSpeed
 from kinodyn.verification.checks.tool_limit import ToolLimit
 from kinodyn.verification.checks.upright import Tilt
 from kinodyn.verification.findings import Findings, Subject
 
-TOOL_LIMITS: tuple[type[ToolLimit], ...] = (TipSpeed, Tilt)
+TOOL_LIMITS: tuple[type[ToolLimit], ...] = (TipSpeed, TipAcceleration, Tilt)
 
 
 def tool_limits(task: Task) -> list[ToolLimit]:
