@@ -28,6 +28,7 @@ from kinodyn.errors import InputError
 from kinodyn.model import Robot, load_robot
 from kinodyn_ros.conversions.outcomes import outcome_of
 from kinodyn_ros.runtime.parameters import Settings, Table
+from kinodyn_ros.runtime.responses import resend_dropped_responses
 from kinodyn_ros.runtime.waiting import STEADY_CLOCK, Waiter
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -154,6 +155,7 @@ def run(make_node: Callable[[], RobotNode]) -> None:
         stack.callback(node.destroy_node)
         stack.callback(node.stop)
         node.settings.warn_of_unknown()
+        resend_dropped_responses(node, node.waiter)
         gc.freeze()  # a full collection of all that is imported would stall the callbacks for a tenth of a second
         executor = SingleThreadedExecutor()
         executor.add_node(node)
