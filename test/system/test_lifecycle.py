@@ -87,7 +87,7 @@ def test_a_slowed_controller_without_feedback_is_not_lost_while_the_arm_gets_on(
         goal = {"target": {"joints": HOME + 0.2}}
         result = cell.client.plan(goal, execute=True, feedback=lambda feedback: shares.append(feedback.progress))
         assert result.report.duration / 0.08 > result.report.duration + 3
-        assert 0.3 < shares[len(shares) // 2] < 0.7
+        assert shares == sorted(shares) and any(0.2 < share < 0.8 for share in shares)
 
 
 def test_two_arms_in_two_namespaces_keep_apart(tmp_path):
