@@ -92,10 +92,8 @@ def many_via_points() -> None:
     seconds = {}
     for count in (5, 50):
         goals = [goal_to(posture(), posture(), via=[{"joints": posture()} for _ in range(count)]) for _ in range(6)]
-        first, *later = (timed(planner.plan, goal)[1] for goal in goals)
-        seconds[count] = np.array([first, np.median(later)])
-    first, later = seconds[50] / seconds[5]
-    print(f"50 via points take {later:.1f} times as long to plan as 5 ({first:.1f} times with the solver's set-up)")
+        seconds[count] = np.median([timed(planner.plan, goal)[1] for goal in goals])
+    print(f"50 via points take {seconds[50] / seconds[5]:.1f} times as long to plan as 5")
 
 
 def cancelling() -> None:

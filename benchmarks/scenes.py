@@ -3,8 +3,8 @@
     ./run --peers python benchmarks/scenes.py [--goals 10]
 
 A Panda with 3 kg and 15 rad/s² reaches into a shelf, into a bin, and among posts. The baseline is OMPL's RRT-Connect
-and path simplifier, on kinodyn's own test of postures, then TOPP-RA on a spline through the result. Nothing checks
-the baseline's motion; kinodyn's times include `verify`. The exit status is 1 if a target is missed.
+and path simplifier, on Coal through Pinocchio's broad phase, then TOPP-RA on a spline through the result. Nothing
+checks the baseline's motion; kinodyn's times include `verify`. The exit status is 1 if a target is missed.
 """
 
 import argparse
@@ -25,6 +25,10 @@ from retime import toppra, toppra_duration
 
 import kinodyn
 from kinodyn.arrays import Array
+from kinodyn.collision.checker import CollisionChecker
+from kinodyn.collision.exact.checker import ExactChecker
+from kinodyn.collision.pairs import CollisionPairs
+from kinodyn.goal import Task
 from kinodyn.spatial import make_pose, quaternion_from_rotation, so3_exp
 from support.example_robots import ROBOTS
 
@@ -85,15 +89,22 @@ def goals(robot: kinodyn.Robot, layout: Callable[[np.random.Generator], Layout],
             yield {"start": HOME, "target": {"joints": answer.positions}, "limits": limits, "obstacles": obstacles}
 
 
-def baseline(robot: kinodyn.Robot, keys: Keys) -> tuple[float, float]:
-    """Its CPU time and its motion's duration, which is NaN if it finds none."""
-    began, task, dof = time.process_time(), kinodyn.Goal(**keys).resolve(robot), robot.dof
-    test = task.checker.validity(np.full(dof, 2 * np.pi))
+def loaded_panda() -> kinodyn.Robot:
+    folder, fingers = ROBOTS / "panda_description", {"panda_finger_joint1": 0.04}
+    return kinodyn.load_robot(
+        folder / "urdf/panda.urdf", tip="panda_hand_tcp", srdf=folder / "srdf/panda.srdf", locked=fingers
+    ).with_payload(LOAD)
+
+
+def ompl_search(task: Task, checker: CollisionChecker) -> Any:
+    """OMPL's `SimpleSetup` after its RRT-Connect, on the postures that `checker` finds free."""
+    dof, limits = task.robot.dof, task.limits
+    test = checker.validity(np.full(dof, 2 * np.pi))
     space, bounds = base.RealVectorStateSpace(dof), base.RealVectorBounds(dof)
     ends = [space.allocState(), space.allocState()]
     for joint in range(dof):
-        bounds.setLow(joint, robot.limits.lower[joint])
-        bounds.setHigh(joint, robot.limits.upper[joint])
+        bounds.setLow(joint, limits.lower[joint])
+        bounds.setHigh(joint, limits.upper[joint])
         ends[0][joint], ends[1][joint] = task.start[joint], task.waypoints[-1].joints[joint]
     space.setBounds(bounds)
     setup = geometric.SimpleSetup(space)
@@ -102,6 +113,13 @@ def baseline(robot: kinodyn.Robot, keys: Keys) -> tuple[float, float]:
     setup.setStartAndGoalStates(*ends)
     setup.setPlanner(geometric.RRTConnect(setup.getSpaceInformation()))
     setup.solve(5.0)
+    return setup
+
+
+def baseline(robot: kinodyn.Robot, keys: Keys) -> tuple[float, float]:
+    """Its CPU time and its motion's duration, which is NaN if it finds none."""
+    began, task, dof = time.process_time(), kinodyn.Goal(**keys).resolve(robot), robot.dof
+    setup = ompl_search(task, ExactChecker(CollisionPairs(task.robot, task.scene)))
     if not setup.haveExactSolutionPath():
         return time.process_time() - began, np.nan
     setup.simplifySolution()
@@ -162,17 +180,12 @@ def main() -> int:
     count = parser.parse_args().goals
     util.setLogLevel(util.LOG_ERROR)
     util.RNG.setSeed(1)
-    folder, fingers = ROBOTS / "panda_description", {"panda_finger_joint1": 0.04}
-    panda = kinodyn.load_robot(
-        folder / "urdf/panda.urdf", tip="panda_hand_tcp", srdf=folder / "srdf/panda.srdf", locked=fingers
-    ).with_payload(LOAD)
+    panda = loaded_panda()
     scenes = {layout.__name__.rstrip("_"): list(goals(panda, layout, count)) for layout in (shelf, bin_, posts)}
     planner = kinodyn.Planner(panda)
     planner.warm_up(kinodyn.Goal(**scenes["shelf"][0]))
 
-    print(
-        "| Scene | Solved | Baseline solved | Duration / baseline's | Time [ms] | Baseline [ms] | No obstacles [ms] |"
-    )
+    print("| Scene | Solved | Baseline solved | Duration / baseline's | Time [ms] (95%) | Baseline | No obstacles |")
     print("|---|---|---|---|---|---|---|")
     results = {
         name: np.array([[timed(planner, keys), baseline(panda, keys), timed(planner, bare(keys))] for keys in some])
@@ -182,7 +195,9 @@ def main() -> int:
     for name, rows in results.items():
         solved, times = np.isfinite(rows[:, :2, 1]).sum(axis=0), 1e3 * np.median(rows[:, :, 0], axis=0)
         shorter = np.nanmedian(rows[:, 0, 1] / rows[:, 1, 1])
-        cells = [name, *(f"{n} of {len(rows)}" for n in solved), f"{shorter:.2f}", *(f"{t:.0f}" for t in times)]
+        slowest = 1e3 * np.percentile(rows[:, :, 0], 95, axis=0)
+        cells = [name, *(f"{n} of {len(rows)}" for n in solved), f"{shorter:.2f}"]
+        cells += [f"{median:.0f} ({slow:.0f})" for median, slow in zip(times, slowest, strict=True)]
         print(f"| {' | '.join(cells)} |", flush=True)
     met = solved[0] >= 0.98 * len(rows) and shorter <= 0.95
 
@@ -192,10 +207,10 @@ def main() -> int:
     alone = [(k | {"obstacles": cubes}, k | {"obstacles": cubes[:50]}) for k, cubes in cluttered]
     added = [tuple(k | {"obstacles": k["obstacles"] + cubes[:n]} for n in (500, 50)) for k, cubes in cluttered]
     ratios = [
-        ("Scenes / no obstacles", times[0] / times[2], 20.0),
+        ("Scenes / no obstacles", times[0] / times[2], 6.0),
         ("50 far obstacles / none", ratio(planner, [(bare(k) | {"obstacles": distant}, bare(k)) for k in every]), 1.5),
-        ("500 cubes around the arm / 50", ratio(planner, alone), 5.0),
-        ("The same, added to the scenes", ratio(planner, added), 5.0),
+        ("500 cubes around the arm / 50", ratio(planner, alone), 3.0),
+        ("The same, added to the scenes", ratio(planner, added), 3.0),
     ]
     for each in (planner, *(kinodyn.Planner(kinodyn.load_robot(name)) for name in ("ur5e", "fr3"))):
         some = free_goals(each.robot, 3 * count)

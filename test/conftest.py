@@ -7,6 +7,8 @@ import tempfile
 
 import pytest
 
+from kinodyn import loaded
+
 
 def pytest_configure(config):
     # xdist workers and subprocesses inherit the environment that the first process sets.
@@ -29,10 +31,12 @@ def pytest_sessionfinish():
 def compiling(monkeypatch):
     """Kernels made in this test, or in its subprocesses, are compiled into the session's cache."""
     monkeypatch.setenv("KINODYN_CC", os.environ["KINODYN_TEST_CC"])
+    # Numba's modules would take a minute for each new cache. Subprocesses still build them.
+    monkeypatch.setattr("kinodyn.planning.compilation.NATIVE_MODULES", ())
 
 
 @pytest.fixture(scope="session")
-def native_artefacts(request):
+def native_modules(request):
     """Numba's modules, loaded. They take a minute to build, so pytest's own cache keeps them between sessions."""
     from kinodyn.planning.compilation import NATIVE_MODULES
 
@@ -41,32 +45,24 @@ def native_artefacts(request):
         patch.setenv("KINODYN_CC", "")
         if kept is not None:
             patch.setenv("KINODYN_CACHE", str(kept.mkdir("kinodyn")))
+        patch.setattr(loaded, "MODULES", {})
         for module in NATIVE_MODULES:
             patch.setattr(module, "artefact", None)
             module.request()
         assert all(module.artefact.wait() for module in NATIVE_MODULES)
-        return {module: module.artefact for module in NATIVE_MODULES}
+        return loaded.MODULES
 
 
 @pytest.fixture
-def compiled(native_artefacts, monkeypatch):
+def compiled(native_modules, monkeypatch):
     """The solver, the collision core and the sampler run compiled, as they do for users after the first minute."""
-    from kinodyn.planning.compilation import COLLISION_CORE
-
-    for module, artefact in native_artefacts.items():
-        monkeypatch.setattr(module, "artefact", artefact)
-    monkeypatch.setattr("kinodyn.collision.world._core", COLLISION_CORE.module)
+    monkeypatch.setattr(loaded, "MODULES", native_modules)
 
 
 @pytest.fixture
 def uncompiled(monkeypatch):
     """NumPy and Coal stand in for them."""
-    from kinodyn.planning.compilation import NATIVE_MODULES
-
-    for module in NATIVE_MODULES:
-        monkeypatch.setattr(module, "artefact", None)
-        monkeypatch.setattr(module, "request", lambda: None)
-    monkeypatch.setattr("kinodyn.collision.world._core", None)
+    monkeypatch.setattr(loaded, "MODULES", {})
 
 
 @pytest.fixture(params=["compiled", "uncompiled"])

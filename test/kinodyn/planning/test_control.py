@@ -97,19 +97,10 @@ def limit_iterations(monkeypatch, *names):
 
 
 def test_p8_an_iteration_limit_is_never_a_success_unless_the_motion_verifies(monkeypatch):
-    limit_iterations(monkeypatch, "quick", "precise", "careful")
+    limit_iterations(monkeypatch, "quick", "precise", "rough", "rival")
     assert "no optimum was reached" in " ".join(planned("two_link", [-1, 0], [-2, 1]).report.notes)
     swing = {"start_acceleration": "free", "limits": {"effort": 10}, "duration": 4}
     assert refusal("two_link", [0, 0], [1.57, 0], **swing).code == Refusal.NOT_FOUND
-
-
-def test_a_careful_solve_takes_over_where_the_quick_ones_fail(monkeypatch):
-    keys = {"start": [-1, 0], "target": [-2, 1], "duration": 1.5}
-    expected = planned("two_link", **keys).report
-    limit_iterations(monkeypatch, "quick", "precise")
-    report = planned("two_link", **keys).report
-    assert not report.notes
-    assert report.cost == pytest.approx(expected.cost, rel=0.02)
 
 
 def test_the_raw_answer_is_marked_with_what_verify_found():

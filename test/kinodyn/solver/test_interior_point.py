@@ -57,9 +57,8 @@ def solved(program, settings=EXACT):
     return interior_point.solve(program, settings, lambda cost, variables: None)
 
 
-@pytest.mark.parametrize("adaptive", [True, False])
-def test_it_reaches_a_closed_form_with_its_multiplier(adaptive):
-    result = solved(walk(casadi.cosh), Settings(tolerance=1e-7, feasibility=1e-9, adaptive=adaptive))
+def test_it_reaches_a_closed_form_with_its_multiplier():
+    result = solved(walk(casadi.cosh))
     assert result.converged
     np.testing.assert_allclose(result.variables[:, 1], 0.2, atol=1e-6)
     assert result.cost == pytest.approx(5 * np.cosh(0.2))

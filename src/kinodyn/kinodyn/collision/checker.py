@@ -77,6 +77,8 @@ class CollisionChecker(ABC):
 
     def collides(self, postures: Array, times: Array | None = None) -> NDArray[np.bool_]:
         """(K,): whether each of `postures` (K, n) has a pair within its required distance."""
+        if not self.pairs.groups:
+            return np.zeros(len(postures), dtype=bool)
         test = self.validity(np.abs(postures).max(axis=0, initial=0.0))
         return np.array([test.collides(posture) for posture in postures], dtype=bool)
 

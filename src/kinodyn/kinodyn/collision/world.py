@@ -4,12 +4,12 @@ import threading
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import lru_cache
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kinodyn import loaded
 from kinodyn.arrays import Array
 from kinodyn.collision.contents import SceneContents
 from kinodyn.errors import InputError
@@ -21,16 +21,8 @@ from kinodyn.spatial import make_pose, quaternion_from_rotation
 if TYPE_CHECKING:
     from kinodyn.collision.checker import CollisionChecker
 
-_core: ModuleType | None = None
-
-
-def use_core(core: ModuleType | None) -> None:
-    """From now on checkers use `core`, the loaded `collision.compiled.native`; with None, only Coal.
-
-    A planner calls it, since loading the core takes longer than it would save for one `verify`.
-    """
-    global _core
-    _core = core
+CORE = "kinodyn.collision.compiled.core.native"
+"""Checkers use the compiled core once this module is loaded."""
 
 
 class World:
@@ -63,7 +55,7 @@ class World:
         from kinodyn.collision.exact.checker import ExactChecker
         from kinodyn.collision.pairs import CollisionPairs
 
-        core = _core
+        core = loaded.MODULES.get(CORE)
         key = (robot.geometry, robot.payload and robot.payload.shape, scene, core)
         kept = self._kept
         if kept is not None and kept[0] == key:

@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 from types import ModuleType
 
+from kinodyn import loaded
 from kinodyn.kernels.artefact import Artefact
 from kinodyn.kernels.toolchain import BuildError, compiling_is_off, processor
 
@@ -32,7 +33,12 @@ class NativeModule:
     @property
     def module(self) -> ModuleType | None:
         """The module if it was requested and is ready, else None. Cheap to poll."""
-        return None if self.artefact is None else self.artefact.module
+        return loaded.MODULES.get(self._name)
+
+    def take_up(self) -> None:
+        """Load a build that has ended, beside the caller, so that a stop or a cancel never waits for that."""
+        if self.artefact is not None:
+            self.artefact.take_up()
 
     def request(self) -> None:
         """Load it from the cache, which takes some tenths of a second, or else start its build."""
@@ -52,13 +58,10 @@ class _Compilation(Artefact[ModuleType]):
         self._loader: threading.Thread | None = None
         super().__init__()
 
-    @property
-    def module(self) -> ModuleType | None:
-        # A build that ends in the middle of a goal is loaded beside it, so that a stop or a cancel does not wait.
+    def take_up(self) -> None:
         if self._loader is None and self._job is not None and not self.pending:
             self._loader = threading.Thread(target=self._collect, name="kinodyn-loader")
             self._loader.start()
-        return self._built
 
     @property
     def was_stopped(self) -> bool:
@@ -80,7 +83,7 @@ class _Compilation(Artefact[ModuleType]):
         with _importing, tempfile.TemporaryDirectory(prefix="kinodyn-") as folder, zipfile.ZipFile(entry) as archive:
             archive.extractall(folder)
             try:
-                return import_with_cache(self._name, folder)
+                return loaded.MODULES.setdefault(self._name, import_with_cache(self._name, folder))
             except ImportError as error:
                 raise BuildError(str(error)) from None
 

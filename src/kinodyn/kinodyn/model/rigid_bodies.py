@@ -11,6 +11,8 @@ from kinodyn.arrays import Array
 from kinodyn.model.description.tree import Joint, Tree
 from kinodyn.model.limits import Limits
 
+_LOWER = np.tril_indices(3)
+
 
 def build_model(tree: Tree, chain: Sequence[Joint], rest: Mapping[str, float], limits: Limits, gravity: Array) -> Any:
     """A model with one coordinate for each joint of `chain`, and a body frame for each link.
@@ -45,7 +47,7 @@ def spatial_inertia(mass: float, com: Array, inertia: Array) -> Any:
     """A `pinocchio.Inertia` of the figures as they are. Its constructor would throw on a negative moment."""
     import pinocchio as pin
 
-    body = pin.Inertia.FromDynamicParameters(np.array([1.0, 0, 0, 0, *inertia[np.tril_indices(3)]]))
+    body = pin.Inertia.FromDynamicParameters(np.array([1.0, 0, 0, 0, *inertia[_LOWER]]))
     body.mass, body.lever = mass, np.array(com)
     return body
 
@@ -75,15 +77,19 @@ class Workspace(threading.local):
     """Pinocchio's scratch memory: one for each thread, made on first use and never pickled."""
 
     data: Any = None
-    _pooled: tuple[Any, Any] = (None, None)
+    _pooled: tuple[Any, Any, Any] = (None, None, None)
 
-    def pool(self, model: Any) -> Any:
-        """A `pinocchio.ModelPool` of `model`, kept until another model is asked for."""
+    def pool(self, bare: Any, loaded: Any) -> Any:
+        """A `pinocchio.ModelPool` of `loaded`, which is the model `bare` with any payload on its last joint."""
         import pinocchio as pin
 
-        if self._pooled[0] is not model:
-            self._pooled = model, pin.ModelPool(model, 1)
-        return self._pooled[1]
+        kept_bare, kept_loaded, pool = self._pooled
+        if kept_bare is not bare:
+            pool = pin.ModelPool(loaded, 1)
+        elif kept_loaded is not loaded:
+            pool.getModel(0).inertias[loaded.nv] = loaded.inertias[loaded.nv]
+        self._pooled = bare, loaded, pool
+        return pool
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Workspace, ()

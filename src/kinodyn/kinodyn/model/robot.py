@@ -233,9 +233,9 @@ class Robot(Record):
 
         self.require_dynamics()
         q, v, a = self._states(q=q, v=v, a=a)
-        # The loop in C++ repays its set-up from a few dozen rows on. Builds without OpenMP lack it.
-        if q.ndim == 2 and len(q) >= 32 and self.dof > 1 and hasattr(pin, "rneaInParallel"):
-            rigid = pin.rneaInParallel(1, self._workspace.pool(self.pinocchio), q.T, v.T, a.T).T
+        # The loop in C++ repays its set-up from a few rows on. Builds without OpenMP lack it.
+        if q.ndim == 2 and len(q) >= 8 and self.dof > 1 and hasattr(pin, "rneaInParallel"):
+            rigid = pin.rneaInParallel(1, self._workspace.pool(self._bare_model, self.pinocchio), q.T, v.T, a.T).T
         else:
             rigid = self._evaluate("rnea", (self.dof,), q, v, a)
         return rigid + self.friction_torque(v)

@@ -39,7 +39,7 @@ def stopping_task(robot: Robot, motion: Motion, time: float) -> Task:
     tool = {name: value for name, value in vars(motion.goal.tool).items() if name not in ("retreat", "approach")}
     if old.upright is not None:
         tool["upright"] = vars(old.upright)
-    kept = {name: value for name, value in motion.goal.to_dict().items() if name not in _DROPPED_KEYS}
+    kept = {name: value for name, value in vars(motion.goal).items() if name not in _DROPPED_KEYS}
     task = Goal.from_dict(kept | keys | {"tool": tool}).resolve(robot)
     return replace(task, waypoints=(replace(task.waypoints[0], line=_line_at(old, motion, time)),))
 

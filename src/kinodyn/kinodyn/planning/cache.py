@@ -7,6 +7,7 @@ from typing import TypeAlias
 from kinodyn.collision.world import World
 from kinodyn.kinematics import IKSolver
 from kinodyn.model import Robot
+from kinodyn.planning.nlp.layout import Layouts
 from kinodyn.planning.nlp.terms import Term
 from kinodyn.symbolic.chain import Chain
 
@@ -23,6 +24,7 @@ class PlannerCache:
     def __init__(self, robot: Robot) -> None:
         self.robot = robot
         self.world = World(robot)
+        self.layouts = Layouts()
         self._terms: dict[TermFactory, Term] = {}
 
     def term(self, factory: TermFactory) -> Term:

@@ -57,14 +57,16 @@ class Formulation:
         self._latest: dict[tuple[Constraint, Term], tuple[Block, Array]] = {}
         self._stopped: tuple[Transcription, Array] | None = None
 
-    def solve(self, start: Spline, settings: Settings) -> Solution:
-        """One solve from `start`, with the multipliers of the solve before."""
+    def solve(self, start: Spline, settings: Settings, warm: bool = True) -> Solution:
+        """One solve from `start`, which is `warm` if it takes the multipliers of the solve before."""
         setup = self._setup
         with setup.run.stage("building"):
             owned = [(owner, block) for owner in (self.cost, *self.constraints) for block in owner.blocks(start)]
             blocks = [block for _, block in owned]
-            warm = [self._multipliers(owner, block) for owner, block in owned]
-            transcription = Transcription(setup.cache.term(equations_term), blocks, start, setup.scaling, warm)
+            held = [self._multipliers(owner, block) if warm else None for owner, block in owned]
+            transcription = Transcription(
+                setup.cache.layouts, setup.cache.term(equations_term), blocks, start, setup.scaling, held
+            )
 
         def watch(cost: float, variables: Array) -> None:
             self._stopped = transcription, variables

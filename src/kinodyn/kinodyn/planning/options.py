@@ -1,4 +1,7 @@
-"""Every tuning figure of the planner."""
+"""The planner's strategies and their figures, each with its reason.
+
+"Without it" gives what `benchmarks/strategies.py` measures with that one strategy turned off.
+"""
 
 from dataclasses import dataclass
 
@@ -6,105 +9,192 @@ from kinodyn.solver.program import Settings
 
 
 @dataclass(frozen=True)
-class Solves:
-    quick: Settings = Settings(feasibility=1e-2)
-    precise: Settings = Settings(feasibility=1e-5)
-    careful: Settings = Settings(tolerance=1e-3, feasibility=1e-6, adaptive=False)
-    rough: Settings = Settings(tolerance=0.03, feasibility=0.1, iterations=60)
-    avoiding: Settings = Settings(feasibility=1e-3, iterations=50)
-    warm_barrier: float = 0.01
+class Pipeline:
+    """Which attempts `pipeline.py` makes."""
+
+    attempts: int = 6
+    """Routes and paths that are tried while no motion has verified."""
+    routes: int = 3
+    """The same once one has. @ROUTES"""
+    rival: float = 0.9
+    """Another route is tried if its estimate is below this share of the best duration, and below the next figure."""
+    rival_of_first: float = 1.3
+    """Times the first route's estimate. Estimates leave out jerk and coupling, so they are all too low alike."""
+    patience: int = 600
+    """Steps of RRT-Connect for such a rival."""
+    long_enough: float = 1.2
+    """Times the estimate of the least time. A shorter duration is planned from the quickest motion, which tells
+    whether it is enough."""
+    warm_start: float = 1.15
+    """Times that estimate. A running motion that takes longer is on its way elsewhere, and is no guess."""
+    coarse_starts: int = 2
+    """Least effort is first solved roughly from so many guesses. @COARSE"""
+    second_try_up_to: int = 200
+    """Intervals. A solve that fails is tried once more on twice as many. @SECOND"""
+    refine_up_to: int = 100
+    """Intervals. The mesh is halved while the motors are barely enough. @REFINE"""
+    fair: float = 1.1
+    """Times the cost with nothing in the way. An optimum that was bent within it needs no sampled path."""
+    stuck: float = 1.05
+    """Times the duration of its own guess. A slower motion is stuck, and another path is tried."""
+    rounding: float = 0.02
+    """[rad or m] of the corners of a path that is retimed as the last resort."""
 
 
 @dataclass(frozen=True)
 class Repair:
+    """The loop in `repair.py`."""
+
     rounds: int = 12
     time_scale: float = 1.004
+    """A motion that is too fast by up to this factor is slowed down, which is quicker than a solve. @SCALE"""
+
+
+@dataclass(frozen=True)
+class Solves:
+    """How exactly each kind of solve is done."""
+
+    quick: Settings = Settings(feasibility=1e-2)
+    """Enough for limits on the joints: what the spline's equations are off by is spread smoothly over the motion."""
+    precise: Settings = Settings(feasibility=1e-5)
+    """For a path that is held to millimetres."""
+    avoiding: Settings = Settings(feasibility=1e-3, iterations=50)
+    """One linearisation of the distances."""
+    rough: Settings = Settings(tolerance=0.03, feasibility=0.1, iterations=60)
+    """On the coarse mesh."""
+    rival: Settings = Settings(tolerance=0.03, feasibility=0.1, iterations=14)
+    """For each further guess there, until it shows that it can win."""
+    warm_barrier: float = 0.02
+    """The barrier parameter of a solve that starts from a solution and its multipliers."""
+
+
+@dataclass(frozen=True)
+class Meshing:
+    """How many intervals a leg has, and where."""
+
+    for_time: tuple[int, int, int] = (12, 8, 6)
+    """Of the only leg, of the first and the last of several, and of one between."""
+    for_effort: tuple[int, int, int] = (40, 20, 12)
+    for_a_line: int = 16
+    many_legs: int = 20
+    """So many via points describe a path, whose legs are short and plain."""
+    finest: float = 0.25
+    """Of the time that the speed takes to rise: the scale of the shortest intervals."""
+    hurry: float = 0.2
+    """Of the least time: that rise for least effort, which hurries to where gravity costs least. @HURRY"""
+    merged: int = 4
+    """Intervals that make one of the coarse mesh."""
 
 
 @dataclass(frozen=True)
 class Margins:
+    """Shares of a limit that the optimiser may use where it holds at points only."""
+
     torque: float = 0.998
+    """It costs far less time than the repairs that it saves."""
     torque_rate: float = 0.97
+    """Wider, since only the mean rate between two points is held."""
     coarse_torque: float = 0.06
+    """A peak this far above the limit calls for more points, not for a wider margin."""
     torque_in_reach: float = 0.6
+    """Least effort has rows for torque only if its guess uses this much. @REACH"""
     friction_rate: float = 0.7
+    """Of the limit on the rate of torque, for friction where a joint reverses."""
     speed_envelope: float = 0.999
     line: float = 0.9
+    """For the corners of the box round a line."""
     tool: float = 0.995
 
 
 @dataclass(frozen=True)
 class Regularisation:
+    """Costs that only choose among motions that are as good."""
+
     path_length: float = 0.01
+    """The share of the duration that is worth sparing one joint a move as long as the longest."""
     rounding: float = 0.3
+    """Of the mean pace, below which that length counts as a square."""
     smoothing: float = 1e-7
+    """On the square of the scaled acceleration."""
 
 
 @dataclass(frozen=True)
 class Avoidance:
+    """The sequential linearisation of distances. Lengths are in metres."""
+
     intervals: tuple[int, ...] = (22, 36, 60)
+    """Of a single leg, for the first, second and third path. With 16, motions are 0.7% longer."""
     points: int = 2
+    """Collocation points on each interval."""
     looks: int = 2
+    """Postures that are measured from each point to the next. They double after a collision, up to `most_looks`."""
     most_looks: int = 8
     within: float = 0.08
+    """Pairs that have more to spare are left to the proximal cost."""
     pad: float = 0.003
+    """Held beyond the required distance, for what the linear rows are off by; and `more_pad` after each collision."""
     more_pad: float = 0.002
     deep: float = 0.03
+    """In a deeper overlap, the nearest way out may be on the wrong side of the obstacle. @DEEP"""
     penalty: float = 30.0
+    """For each decimetre by which a row is broken. At much more, rows that contradict are met by crawling."""
     proximal: float = 3.0
+    """For each rad² and metre of motion bound, in a solve's units of cost."""
     stiffer: float = 2.5
+    """On that weight after a solution that collides, as `softer` is after one that is clear."""
     softer: float = 0.4
-    worth_a_round: float = 0.015
     held_back: float = 0.002
-
-
-@dataclass(frozen=True)
-class Pipeline:
-    routes: int = 3
-    attempts: int = 6
-    patience: int = 600
-    rival: float = 0.9
-    rival_of_first: float = 1.3
-    long_enough: float = 1.2
-    warm_start: float = 1.15
-    coasting: bool = True
-    coarse_solve: bool = True
-    finer_mesh: int = 200
-    careful: bool = True
-    perturbations: int = 4
-    refine_up_to: int = 100
-    refine_avoiding: bool = False
-    fair: float = 1.1
-    stuck: float = 1.05
-    rounding: float = 0.02
+    """A clear solution is solved again if the proximal cost is above this share of its own."""
+    worth_a_round: float = 0.015
+    """And only if it gained this share on the one before."""
 
 
 @dataclass(frozen=True)
 class Sampling:
-    step: float = 0.08
+    """RRT-Connect and the ranking of paths. A delay is how much longer a path takes than the straight edge."""
+
+    step: float = 0.1
+    """[m] The most that a link may move between two tested postures. It really moves about half of that."""
     pad: float = 0.012
+    """[m] Kept beyond the required distance, or half of what the ends have. The optimiser rounds corners within it."""
     tilt_slack: float = 0.1
-    stride: float = 0.7
-    nearby: float = 0.4
-    shortcuts: int = 40
-    polish: int = 40
-    searches: int = 4
-    hope: float = 0.5
-    detour: float = 0.08
-    together: float = 1.3
-    giving_up: float = 0.05
-    seed: int = 0
-    bend: float = 0.1
+    """[rad] that a sampled path may lean beyond the goal's angle, and `direct_tilt` a straight edge."""
     direct_tilt: float = 0.6
+    stride: float = 0.6
+    """In the metric that weighs each joint by the root of its motion bound."""
+    nearby: float = 0.4
+    """The share of the steps that aim around a tree's later nodes."""
     turn: int = 200
+    """Steps for one route, before the best is chosen again."""
     most_steps: int = 20_000
+    """Without a time limit."""
+    first_delay: float = 0.3
+    """Of the route's estimate. The first turn samples only where a path with less delay can lie. @INFORMED"""
+    together: float = 1.3
+    """Routes within this factor of the best one's rank are searched with it, as further roots of one tree."""
+    giving_up: float = 0.05
+    """Of a route's rank, added for each turn that finds nothing."""
+    detour: float = 0.05
+    """Of the route's estimate. For each such delay, a better path is searched once, up to `most_searches`. @SEARCHES"""
+    most_searches: int = 8
+    hope: float = 0.5
+    """Of its delay, which a path is hoped to lose before it has had `searches`."""
+    searches: int = 4
+    shortcuts: int = 30
+    """Tries on each path, and `polish` more on the one that is solved."""
+    polish: int = 40
     postures: int = 24
+    """On each sampled leg, for the guess."""
+    bend: float = 0.1
+    """The share of that guess's curvature for which it slows down: the optimiser will round the corners."""
+    seed: int = 0
 
 
-SOLVES = Solves()
+PIPELINE = Pipeline()
 REPAIR = Repair()
+SOLVES = Solves()
+MESH = Meshing()
 MARGINS = Margins()
 REGULARISATION = Regularisation()
 AVOIDANCE = Avoidance()
-PIPELINE = Pipeline()
 SAMPLING = Sampling()

@@ -1,7 +1,11 @@
 """The whole method, in the order in which it is tried. No other file decides what comes next.
 
-`plan` refuses what is impossible, and finds routes. `search` takes them in the order of their collision-free paths.
-On each, `_optimise` tries initial guesses until one leads to an optimum, and `repair` makes that a verified motion.
+1. `plan` refuses goals whose own states are impossible, and turns poses into routes through postures.
+2. `search` takes the routes in the order of their collision-free paths, as long as one may beat the best answer.
+3. `_attempt` solves one route. Along a sampled path, distances are constraints from the start. Along straight edges
+   they are ignored at first; an optimum that grazes something is bent round it, and else the route gets a sampled path.
+4. `_by_spline` chooses the initial guesses, and `repair` turns each into a verified motion if it can.
+5. If nothing verifies, a collision-free path is retimed as it is. Failing that, the refusal says what came nearest.
 """
 
 import math
@@ -24,7 +28,7 @@ from kinodyn.planning.diagnosis.states import check_task
 from kinodyn.planning.formulation import Formulation
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.options import AVOIDANCE, PIPELINE, SAMPLING, SOLVES
-from kinodyn.planning.repair import can_time_scale, repair
+from kinodyn.planning.repair import repair
 from kinodyn.planning.route import Candidate, Route
 from kinodyn.planning.routing.router import Router
 from kinodyn.planning.sampling.path_finder import PathFinder
@@ -36,7 +40,6 @@ from kinodyn.planning.seeds.perturbation import perturbed
 from kinodyn.planning.seeds.warm_start import warm_start
 from kinodyn.planning.without_solving import retimed, staying
 from kinodyn.progress import OutOfTime
-from kinodyn.solver.program import Settings
 
 
 def plan(context: Context, rest: Motion | None = None) -> Answer:
@@ -165,49 +168,26 @@ def _seeds_under_way(task: Task, route: Route, least_time: float, rest: Motion |
     # A running motion that takes much longer than this route needs is on a detour to somewhere else.
     if rest is not None and (task.duration is not None or rest.duration < PIPELINE.warm_start * least_time):
         yield from filter(None, [warm_start(task, route, rest)])
-    if PIPELINE.coasting:
-        yield from filter(None, [moving_start_seed(task, route)])
+    yield from filter(None, [moving_start_seed(task, route)])
 
 
 def _optimise(context: Context, candidate: Candidate, guess: Spline) -> Answer:
-    """The first optimum that is found from `guess`, by ever more laborious ways; else the best that they gave."""
-    if candidate.is_sampled:  # Another path is a better second try.
-        return _refined(context, repair(context, candidate.route, guess, avoiding=True), avoiding=True)
-    best = None
-    for seed, settings in _ways(context, candidate.route, guess):
-        answer = repair(context, candidate.route, seed, settings=settings)
-        if answer.is_free_optimum or (answer.converged and not context.task.method.refine):
-            return _refined(context, better(best, answer) if answer.verified else answer)
-        best = better(best, answer)
-    assert best is not None
-    return best
+    """The optimum that `guess` leads to, on its own mesh or else on one twice as fine."""
+    method = context.task.method
+    if candidate.is_sampled:  # Here another path is the better second try.
+        return repair(context, candidate.route, guess, avoiding=True)
+    answer = repair(context, candidate.route, guess)
+    is_done = answer.is_free_optimum or (answer.converged and not method.refine)
+    if not is_done and method.intervals is None and len(guess.mesh.steps) <= PIPELINE.second_try_up_to:
+        finer = repair(context, candidate.route, guess.halved())
+        answer = finer if finer.converged and not answer.verified else better(answer, finer)
+    return _refined(context, answer)
 
 
-def _ways(context: Context, route: Route, guess: Spline) -> Iterator[tuple[Spline, Settings | None]]:
-    task = context.task
-    yield guess, None
-    can_halve = len(guess.mesh.steps) <= PIPELINE.finer_mesh and task.method.intervals is None
-    if can_halve:
-        yield guess.halved(), None
-    if PIPELINE.careful:
-        yield guess, SOLVES.careful
-    if context.best is None and not any(leg.waypoint.line for leg in route):
-        random = np.random.default_rng(0)
-        slow = guess.slowed(3.0) if can_time_scale(task) else guess
-        for _ in range(PIPELINE.perturbations):
-            yield perturbed(task, slow.halved() if can_halve else slow, random), None
-
-
-def _refined(context: Context, answer: Answer, avoiding: bool = False) -> Answer:
+def _refined(context: Context, answer: Answer) -> Answer:
     """`answer`, or a better one on a finer mesh: where the motors are barely enough, or effort hides between points."""
     task = context.task
-    while (
-        (PIPELINE.refine_avoiding or not avoiding)
-        and answer.verified
-        and answer.converged
-        and task.method.refine
-        and task.method.intervals is None
-    ):
+    while answer.verified and answer.converged and task.method.refine and task.method.intervals is None:
         assert answer.solution is not None
         # Where only inertia is in the way, a least time falls with the square root of the torque.
         is_weak = np.sum(answer.sensitivities.get("effort", 0.0)) > 0.7 * answer.cost
@@ -215,7 +195,7 @@ def _refined(context: Context, answer: Answer, avoiding: bool = False) -> Answer
         if len(answer.spline.mesh.steps) > PIPELINE.refine_up_to or not (is_weak or hides_effort):
             break
         before = answer.cost
-        answer = better(answer, repair(context, answer.route, answer.spline.halved(), avoiding=avoiding))
+        answer = better(answer, repair(context, answer.route, answer.spline.halved()))
         if answer.cost > 0.98 * before:
             break
     return answer
@@ -229,13 +209,13 @@ def _in_given_time(context: Context, candidate: Candidate, guess: Spline, least_
     if task.duration > PIPELINE.long_enough * least_time or not task.method.refine:
         if candidate.is_sampled:
             best = repair(context, route, guess, avoiding=True)
+            if best.converged and best.verified:
+                return best
         else:
             scaling = COSTS[task.objective].scaling(task, guess)
-            best = repair(context, route, _after_coarse_solve(context, route, guess), scaling=scaling)
-        if (
-            best.converged and best.verified if candidate.is_sampled else best.is_free_optimum
-        ) or not task.method.refine:
-            return _refined(context, best, candidate.is_sampled)
+            best = repair(context, route, _after_coarse_solves(context, route, guess), scaling=scaling)
+            if best.is_free_optimum or not task.method.refine:
+                return _refined(context, best)
     elif is_swing(task, route):
         best = _optimise(context, candidate, guess)
     hurried = Context(context.cache, _for_least_time(task), context.run)
@@ -251,16 +231,26 @@ def _in_given_time(context: Context, candidate: Candidate, guess: Spline, least_
     return better(best, answer) if best is not None and best.verified else answer
 
 
-def _after_coarse_solve(context: Context, route: Route, guess: Spline) -> Spline:
-    coarse = coarsened(context.task, route, guess) if PIPELINE.coarse_solve else None
+def _after_coarse_solves(context: Context, route: Route, guess: Spline) -> Spline:
+    """The best of some rough optima, from `guess` and from perturbations of it, as the guess on its own mesh."""
+    task = context.task
+    coarse = coarsened(task, route, guess) if PIPELINE.coarse_starts else None
     if coarse is None:
         return guess
+    problem = Formulation(context, route, coarse)
+    random = np.random.default_rng(2)
     try:
-        solution = Formulation(context, route, coarse).solve(coarse, SOLVES.rough)
+        best = problem.solve(coarse, SOLVES.rough)
+        for _ in range(PIPELINE.coarse_starts - 1):
+            # A rival gets only a few iterations, unless it is ahead by then.
+            rival = problem.solve(perturbed(task, coarse, random), SOLVES.rival, warm=False)
+            if rival.cost < best.cost and not rival.converged:
+                rival = problem.solve(rival.spline, SOLVES.rough)
+            best = min(best, rival, key=lambda solution: (not solution.converged, solution.cost))
     except OutOfTime:
         context.check(route, guess)
         raise
-    return interpolated(solution.spline, coarse.mesh, guess.mesh) if solution.converged else guess
+    return interpolated(best.spline, coarse.mesh, guess.mesh) if best.converged else guess
 
 
 def _bent(context: Context, free: Answer) -> Answer:
@@ -278,7 +268,7 @@ def _by_textbook(context: Context, candidate: Candidate, guess: Spline, least_ti
     """The scheme's raw answer for `refine: false`, else the first of its optima that the spline can repair."""
     task, route = context.task, candidate.route
     if not task.method.refine:
-        return textbook.raw_answer(context, route, guess)
+        return textbook.raw_answer(context, route)
     for seed, cost in () if candidate.is_sampled else textbook.seeds(context, route, guess):
         answer = _optimise(context, candidate, seed)
         if answer.fault_kinds <= {"collision"}:

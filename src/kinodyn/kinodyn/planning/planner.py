@@ -42,6 +42,11 @@ class Planner:
     def __reduce__(self) -> tuple[type, tuple[Robot]]:
         return Planner, (self.robot,)
 
+    @property
+    def compiling(self) -> bool:
+        """Whether kernels are still being compiled in the background. Planning is slower until then."""
+        return self._compilation.pending
+
     def warm_up(
         self,
         goal: Goal | None = None,
@@ -51,8 +56,8 @@ class Planner:
     ) -> bool:
         """Wait up to `timeout` [s] for the compiled kernels, and say whether they are ready.
 
-        With a `goal`, also plan it once, which prepares its shapes. `progress` is called with the number of kernels
-        that are done and of all, whenever that changes.
+        With a `goal`, also plan it once, which prepares its shapes. `progress` is called after each kernel, with
+        the number that are ready and of all.
         """
         self.robot.require_dynamics()
         with self._turn:

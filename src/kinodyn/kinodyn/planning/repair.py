@@ -17,7 +17,6 @@ from kinodyn.planning.nlp.transcription import Scaling, Solution
 from kinodyn.planning.options import REPAIR, SOLVES
 from kinodyn.planning.route import Route
 from kinodyn.progress import OutOfTime
-from kinodyn.solver.program import Settings
 from kinodyn.verification.time_scaling import is_only_too_fast, time_scale
 
 
@@ -27,7 +26,6 @@ def repair(
     guess: Spline,
     *,
     avoiding: bool = False,
-    settings: Settings | None = None,
     scaling: Scaling | None = None,
 ) -> Answer:
     """Solve from `guess`, and again, until the motion verifies or no constraint can do more.
@@ -36,7 +34,7 @@ def repair(
     """
     problem = Formulation(context, route, guess, avoiding, scaling)
     is_narrow = any(constraint.is_narrow for constraint in problem.constraints)
-    settings = settings or (SOLVES.avoiding if avoiding else SOLVES.precise if is_narrow else SOLVES.quick)
+    settings = SOLVES.avoiding if avoiding else SOLVES.precise if is_narrow else SOLVES.quick
     refine = context.task.method.refine
     spline = guess
     failed: list[Answer] = []

@@ -13,7 +13,6 @@ from kinodyn.solver.program import Program, Result, Settings, Watcher
 NATIVE = NativeModule("kinodyn.solver.algebra.native")
 
 _FAR = 1e5  # stands for a bound that is absent
-_LEAST_SLACK = 0.07  # at the start, of a side without a warm multiplier
 _FASTEST_FALL = 0.05  # of the mean complementarity, in one iteration
 _MOST_WORSENING = 10.0  # times the residual at the start
 _SHORTEST_STEP = 1e-3
@@ -52,7 +51,7 @@ class _Solve:
             penalty=np.concatenate([program.penalty, program.penalty]),
             stages=stages,
             point=np.zeros(count * width + len(stages) + 1),
-            sides=np.ones((3, 2 * self.rows)),
+            sides=np.empty((3, 2 * self.rows)),
             sums=np.empty((len(stages) + 1 + count * width) * width),
             stage_count=count,
             states=program.states,
@@ -76,8 +75,8 @@ class _Solve:
             now = self.now
             stationarity, complementarity = self.algebra.optimality(self.work)
             # In a flat valley the gradient is small long before the cost has stopped falling.
-            is_flat = stationarity < tolerance / 10 or (stationarity < 10 * tolerance and gain < tolerance / 5)
-            if is_flat and complementarity < tolerance / 5 and now.largest_residual < self.settings.feasibility:
+            is_flat = stationarity < tolerance / 10 or (stationarity < 10 * tolerance and gain < tolerance / 4)
+            if is_flat and complementarity < tolerance / 3 and now.largest_residual < self.settings.feasibility:
                 return self._result(converged=True)
             if not math.isfinite(stationarity + now.residual) or (short_steps == _SHORT_STEPS and not restarts):
                 break
@@ -87,24 +86,17 @@ class _Solve:
                 self.barrier = restarts.pop(0)
                 self.now = self._centre(np.zeros(self.rows))
                 continue
-            length = self._step(*self._barrier_range(stationarity, complementarity))
+            length = self._step(complementarity)
             gain = abs(self.now.cost - now.cost) / (length * abs(now.cost) + 1e-300)
             short_steps = short_steps + 1 if length < _SHORT_STEP else 0
         return self._result(converged=False)
 
-    def _barrier_range(self, stationarity: float, complementarity: float) -> tuple[float, float]:
-        """From which the next barrier parameter is chosen. It never rises, since that leads to cycles."""
-        final = self.settings.tolerance / 10
-        if self.settings.adaptive:
-            least = max(min(_FASTEST_FALL * complementarity, self.barrier), final)
-            return least, max(min(complementarity, self.barrier), 1.001 * least)
-        is_solved = max(stationarity, self.now.largest_residual, complementarity) < 10 * self.barrier
-        barrier = max(min(0.2 * self.barrier, self.barrier**1.5), final) if is_solved else self.barrier
-        return barrier, barrier
-
-    def _step(self, least: float, most: float) -> float:
+    def _step(self, complementarity: float) -> float:
         """Take one Newton step, halved until it improves the residual or the merit on every entry of the filter."""
         work, program = self.work, self.program
+        # The barrier parameter never rises, since that leads to cycles.
+        least = max(min(_FASTEST_FALL * complementarity, self.barrier), self.settings.tolerance / 10)
+        most = max(min(complementarity, self.barrier), least)
         d_point, d_sides, primal, dual, barrier, shift = self.algebra.direction(
             work, program.metric, program.radius, least, most, self.shift
         )
@@ -132,24 +124,15 @@ class _Solve:
 
     def _centre(self, multipliers: Array) -> _Measures:
         """Evaluate the variables, and put the sides near the central path, given the rows' `multipliers`."""
-        program, work, barrier = self.program, self.work, self.barrier
+        program, work = self.program, self.work
         self.filter.clear()
         self.multipliers[:] = 0.0
         self.multipliers[: self.rows] = multipliers
         self.multipliers[-1 - work.stage_count : -1] = 1.0
         work.point.take(program.gather, out=program.inputs)
-        self._evaluate()
-        warm = np.maximum(newton.both_sides(multipliers), 0.0)
-        slack = np.maximum(-self._sides(), barrier / np.maximum(warm, barrier / _LEAST_SLACK))
-        multiplier = np.minimum(np.maximum(barrier / slack, warm), work.penalty / 2)
-        # The two sides of an equality press against each other, and its multiplier is their difference.
-        equal = np.flatnonzero(program.lower == program.upper)
-        equal = np.concatenate([equal, equal + self.rows])
-        multiplier[equal] = work.penalty[equal] / 2 + np.minimum(warm[equal], work.penalty[equal] / 4)
-        slack[equal] = barrier / multiplier[equal]
-        work.sides[:] = slack, barrier / (work.penalty - multiplier), multiplier
-        self.multipliers[: self.rows] = newton.net(multiplier)
-        return _Measures(*self.algebra.measure(work))
+        for kernel in program.kernels:
+            kernel()
+        return _Measures(*self.algebra.centre(work, program.outputs, program.scatter, multipliers, self.barrier))
 
     def _evaluate(self) -> _Measures:
         for kernel in self.program.kernels:

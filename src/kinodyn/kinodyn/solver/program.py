@@ -50,8 +50,6 @@ class Settings:
     """On the gradient of the Lagrangian. The barrier parameter ends at a tenth of it."""
     feasibility: float = 1e-4
     iterations: int = 200
-    adaptive: bool = True
-    """Mehrotra's predictor and corrector. Without, the barrier falls only once its own problem is solved."""
 
 
 @dataclass(frozen=True, eq=False)

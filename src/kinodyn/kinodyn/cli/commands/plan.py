@@ -1,5 +1,6 @@
 """`kinodyn plan`"""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -26,7 +27,10 @@ def plan(
     from kinodyn.planning import Planner
 
     with blaming(goal_file):
-        motion = Planner(robot).plan(goal)
+        planner = Planner(robot)
+        if planner.compiling and sys.stderr.isatty():
+            print("Compiling in the background, for a minute or two. Later plans will be quicker.", file=sys.stderr)
+        motion = planner.plan(goal)
     deliver(robot, motion, output, plot_file, as_json)
     if not motion.report.verified:
         fail("with refine: false this is the optimiser's raw answer, and it does not verify")

@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
+from kinodyn.planning.loops import quickest, splines
 
 SHORTEST_STEP = 1e-4  # [s] the jerk of a quintic on less than this is mostly round-off
 
@@ -38,7 +39,7 @@ class Mesh:
     @cached_property
     def times(self) -> Array:
         """(N + 1,) [s]"""
-        return np.concatenate([[0.0], np.cumsum(self.steps)])
+        return np.concatenate([[0.0], self.steps.cumsum()])
 
     @cached_property
     def legs(self) -> Indices:
@@ -83,14 +84,20 @@ class Spline:
         for knot, fixed in ((0, ends.start_acceleration), (-1, ends.target_acceleration)):
             if fixed is not None:
                 accelerations[knot] = fixed
-        positions, velocities = _integrated(ends, mesh.steps, accelerations)
-        miss = postures - positions[list(mesh.ends)]
+        positions, velocities = np.empty((2, *accelerations.shape))
+        positions[0] = ends.start
+        velocities[0] = ends.start_velocity
+        integrate = quickest(splines.integrate)
+        integrate(mesh.steps, positions, velocities, accelerations)
+        knots = np.array(mesh.ends)
+        miss = postures - positions[knots]
         if ends.target_velocity is not None:
-            miss = np.vstack([miss, ends.target_velocity - velocities[-1]])
-        accelerations += _least_change(mesh, miss)
-        positions, velocities = _integrated(ends, mesh.steps, accelerations)
+            miss = np.concatenate([miss, ends.target_velocity - velocities[-1:]])
+        effect, sizes = quickest(splines.steering)(mesh.times, knots, len(miss))
+        accelerations[1:-1] += sizes[:, None] * quickest(splines.least_norm)(effect, miss)
+        integrate(mesh.steps, positions, velocities, accelerations)
         # What is left is round-off. Spread out, it makes no jerk on a short last interval.
-        positions += np.outer(mesh.times / mesh.duration, postures[-1] - positions[-1])
+        positions += mesh.times[:, None] * ((postures[-1] - positions[-1]) / mesh.duration)
         positions[-1] = postures[-1]
         if ends.target_velocity is not None:
             velocities[-1] = ends.target_velocity
@@ -127,31 +134,4 @@ class Spline:
 
 def mean_accelerations(times: Array, positions: Array) -> Array:
     """Knot accelerations (N + 1, n) whose spline stays near a curve that has `positions` (N + 1, n) at `times`."""
-    steps = np.diff(times)[:, None]
-    inner = 2 * np.diff(np.diff(positions, axis=0) / steps, axis=0) / (steps[1:] + steps[:-1])
-    return np.concatenate([inner[:1], inner, inner[-1:]])
-
-
-def _integrated(ends: Ends, steps: Array, accelerations: Array) -> tuple[Array, Array]:
-    h, before, after = steps[:, None], accelerations[:-1], accelerations[1:]
-    velocities = np.cumsum(np.vstack([ends.start_velocity, h / 2 * (before + after)]), axis=0)
-    moves = h * (velocities[:-1] + h / 6 * (2 * before + after))
-    return np.cumsum(np.vstack([ends.start, moves]), axis=0), velocities
-
-
-def _least_change(mesh: Mesh, miss: Array) -> Array:
-    """The change in the knots' accelerations that moves each leg's end, and then the final velocity, by `miss`."""
-    times, steps, ends = mesh.times, mesh.steps, np.array(mesh.ends)
-    areas, centres = (steps[:-1] + steps[1:]) / 2, (times[:-2] + times[1:-1] + times[2:]) / 3
-    knots = np.arange(1, len(steps))
-    effect = areas * (times[ends, None] - centres) * (knots < ends[:, None])
-    effect += (knots == ends[:, None]) * steps[ends - 1, None] ** 2 / 6
-    effect = np.vstack([effect, areas])[: len(miss)]
-    # The change fades out at both ends, where short intervals may already be at the jerk limit.
-    fade = np.minimum(times / times[ends[0]], (times[-1] - times) / (times[-1] - times[(0, *ends)[-2]]))
-    weights = np.sqrt(np.minimum(fade[1:-1], 0.1) / areas)
-    effect *= weights
-    sizes = np.linalg.norm(effect, axis=1, keepdims=True)
-    change = np.zeros((len(times), miss.shape[1]))
-    change[1:-1] = weights[:, None] * np.linalg.lstsq(effect / sizes, miss / sizes, rcond=None)[0]
-    return change
+    return quickest(splines.mean_accelerations)(times, positions)

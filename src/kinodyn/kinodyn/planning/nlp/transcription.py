@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import casadi
 import numpy as np
 
-from kinodyn.arrays import Array, Indices
-from kinodyn.kernels.lanes import LANES
+from kinodyn.arrays import Array
 from kinodyn.planning.nlp.block import Block
+from kinodyn.planning.nlp.layout import Layouts
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.nlp.stage import Stage
 from kinodyn.planning.nlp.terms import Term
@@ -17,6 +17,7 @@ from kinodyn.solver.program import Program, Result
 
 _LEAST_TIME_SCALE = 1e-3
 _PENALTY = 1e5  # of a hard row: far above any multiplier of a program that has an answer
+_FREE_ROW = np.array([[-np.inf], [np.inf], [_PENALTY], [0.0]])  # its bounds, penalty and multiplier
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class Transcription:
 
     def __init__(
         self,
+        layouts: Layouts,
         equations: Term,
         blocks: Sequence[Block],
         guess: Spline,
@@ -72,38 +74,37 @@ class Transcription:
     ) -> None:
         self._guess = guess
         self._scaling = scaling
-        count = len(guess.mesh.steps)
-        states = equations.row_count - 1
-        self._width = 4 * guess.positions.shape[1] + 4
+        variables = self._variables()
         blocks = [*blocks, self._equations(equations)]
-        lower = np.concatenate([_bounds(block, block.lower, -np.inf) for block in blocks])
-        upper = np.concatenate([_bounds(block, block.upper, np.inf) for block in blocks])
-        present = np.isfinite(lower) | np.isfinite(upper)
-        rows = np.count_nonzero(present)
-        self._first_cost = rows + count * states
-
         sizes = [len(block.intervals) * block.term.row_count for block in blocks]
-        ends = np.cumsum(sizes).tolist()
-        numbers = np.where(present, np.cumsum(present) - 1, self._first_cost + count)
-        self._lines = [
-            numbers[end - size : end].reshape(len(block.intervals), -1)
-            for block, size, end in zip(blocks, sizes, ends, strict=True)
-        ]
-        self._lines[-1][:, :states] = np.arange(rows, self._first_cost).reshape(count, states)
-
-        warm = [np.zeros(size) if m is None else m.ravel() for m, size in zip([*multipliers, None], sizes, strict=True)]
-        metric, radius = self._step_limits()
+        rows = np.empty((4, sum(sizes)))
+        rows[:] = _FREE_ROW
+        first = 0
+        for block, warm, size in zip(blocks, [*multipliers, None], sizes, strict=True):
+            for own, given in zip(rows, (block.lower, block.upper, block.penalty, warm), strict=True):
+                if given is not None:
+                    own[first : first + size] = np.ravel(given)
+            first += size
+        present = (rows[0] > -np.inf) | (rows[1] < np.inf)
+        lower, upper, penalty, warm = rows.compress(present, axis=1)
+        layout = self._layout = layouts.get(blocks, present, len(variables), variables.shape[1] + 1)
+        layout.set_parameters(blocks, self._places())
+        metric, radius = _step_limits(len(scaling.origin), len(variables), len(guess.mesh.ends))
         self.program = Program(
-            self._variables(),
+            variables,
             metric,
             radius,
-            states,
-            np.concatenate([np.repeat(block.intervals, block.term.row_count) for block in blocks])[present],
-            lower[present],
-            upper[present],
-            np.repeat([block.penalty or _PENALTY for block in blocks], sizes)[present],
-            np.concatenate(warm)[present] / scaling.cost,
-            *self._evaluation(blocks),
+            layout.states,
+            layout.stages,
+            lower,
+            upper,
+            penalty,
+            warm / scaling.cost,
+            layout.inputs,
+            layout.gather,
+            layout.kernels,
+            layout.outputs,
+            layout.scatter,
         )
 
     def spline(self, variables: Array) -> Spline:
@@ -124,9 +125,9 @@ class Transcription:
     def solution(self, result: Result, feasibility: float) -> Solution:
         """`result` in SI units. It has converged only if no hard row is broken by more than `feasibility`."""
         broken = result.violations[self.program.penalty == _PENALTY].max() > feasibility
-        by_line = np.zeros(self._first_cost + len(result.variables) + 1)
+        by_line = np.zeros(self._layout.first_cost + len(result.variables) + 1)
         by_line[: len(result.multipliers)] = result.multipliers * self._scaling.cost
-        multipliers = [by_line[lines] for lines in self._lines[:-1]]
+        multipliers = [by_line[lines] for lines in self._layout.lines[:-1]]
         cost = result.cost * self._scaling.cost
         return Solution(self.spline(result.variables), result.converged and not broken, cost, multipliers)
 
@@ -148,66 +149,24 @@ class Transcription:
         clock = guess.mesh.times[:-1, None] / scaling.period
         return np.concatenate([*states, rates[:-1], ones, clock, rates[1:], 0 * ones], axis=1)
 
-    def _step_limits(self) -> tuple[Array, Array]:
-        """The program's `metric` and `radius`."""
-        dof, mesh = len(self._scaling.origin), self._guess.mesh
-        sizes = [dof, dof, dof, 1, 1, dof, 1]
-        # A rate counts by what it does to the position in a few intervals. Accelerations are far above 1.
-        square = (len(mesh.ends) / len(mesh.steps)) ** 2
-        metric = np.repeat([1.0, 30 * square, 300 * square**2, 1.0, 0.0, 300 * square**2, 0.0], sizes)
-        # Unchecked, the first step may shorten a leg to nothing, where every rate jams against its limit.
-        radius = np.repeat([2.0, np.inf, np.inf, 0.4, np.inf, np.inf, np.inf], sizes)
-        return metric[None].repeat(len(mesh.steps), axis=0), radius
-
-    def _evaluation(self, blocks: Sequence[Block]) -> tuple[Array, Indices, list, Array, Indices]:
-        """The program's last five fields."""
-        indices = [self._indices(block, lines) for block, lines in zip(blocks, self._lines, strict=True)]
-        gather = np.concatenate([own.ravel() for own, _ in indices])
-        scatter = np.concatenate([own.ravel() for _, own in indices])
-        inputs, outputs = np.empty(len(gather)), np.empty(len(scatter))
+    def _places(self) -> Array:
+        """`Stage.place` of each interval, still without the point's fraction."""
         mesh, scaling = self._guess.mesh, self._scaling
         place = np.empty((len(mesh.steps), 5 + len(scaling.origin)))
         place[:, 0] = mesh.rigid / scaling.period
         place[:, 1] = (mesh.steps - mesh.rigid) / scaling.period
-        place[:, 3:] = scaling.length, scaling.period, *scaling.origin
-        kernels = []
-        first = last = 0
-        for block, (taken, given) in zip(blocks, indices, strict=True):
-            points = len(block.intervals)
-            parameters = np.empty((LANES * len(taken), block.term.parameter_count))
-            parameters[:points, : place.shape[1]] = place[block.intervals]
-            parameters[:points, 2] = block.fractions
-            parameters[:points, place.shape[1] :] = block.parameters
-            parameters[points:] = parameters[points - 1]
-            own_inputs = inputs[first : first + taken.size].reshape(taken.shape)
-            own_outputs = outputs[last : last + given.size].reshape(given.shape)
-            kernels.append(block.term.kernel.bind(own_inputs, _in_lanes(parameters).copy(), own_outputs))
-            first += taken.size
-            last += given.size
-        return inputs, gather, kernels, outputs, scatter
-
-    def _indices(self, block: Block, lines: Indices) -> tuple[Indices, Indices]:
-        """Where a block's kernel gathers its inputs from, and where its outputs are added, both in lanes."""
-        term, width = block.term, self._width
-        points, count = len(block.intervals), len(self._guess.mesh.steps)
-        unwanted = self._first_cost + count
-        # The variables of each point, then its lines. Spare lanes repeat the last point, with no multipliers.
-        places = np.full((-(-points // LANES) * LANES, width + term.row_count), unwanted)
-        places[:points, : width - 1] = block.intervals[:, None] * width + np.arange(width - 1)
-        places[points:, : width - 1] = places[points - 1, : width - 1]
-        places[:points, width - 1 : -1] = lines if block.into is None else lines.ravel()[block.into]
-        places[:points, -1] = self._first_cost + block.intervals
-        gather = _in_lanes(places).copy()
-        starts = width * np.concatenate([gather[:, width - 1 :], unwanted + 1 + gather[:, : width - 1]], axis=1)
-        gather[:, width - 1 :] += count * width
-        scatter = starts.take(term.lines, axis=1)
-        scatter += term.columns[:, None]
-        return gather, scatter
+        place[:, 3:5] = scaling.length, scaling.period
+        place[:, 5:] = scaling.origin
+        return place
 
 
-def _bounds(block: Block, given: Array | None, absent: float) -> Array:
-    return np.full(len(block.intervals) * block.term.row_count, absent) if given is None else given.ravel()
-
-
-def _in_lanes(by_point: np.ndarray) -> np.ndarray:
-    return by_point.reshape(-1, LANES, by_point.shape[1]).swapaxes(1, 2)
+@lru_cache(maxsize=32)
+def _step_limits(dof: int, intervals: int, legs: int) -> tuple[Array, Array]:
+    """A program's `metric` and `radius`."""
+    sizes = [dof, dof, dof, 1, 1, dof, 1]
+    # A rate counts by what it does to the position in a few intervals. Accelerations are far above 1.
+    square = (legs / intervals) ** 2
+    metric = np.repeat([1.0, 30 * square, 300 * square**2, 1.0, 0.0, 300 * square**2, 0.0], sizes)
+    # Unchecked, the first step may shorten a leg to nothing, where every rate jams against its limit.
+    radius = np.repeat([2.0, np.inf, np.inf, 0.4, np.inf, np.inf, np.inf], sizes)
+    return metric[None].repeat(intervals, axis=0), radius

@@ -82,10 +82,15 @@ def _held(task: Task, posture: Array, waypoint: Waypoint) -> Array | None:
     directions, gains, _ = np.linalg.svd(jacobian, full_matrices=False)
     # A direction in which the tip can never move, as out of a planar arm's plane, needs no holding.
     rank = int((gains > _SINGULAR).sum())
-    elsewhere = robot.jacobian(posture + np.sin(np.arange(1.0, robot.dof + 1)))[:size]
-    if rank == robot.dof or rank < np.linalg.matrix_rank(elsewhere, 1e-9):
+    if rank == robot.dof:
         return None
-    return np.pad(directions.T[:rank], ((0, 0), (0, 6 - size)))
+    if rank < size:
+        elsewhere = robot.jacobian(posture + np.sin(np.arange(1.0, robot.dof + 1)))[:size]
+        if rank < np.linalg.matrix_rank(elsewhere, 1e-9):
+            return None
+    held = np.zeros((rank, 6))
+    held[:, :size] = directions.T[:rank]
+    return held
 
 
 def ik_target(waypoint: Waypoint) -> Array:

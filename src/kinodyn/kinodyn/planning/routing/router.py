@@ -131,8 +131,12 @@ class Router:
         postures = [answer.positions for answer in answers]
         if task.upright is not None and waypoint.rotation is None:
             postures = [self._righted(posture) for posture in postures]
+        # Measuring how deep a posture collides is slow, and needed only to say why all of them fail.
+        colliding = task.checker.collides(np.array(postures))
+        if not colliding.all():
+            postures = [posture for posture, collides in zip(postures, colliding, strict=True) if not collides]
         try:
-            return _survivors(postures, lambda posture: self._check(posture, waypoint))[:_ANSWERS]
+            return _survivors(postures, lambda posture: self._check(posture, waypoint, colliding.all()), _ANSWERS)
         except PlanningError as refusal:
             if restarts or refusal.impossible:
                 raise
@@ -158,9 +162,10 @@ class Router:
                 return answer.positions
         return posture
 
-    def _check(self, posture: Array, waypoint: Waypoint) -> Array:
+    def _check(self, posture: Array, waypoint: Waypoint, may_collide: bool | np.bool_ = True) -> Array:
         check_posture(self._task, posture, waypoint)
-        check_posture_is_free(self._task, posture, waypoint.field)
+        if may_collide:
+            check_posture_is_free(self._task, posture, waypoint.field)
         return posture
 
     def _unwrapped(self, posture: Array, before: Array) -> Array:
@@ -190,12 +195,14 @@ class Router:
         )
 
 
-def _survivors(options: Sequence[Any], attempt: Callable[[Any], Any]) -> list[Any]:
-    """What `attempt` makes of those options that it does not refuse. If it refuses all, the mildest refusal."""
+def _survivors(options: Sequence[Any], attempt: Callable[[Any], Any], most: int | None = None) -> list[Any]:
+    """What `attempt` makes of the first `most` options that it accepts. If it refuses all, the mildest refusal."""
     results, refusals = [], []
     for option in options:
         try:
             results.append(attempt(option))
+            if len(results) == most:
+                break
         except PlanningError as refusal:
             refusals.append(refusal)
     if results:

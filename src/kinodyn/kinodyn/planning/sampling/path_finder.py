@@ -132,8 +132,8 @@ class PathFinder:
         return ways
 
     def _wants_search(self, way: _Way, entry: _Entry) -> bool:
-        is_detour = way.delay > SAMPLING.detour * entry.candidate.estimate
-        return way.path is None or (is_detour and way.searches < SAMPLING.searches)
+        wanted = min(way.delay / (SAMPLING.detour * entry.candidate.estimate), SAMPLING.most_searches)
+        return way.path is None or way.searches < wanted
 
     def _search(self, entry: _Entry, leg: int) -> None:
         """One turn of search for a leg of `entry` and, at once, for the same leg of its rivals that start alike."""
@@ -151,13 +151,19 @@ class PathFinder:
         key = tuple(sorted(ways, key=id))
         trees = self._trees.pop(key, None) or planted(first.start, np.array([way.end for way in ways]))
         trees = with_room(trees, SAMPLING.turn)
-        path = self._sampler.connect(trees, SAMPLING.turn)
+        # The region widens until there is a path, and then holds only what could beat it.
+        delay = SAMPLING.first_delay * entry.candidate.estimate * 1.5 ** min(first.failures, 50)
+        edges = np.array([(way.start, way.end) for way in ways])
+        path = self._sampler.connect(
+            trees, SAMPLING.turn, edges, delay if first.path is None else min(delay, first.delay)
+        )
         self._steps += SAMPLING.turn
         if path is not None:
             self.stuck = None
             self._offer(min(ways, key=lambda way: np.abs(way.end - path[-1]).max()), path)
         elif first.path is not None:
             first.searches += 1
+            self._trees[key] = trees
         else:
             self._trees[key] = trees
             if self.stuck is None or self.stuck[:2] == (entry.candidate, leg):

@@ -56,13 +56,21 @@ class Sampler:
         """Whether the straight edges of `path` (K, n) are, and keep the tool about upright."""
         return self._shortcuts.is_free(self.space, path)
 
-    def connect(self, trees: Trees, steps: int) -> Array | None:
-        """A shortened path (K, n) between the roots of `trees`, which have room for the `steps` that it may take."""
+    def connect(self, trees: Trees, steps: int, edges: Array, delay: float) -> Array | None:
+        """A shortened path (K, n) between the roots of `trees`, which have room for the `steps` that it may take.
+
+        It samples only postures by way of which one of the `edges` (E, 2, n) may take less than `delay` [s] longer.
+        """
+        space = self.space
+        times = (np.abs(edges[:, 1] - edges[:, 0]) / space.speeds).max(axis=1, keepdims=True)
+        middles, reach = edges.sum(axis=1) / 2, (times + delay) * space.speeds / 2
+        lower, upper = (middles - reach).min(axis=0), (middles + reach).max(axis=0)
+        space = space._replace(lower=np.maximum(space.lower, lower), upper=np.minimum(space.upper, upper))
         at_a_time = steps if self._native else _STEPS_UNCOMPILED
         grow = (self._native or rrt_connect).grow
         for _ in range(steps // at_a_time):
             self._run.check()
-            path = grow(self.space, trees, self._random, at_a_time, SAMPLING.stride, SAMPLING.nearby)
+            path = grow(space, trees, self._random, at_a_time, SAMPLING.stride, SAMPLING.nearby)
             if len(path):
                 return self.shortened(self._shortcuts.pruned(self.space, path), SAMPLING.shortcuts)
         return None

@@ -6,11 +6,10 @@ from kinodyn.errors import PlanningError
 from kinodyn.goal import Task
 from kinodyn.goal.sections import MAX_DURATION, TICK
 from kinodyn.planning.nlp.spline import Mesh, Spline, mean_accelerations
+from kinodyn.planning.options import MESH, Meshing
 from kinodyn.planning.route import Route, ends_of
 from kinodyn.planning.seeds.meshing import easing_steps, graded_mesh, interval_counts
 from kinodyn.planning.seeds.time_estimate import time_to_stop, timed
-
-_STOPPING_INTERVALS = 12
 
 
 class DefaultSeed:
@@ -37,10 +36,10 @@ class DefaultSeed:
         """On the mesh that the task starts with."""
         return self.on(self.mesh())
 
-    def mesh(self) -> Mesh:
+    def mesh(self, options: Meshing = MESH) -> Mesh:
         """The mesh that the task starts with."""
         task, path = self._task, self._path
-        counts = interval_counts(task, self._route)
+        counts = interval_counts(task, self._route, options)
         rises = (path.rises[0] + self._lead, path.rises[1] + self._trail)
         if task.duration is None:
             if self.duration > MAX_DURATION / 2:
@@ -50,7 +49,7 @@ class DefaultSeed:
             ramps = (max(path.ramps[0], _longest_ramp(task) * (self._lead > 0)), path.ramps[1])
             return graded_mesh(counts, self._durations, rises, ramps, easing_steps(task, 2 * ramps[0] + TICK))
         # Least effort hurries to where gravity costs least and back, so the ends still want the finer mesh.
-        hurry = max(self.duration / len(counts), 0.3)
+        hurry = options.hurry * max(self.duration / len(counts), 0.3)
         durations = np.maximum(self._durations, 0.02 * self.duration / len(counts))
         durations *= task.duration / durations.sum()
         return graded_mesh(counts, durations, (hurry, hurry), None, easing_steps(task, durations[0] / counts[0]))
@@ -71,7 +70,7 @@ def stopping_guess(task: Task) -> Spline:
     duration = max(time_to_stop(task, task.start, task.start_velocity, task.start_acceleration), TICK)
     ramp = _longest_ramp(task)
     lead = easing_steps(task, 2 * ramp + TICK)
-    mesh = graded_mesh([_STOPPING_INTERVALS], np.array([duration + ramp]), (duration, duration), (ramp, ramp), lead)
+    mesh = graded_mesh([MESH.for_time[0]], np.array([duration + ramp]), (duration, duration), (ramp, ramp), lead)
     accelerations = np.tile(-task.start_velocity / mesh.duration, (len(mesh.times), 1))
     return Spline.through(task, mesh, accelerations, (task.start + task.start_velocity * mesh.duration / 2)[None])
 

@@ -13,29 +13,24 @@ from kinodyn.arrays import Array, Indices
 from kinodyn.goal import Task
 from kinodyn.goal.sections import TICK
 from kinodyn.planning.nlp.spline import SHORTEST_STEP, Mesh
+from kinodyn.planning.options import MESH, Meshing
 from kinodyn.planning.route import Route
-
-# Intervals of the only leg, of the first and the last of several, and of one between.
-_FOR_TIME = (12, 8, 6)
-_FOR_EFFORT = (28, 16, 10)
-_FOR_A_LINE = 16
-_MANY_LEGS = 20  # so many via points describe a path, whose legs are short and plain
-_FINEST = 0.25  # of the time that the speed takes to rise
 
 _GRID = (1 - np.cos(np.pi * (1 - np.cos(np.linspace(0, np.pi, 101))) / 2)) / 2
 
 
-def interval_counts(task: Task, route: Route) -> list[int]:
+def interval_counts(task: Task, route: Route, options: Meshing = MESH) -> list[int]:
     """For each leg. They follow the kind of goal, or `method.intervals`."""
     last = len(route) - 1
-    only, outer, inner = _FOR_TIME if task.duration is None else _FOR_EFFORT
-    if last > _MANY_LEGS:
+    only, outer, inner = options.for_time if task.duration is None else options.for_effort
+    if last > options.many_legs:
         inner = round(inner * 2 / 3)
     counts = [outer, *[inner] * (last - 1), outer] if last else [only]
     # A small arm has few ways round a coarse mesh, and its intervals cost little.
     counts = [count * min(max(round(6 / task.robot.dof), 1), 3) for count in counts]
     counts = [
-        max(count, _FOR_A_LINE * (leg.waypoint.line is not None)) for count, leg in zip(counts, route, strict=True)
+        max(count, options.for_a_line * (leg.waypoint.line is not None))
+        for count, leg in zip(counts, route, strict=True)
     ]
     wanted = task.method.intervals if task.method.scheme == "spline" else None
     if wanted is None and task.duration is not None:
@@ -115,6 +110,6 @@ def _shares(count: int, rises: dict[int, float]) -> Array:
         return np.full(count, 1 / count)
     knots = np.zeros_like(_GRID)
     for end, rise in rises.items():
-        scale = _FINEST * max(rise, 1e-4)
+        scale = MESH.finest * max(rise, 1e-4)
         knots += -np.log(1 - _GRID + scale) if end else np.log(_GRID + scale)
     return np.diff(np.interp(np.linspace(knots[0], knots[-1], count + 1), knots, _GRID))

@@ -1,5 +1,6 @@
 """A quick estimate of how fast a path can be followed, to within some ten per cent. It only makes guesses."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,13 +8,10 @@ import numpy as np
 from kinodyn.arrays import Array, Indices
 from kinodyn.goal import Task
 from kinodyn.model import FRICTION_SPEED
+from kinodyn.planning.loops import quickest, timing
 from kinodyn.planning.options import SAMPLING
 from kinodyn.planning.route import Route
 from kinodyn.verification.checks.tool import tool_limits
-
-_SAMPLES_A_LEG = 24
-_LEAST_RESERVE = 0.1  # of a motor's torque, where gravity leaves less: a real motion swings through or goes round
-_FASTEST = 1e4  # [rad/s, rad/s²] where nothing limits
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +19,8 @@ class TimedPath:
     """K postures along a route, timed from rest to rest without regard to jerk."""
 
     postures: Array
-    distances: Array
-    """(K,) along the path in joint space, as are `speeds`."""
     speeds: Array
+    """(K,) along the path in joint space."""
     times: Array
     ends: Indices
     """The sample at which each leg ends."""
@@ -33,13 +30,8 @@ class TimedPath:
     """[s] that the speed takes to rise, and to fall."""
 
     def at(self, times: Array) -> Array:
-        """Postures (M, n) at M times [s]."""
-        times = np.clip(times, 0, self.times[-1])
-        piece = np.searchsorted(self.times[1:-1], times, side="right")
-        since, step = times - self.times[piece], self.times[piece + 1] - self.times[piece]
-        before, after = self.speeds[piece], self.speeds[piece + 1]
-        share = since / step * (2 * before + (after - before) * since / step) / (before + after)
-        return self.postures[piece] + share[:, None] * (self.postures[piece + 1] - self.postures[piece])
+        """Postures (M, n) at M rising times [s]."""
+        return quickest(timing.postures_at)(self.postures, self.speeds, self.times, times)
 
 
 def least_times(distance: Array, speed: Array, rate: Array) -> Array:
@@ -50,7 +42,7 @@ def least_times(distance: Array, speed: Array, rate: Array) -> Array:
 def usable_rates(task: Task) -> tuple[Array, Array]:
     """Each joint's speed and acceleration limit, (n,) and finite, with what its motor can give at the start."""
     inertia = np.maximum(task.robot.mass_matrix(task.start).diagonal(), 1e-9)
-    rates = np.minimum(np.minimum(task.limits.acceleration, 0.6 * task.limits.effort / inertia), _FASTEST)
+    rates = np.minimum(np.minimum(task.limits.acceleration, 0.6 * task.limits.effort / inertia), timing.FASTEST)
     return np.minimum(task.limits.velocity, 1e3), rates
 
 
@@ -71,81 +63,33 @@ def time_to_stop(task: Task, posture: Array, velocity: Array, acceleration: Arra
 def timed(task: Task, route: Route) -> TimedPath:
     """A smooth path through `route`, timed by one forward and one backward pass over the limits."""
     robot, limits = task.robot, task.limits
-    postures, ends = _sampled(route)
-    moves = np.diff(postures, axis=0)
-    lengths = np.maximum(np.linalg.norm(moves, axis=1), 1e-12)
-    along = moves / lengths[:, None]
-    bend = np.zeros_like(along)
-    bend[1:] = 2 * np.diff(along, axis=0) / (lengths[1:] + lengths[:-1])[:, None]
-    if any(leg.corners is not None for leg in route):
-        bend *= SAMPLING.bend  # The optimiser rounds a sampled path's corners, so the arm will not slow down for them.
-    rest = np.zeros_like(along)
-    states = np.tile(postures[:-1], (3, 1)), np.vstack([rest, rest, along]), np.vstack([rest, along, bend])
-    torques = robot.inverse_dynamics(*states) - robot.friction_torque(states[1])
-    weight, inertial, whirling = torques.reshape(3, -1, robot.dof)
-    inertial, whirling = inertial - weight, whirling - weight
-
-    def most(limit: Array, use: Array) -> Array:
-        return 1 / np.maximum((np.abs(use) / limit).max(axis=-1), 1 / _FASTEST)
-
-    def reserve(use: Array) -> Array:
-        return np.maximum(limits.effort - np.sign(use) * weight - robot.friction, _LEAST_RESERVE * limits.effort)
-
-    kinematic = most(limits.acceleration, along)
-    speeding, braking = (np.minimum(kinematic, most(reserve(sign * inertial), inertial)) for sign in (1, -1))
-    usable = limits.effort - robot.friction
-    spare = np.maximum(usable - np.sign(along) * weight, _LEAST_RESERVE * usable)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        against_losses = np.where(robot.damping > 0, np.maximum(spare / robot.damping, FRICTION_SPEED), np.inf)
-    near_the_ends = np.maximum(robot.speed_envelope.allowed(postures[:-1], along), FRICTION_SPEED)
-    top = most(np.minimum(np.minimum(limits.velocity, near_the_ends), against_losses), along) ** 2
+    nodes = np.concatenate([route[0].path[:1], *(leg.path[1:] for leg in route)])
+    postures, ends = quickest(timing.smooth_path)(nodes, np.array([len(leg.path) - 1 for leg in route]))
+    is_sampled = any(leg.corners is not None for leg in route)
+    lengths, states = quickest(timing.probes)(postures, SAMPLING.bend if is_sampled else 1.0)
+    (q, rest, along), bend = states[:, 1], states[2, 2]
+    torques = robot.inverse_dynamics(*states.reshape(3, -1, robot.dof)).reshape(states.shape[1:])
+    torques[2] -= robot.actuators.friction_torque(along)
+    speeds = np.broadcast_to(limits.velocity, along.shape)
+    if robot.speed_envelope:
+        speeds = np.minimum(speeds, np.maximum(robot.speed_envelope.allowed(q, along), FRICTION_SPEED))
+    by_joint = np.array(
+        [limits.acceleration, limits.effort, robot.friction, robot.damping, [FRICTION_SPEED] * robot.dof]
+    )
+    slowness = quickest(timing.slowness)(states, torques, speeds, by_joint)
     for limit in tool_limits(task):
         if limit.order:
-            top = np.minimum(top, np.maximum(limit.share(postures[:-1], along, bend), 1e-15) ** (-2 / limit.order))
+            slowness[2] = np.maximum(slowness[2], limit.share(q, along, bend) ** (2 / limit.order))
         if limit.order == 2:
-            rate = 1 / np.maximum(limit.share(postures[:-1], rest, along), 1e-15)
-            speeding, braking = np.minimum(speeding, rate), np.minimum(braking, rate)
-    top = np.minimum(top, np.minimum(most(limits.acceleration, bend), most(reserve(whirling), whirling)))
+            slowness[:2] = np.maximum(slowness[:2], limit.share(q, rest, along))
+    speeds, times = quickest(timing.speed_profile)(lengths, slowness)
 
-    # The square of the speed grows by at most twice the acceleration times the distance, forwards and backwards.
-    squares = np.concatenate([[0.0], top[1:], [0.0]])
-    gain, loss = (np.concatenate([[0.0], np.cumsum(2 * rate * lengths)]) for rate in (speeding, braking))
-    squares = gain + np.minimum.accumulate(squares - gain)
-    squares = np.minimum.accumulate((squares + loss)[::-1])[::-1] - loss
-    speeds = np.sqrt(np.maximum(squares, 1e-16))
-    times = np.concatenate([[0.0], np.cumsum(2 * lengths / (speeds[1:] + speeds[:-1]))])
-
-    rates = np.array([speeding[0], braking[-1]])
-    peaks = np.array([speeds[: ends[0] + 1].max(), speeds[(0, *ends)[-2] :].max()])
-    with np.errstate(divide="ignore"):
-        slowness = np.maximum(np.abs(along[[0, -1]]) / limits.jerk, np.abs(inertial[[0, -1]]) / limits.effort_rate)
-    slowness = slowness.max(axis=1)
-    short = np.cbrt(lengths.sum() * slowness / 2)  # a move too short to reach the full acceleration
-    ramps = np.minimum(np.minimum(rates * slowness, np.sqrt(peaks * slowness)), short)
-    distances = np.concatenate([[0.0], np.cumsum(lengths)])
-    return TimedPath(postures, distances, speeds, times, ends, tuple(ramps.tolist()), tuple((peaks / rates).tolist()))
-
-
-def _sampled(route: Route) -> tuple[Array, Indices]:
-    """Postures on a smooth curve through the route's, which never swings past one of them; and each leg's last."""
-    nodes = np.vstack([route[0].path[0], *(leg.path[1:] for leg in route)])
-    chords = np.diff(nodes, axis=0)
-    spans = np.sqrt(np.maximum(np.linalg.norm(chords, axis=1, keepdims=True), 1e-12))
-    slopes = chords / spans
-    product = slopes[1:] * slopes[:-1]
-    harmonic = 2 * np.maximum(product, 0) / np.where(product > 0, slopes[1:] + slopes[:-1], 1)
-    tangents = np.vstack([slopes[0], harmonic, slopes[-1]])
-
-    places, first = [np.zeros(1)], 0
-    for leg in route:
-        pieces = len(leg.path) - 1
-        count = max(_SAMPLES_A_LEG, 2 * pieces)
-        even = np.arange(1, count + 1) / count
-        places.append(first + pieces * (1 - np.cos(np.pi * even)) / 2)
-        first += pieces
-    ends = np.cumsum([len(place) for place in places[1:]])
-    place = np.concatenate(places)
-    piece = np.minimum(place.astype(np.intp), len(chords) - 1)
-    s = (place - piece)[:, None]
-    bulge = spans[piece] * ((1 - s) * tangents[piece] - s * tangents[piece + 1]) + (2 * s - 1) * chords[piece]
-    return nodes[piece] + s * (chords[piece] + (1 - s) * bulge), ends
+    ramps, rises = [], []
+    for end, own in ((0, speeds[: ends[0] + 1]), (-1, speeds[(0, *ends)[-2] :])):
+        rate, peak = 1 / float(slowness[-end, end]), float(own.max())
+        inertial = torques[1, end] - torques[0, end]
+        softness = float(np.maximum(np.abs(along[end]) / limits.jerk, np.abs(inertial) / limits.effort_rate).max())
+        short = math.cbrt(float(lengths.sum()) * softness / 2)  # a move too short to reach the full acceleration
+        ramps.append(min(rate * softness, math.sqrt(peak * softness), short))
+        rises.append(peak / rate)
+    return TimedPath(postures, speeds, times, ends, (ramps[0], ramps[1]), (rises[0], rises[1]))

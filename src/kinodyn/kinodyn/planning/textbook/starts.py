@@ -12,7 +12,9 @@ from kinodyn.goal.sections import SPECTRAL_SCHEMES
 from kinodyn.planning.answer import Answer
 from kinodyn.planning.context import Context
 from kinodyn.planning.nlp.spline import Spline
+from kinodyn.planning.options import Meshing
 from kinodyn.planning.route import Route
+from kinodyn.planning.seeds.default import DefaultSeed
 from kinodyn.planning.seeds.perturbation import perturbed
 from kinodyn.planning.textbook.answers import nodes_as_answer, smoothed
 from kinodyn.planning.textbook.form import textbook_problem
@@ -22,17 +24,18 @@ _INTERVALS, _SPECTRAL_INTERVALS, _DEGREE = 40, 10, 4
 _LEAST_TRIES = 4  # before giving up, whatever `starts` says
 _MOST_REPAIRED = 3
 _GUESS_SAMPLES = 101
+_GUESS_MESH = Meshing(for_effort=(28, 16, 10), hurry=1.0)  # more even than the spline's, as the schemes' grids are
 # Naming the strategy turns off ocp's own second try: another guess is a better use of the time.
 _OPTIONS = {"max_iter": 400, "tol": 1e-8, "mu_strategy": "monotone", "expect_infeasible_problem": "yes"}
 
 
-def raw_answer(context: Context, route: Route, guess: Spline) -> Answer:
+def raw_answer(context: Context, route: Route) -> Answer:
     """The scheme's best optimum as it is, or a `PlanningError`."""
     task = context.task
     solutions: list[ocp.Solution] = []
     notes: tuple[str, ...] = ()
     try:
-        failure = _solve_from_starts(context, route, guess, solutions)
+        failure = _solve_from_starts(context, route, solutions)
     except OutOfTime:
         if not solutions:
             raise
@@ -49,7 +52,7 @@ def seeds(context: Context, route: Route, guess: Spline) -> list[tuple[Spline, f
     """The scheme's best optima as initial guesses for the spline, each with its own cost."""
     solutions: list[ocp.Solution] = []
     try:
-        _solve_from_starts(context, route, guess, solutions)
+        _solve_from_starts(context, route, solutions)
     except OutOfTime:
         if solutions:
             context.check(route, smoothed(context.task, route, solutions[0], guess))
@@ -68,9 +71,11 @@ def with_origin(answer: Answer, task: Task, cost: float | None) -> Answer:
     return replace(answer, notes=(*answer.notes, note))
 
 
-def _solve_from_starts(context: Context, route: Route, guess: Spline, solutions: list[ocp.Solution]) -> str:
+def _solve_from_starts(context: Context, route: Route, solutions: list[ocp.Solution]) -> str:
     """Add each distinct optimum to `solutions`, which stays sorted by cost. Returns a sentence on the best failure."""
     task, run, method = context.task, context.run, context.task.method
+    seed = DefaultSeed(task, route)
+    guess = seed.on(seed.mesh(_GUESS_MESH))
     with run.stage("building"):
         problem = textbook_problem(task, route[-1].end, guess.mesh.duration, _sampled(task, guess)["torque"])
     intervals = method.intervals or (_SPECTRAL_INTERVALS if method.scheme in SPECTRAL_SCHEMES else _INTERVALS)

@@ -9,9 +9,20 @@ from typing import NamedTuple
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
-from kinodyn.solver.algebra.riccati import add_up, condense, factorise, gradients, slopes, substitute, take
+from kinodyn.solver.algebra.riccati import (
+    add_up,
+    condense,
+    factorise,
+    gradients,
+    largest,
+    slopes,
+    substitute,
+    take,
+    total,
+)
 
 _COMPLIANCE = 1e-8  # of each side, which bounds its weight in the Hessians
+_LEAST_SLACK = 0.07  # at the start, of a side without a warm multiplier
 _LEAST_SHIFT = 1e-9
 _FIRST_SHIFT = 0.03
 _ABSORBED = 0.3  # of a slack: more would take it far off the central path
@@ -71,6 +82,26 @@ def assess(work: Work, outputs: Array, scatter: Indices) -> tuple[float, float, 
     return measure(work)
 
 
+def centre(
+    work: Work, outputs: Array, scatter: Indices, multipliers: Array, barrier: float
+) -> tuple[float, float, float, float, float]:
+    """`assess` for a start: the sides are put near the central path, given the rows' warm `multipliers`."""
+    add_up(outputs, scatter, work.sums)
+    warm = np.maximum(both_sides(multipliers), 0.0)
+    slack = np.maximum(-unpack(work)[2], barrier / np.maximum(warm, barrier / _LEAST_SLACK))
+    multiplier = np.minimum(np.maximum(barrier / slack, warm), work.penalty / 2)
+    # The two sides of an equality press against each other, and its multiplier is their difference.
+    rows = len(multipliers)
+    is_equality = work.bounds[:rows] + work.bounds[rows:] == 0
+    is_equality = np.concatenate((is_equality, is_equality))
+    multiplier = np.where(is_equality, work.penalty / 2 + np.minimum(warm, work.penalty / 4), multiplier)
+    np.multiply(np.where(is_equality, barrier / multiplier, slack), 1.0, work.sides[0])
+    np.divide(barrier, work.penalty - multiplier, work.sides[1])
+    np.multiply(multiplier, 1.0, work.sides[2])
+    np.subtract(multiplier[:rows], multiplier[rows:], work.point[work.stage_count * work.width :][:rows])
+    return measure(work)
+
+
 def measure(work: Work) -> tuple[float, float, float, float, float]:
     """The cost, its penalty, the sum of the logarithms in the barrier, and the residuals' sum and largest."""
     table, _, values, gaps = unpack(work)
@@ -83,7 +114,7 @@ def measure(work: Work) -> tuple[float, float, float, float, float]:
     products = slack * excess
     rows = len(products) // 2
     logarithms = np.log(products[:rows] * products[rows:]).sum()
-    return cost, (work.penalty * excess).sum(), logarithms, residuals.sum(), residuals.max()
+    return cost, total(work.penalty * excess), logarithms, total(residuals), largest(residuals)
 
 
 def optimality(work: Work) -> tuple[float, float]:
@@ -98,7 +129,7 @@ def optimality(work: Work) -> tuple[float, float]:
         if stage:
             costate = multipliers[rows + (stage - 1) * states : rows + stage * states]
             np.subtract(gradient[stage, :states], costate, gradient[stage, :states])
-    return np.abs(gradient).max(), (work.sides[0] * work.sides[2]).mean()
+    return largest(np.abs(gradient).ravel()), total(work.sides[0] * work.sides[2]) / (2 * rows)
 
 
 def direction(
@@ -126,7 +157,7 @@ def direction(
 
     weights = np.zeros(len(work.stages))
     weights[len(weights) - count :] = 1.0
-    barrier = 0.0 if least < most else most
+    barrier = 0.0  # for the predictor, which the corrector then follows
     for_slack = np.full(2 * rows, barrier)
     for_excess = np.full(2 * rows, barrier)
     while True:
@@ -136,13 +167,13 @@ def direction(
         d_multiplier = stiffness * (both_sides(slopes(table, work.stages[:rows], step)) + residuals)
         d_slack = (for_slack - slack * d_multiplier) * over_multiplier - slack
         d_excess = (for_excess + excess * d_multiplier) * over_spare - excess
-        primal = 1 / max(np.maximum(-d_slack / slack, -d_excess / excess).max(), 1e-3)
-        dual = 1 / max(np.maximum(-d_multiplier * over_multiplier, d_multiplier * over_spare).max(), 1e-3)
+        primal = 1 / max(largest(np.maximum(-d_slack / slack, -d_excess / excess)), 1e-3)
+        dual = 1 / max(largest(np.maximum(-d_multiplier * over_multiplier, d_multiplier * over_spare)), 1e-3)
         if barrier:
             break
         primal, dual = min(primal, 1.0), min(dual, 1.0)
-        now = (slack * multiplier).mean()
-        reached = ((slack + primal * d_slack) * (multiplier + dual * d_multiplier)).mean()
+        now = total(slack * multiplier) / (2 * rows)
+        reached = total((slack + primal * d_slack) * (multiplier + dual * d_multiplier)) / (2 * rows)
         barrier = min(max(now * (reached / now) ** 2, least), most)
         # The corrector overshoots where the predictor was cut short.
         trust = (primal * dual) ** 0.75

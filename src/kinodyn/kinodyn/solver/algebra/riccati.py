@@ -20,6 +20,16 @@ def add_up(outputs: Array, scatter: Indices, sums: Array) -> None:
     sums[:] = np.bincount(scatter, outputs, len(sums))
 
 
+def total(values: Array) -> float:
+    """Σ values"""
+    return values.sum()
+
+
+def largest(values: Array) -> float:
+    """The largest of some values, or 0. Only `total` is sure to show a NaN among them."""
+    return values.max(initial=0.0)
+
+
 def gradients(table: Array, stages: Indices, weights: Array, count: int) -> Array:
     """(`count`, width): for each stage, the sum of its lines of `table` times their `weights`."""
     width = table.shape[1]

@@ -17,6 +17,21 @@ def add_up(outputs: Array, scatter: Indices, sums: Array) -> None:
         sums[np.uintp(scatter[index])] += outputs[index]
 
 
+def total(values: Array) -> float:
+    found = 0.0
+    for index in range(len(values)):
+        found += values[index]
+    return found
+
+
+def largest(values: Array) -> float:
+    # Positive doubles are in the same order as their bits, and integers are compared many at a time.
+    bits, found = values.view(np.int64), 0
+    for index in range(len(bits)):
+        found = max(found, bits[index])
+    return np.int64(found).view(np.float64)
+
+
 def gradients(table: Array, stages: Indices, weights: Array, count: int) -> Array:
     sums = np.zeros((count, table.shape[1]))
     for line in range(len(stages)):

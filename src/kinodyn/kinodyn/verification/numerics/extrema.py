@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kinodyn import loaded
 from kinodyn.arrays import Array
 from kinodyn.motion.quintic import POWERS_TO_BERNSTEIN, Curve, bernstein_of_parts
+
+COMPILED = "kinodyn.verification.numerics.compiled.native"
 
 _PARTS = 32  # a round of subdivision closes the gap between bound and value by this, squared
 _TOLERANCE = 1e-13  # relative to a polynomial's coefficients
@@ -30,16 +33,18 @@ class Extrema(NamedTuple):
 def extrema(curve: Curve) -> Extrema:
     joints = curve.positions.shape[1]
     best, when = np.full(8 * joints, -np.inf), np.zeros(8 * joints)
+    raising = getattr(loaded.MODULES.get(COMPILED), "raise_maxima", raise_maxima)
     for first in range(0, len(curve.steps), _BLOCK):
         block = slice(first, first + _BLOCK)
         powers = curve.polynomials(block).transpose(1, 0, 2, 3).reshape(6, -1)
         bernstein = (POWERS_TO_BERNSTEIN @ powers).reshape(6, 4 * joints, -1)
-        _raise_maxima(best, when, np.concatenate([bernstein, -bernstein], 1), curve.times[block], curve.steps[block])
+        both = np.concatenate([bernstein, -bernstein], 1)
+        raising(best, when, both, curve.times[:-1][block], curve.steps[block], _TOLERANCE)
     values, times = best.reshape(2, 4, joints), when.reshape(2, 4, joints)
     return Extrema(values[0], times[0], -values[1], times[1])
 
 
-def _raise_maxima(best: Array, when: Array, bernstein: Array, starts: Array, steps: Array) -> None:
+def raise_maxima(best: Array, when: Array, bernstein: Array, starts: Array, steps: Array, tolerance: float) -> None:
     """Update `best` and `when`, (groups,), from piecewise polynomials with coefficients (6, groups, intervals)."""
     groups = np.arange(len(best))
     ends = np.maximum(bernstein[0], bernstein[5])
@@ -51,7 +56,7 @@ def _raise_maxima(best: Array, when: Array, bernstein: Array, starts: Array, ste
 
     bounds = bernstein.max(axis=0)
     half = np.abs(bernstein[:, : len(best) // 2]).max(axis=0)  # the second half of the groups mirrors the first
-    slack = _TOLERANCE * np.concatenate([half, half])
+    slack = tolerance * np.concatenate([half, half])
     group, interval = np.nonzero(bounds > best[:, None] + slack)
     pieces, start, step, slack = (
         bernstein[:, group, interval],

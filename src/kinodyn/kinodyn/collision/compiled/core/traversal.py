@@ -1,7 +1,9 @@
 """The distance of one item in one posture: spheres first, then convex shapes, and triangles only where those meet."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from kinodyn.arrays import Array, Indices
 from kinodyn.collision.compiled.core.gjk import ROUND_OFF, depth, distance
@@ -132,15 +134,23 @@ def next_obstacle(model: Model, solid: int, want: float, scratch: Scratch, waiti
     passed = math.inf
     while waiting:
         waiting -= 1
-        node = stack[waiting, 2]
+        node: Any = np.uintp(stack[waiting, 2])
         owner = tree.links[node, OWNER]
         if owner >= 0 and model.pairs[solid, owner] < 0:
             continue
-        bound = from_box(tree, node, centre)[0] - model.spheres[solid, 3]
+        if owner < 0:  # Above the obstacles, boxes are on the root's axes.
+            square = 0.0
+            for axis in range(3):
+                square += (
+                    max(abs(centre[axis] - tree.boxes[node, CENTRE + axis]) - tree.boxes[node, HALF + axis], 0.0) ** 2
+                )
+            bound = math.sqrt(square) - ROUND_OFF - model.spheres[solid, 3]
+        else:
+            bound = from_box(tree, node, centre)[0] - model.spheres[solid, 3]
         if bound >= want:
             passed = min(passed, bound)
         elif owner >= 0:
-            return node, waiting, passed
+            return stack[waiting, 2], waiting, passed
         else:
             for child in range(tree.links[node, CHILDREN]):
                 stack[waiting, 2] = tree.links[node, CHILD] + child
