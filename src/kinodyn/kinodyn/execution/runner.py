@@ -36,6 +36,7 @@ class Runner:
         self._options = options
         self._brakes = Brakes(host, controller, safeguards, workers)
         self._taken = False
+        self._running: Draft | None = None  # the last whose motion was sent
 
     @property
     def destination(self) -> State | None:
@@ -89,6 +90,7 @@ class Runner:
             await self._safeguards.require_at_start(draft.motion)
         job.go_on()
         job.result.sent = True
+        self._running = draft
         draft.release_scene()
         await self._controller.start(draft.motion)
 
@@ -122,6 +124,7 @@ class Runner:
             job.result.sent = True  # it stays so if the controller does not answer
             job.result.sent = await controller.splice(seam, draft.motion)
         if job.result.sent:
+            self._running = draft
             job.show(draft.motion)
         return job.result.sent
 
@@ -161,17 +164,19 @@ class Runner:
         """Bring the arm to rest, unless a newer job takes it over first. Says how it went."""
         controller = self._controller
         hindrance = await self._brakes.apply()
+        # A stop waits for nothing, so it knows only the scene of the motion that it ends.
+        scene_changed = self._running is not None and self._running.outdated
         await self._follow(job, "braking", lambda: job.displaced)
         if not controller.ended:
             return "A newer goal took over while the arm was braking."
-        how = self._account(controller.conclude(), hindrance)
+        how = self._account(controller.conclude(), hindrance, scene_changed)
         try:
             await self._safeguards.require_at_rest()
         except ExecutionError as error:
             return f"The arm was told to stop, but may be moving. {error}"
         return how
 
-    def _account(self, finished: bool, hindrance: str) -> str:
+    def _account(self, finished: bool, hindrance: str, scene_changed: bool) -> str:
         if not finished:
             return f"The controller stopped the arm in its own way{hindrance and ', since '}{hindrance}."
         fault = self._controller.tracker.verdict()
@@ -180,6 +185,8 @@ class Runner:
             return f"The arm is at rest, but the controller did not stop it as planned: {fault}."
         stop = self._brakes.stop
         if stop is self._controller.timeline.last:
+            if scene_changed:
+                return f"The arm was braked in {stop.duration:.3f} s, but not checked against the changed scene."
             return f"The arm was braked by a verified motion of {stop.duration:.3f} s."
         return "The motion was all but over, and the arm has finished it."
 

@@ -25,6 +25,7 @@ _STATES_STOPPED = 200 * MILLISECOND  # without the state topic, after which the 
 _THINNING = 4 * MILLISECOND  # between the states that are looked at, as a controller may run at 1 kHz
 _QUINTIC_PEAK = 1.875  # the top speed of a quintic from rest to rest, over its mean speed
 _FASTEST = 1.001  # of the speed scaling
+_FASTEST_MEASURED = 1.05  # where none is stated, as a measured rate is less exact
 
 
 @dataclass
@@ -162,6 +163,8 @@ class Tracker:
             self.pace.skip(state.speed_scaling)
         else:
             self.pace.take(state.stamp, time, state.speed_scaling)
+            if not state.speed_scaling and self.steady and self.pace.rate > _FASTEST_MEASURED:
+                self._blame(f"it ran at {self.pace.rate:.0%} of the planned speed")
         self.period = elapsed if self.stamp else 0
         self.time = time
         self.stamp = state.stamp
