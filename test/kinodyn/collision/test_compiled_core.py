@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from kinodyn.collision.compiled.checker import CompiledChecker
 from scipy.spatial import ConvexHull
 
 from kinodyn import Payload, Scene, load_robot
+from kinodyn.collision.compiled.checker import CompiledChecker
 from kinodyn.collision.exact.checker import ExactChecker
 from kinodyn.collision.path import Path
 from kinodyn.collision.world import checker_for

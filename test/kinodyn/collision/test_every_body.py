@@ -8,14 +8,12 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from kinodyn import load_robot, verify
+from kinodyn import InputError, load_robot, verify
 from support.chains import joint, link, urdf
 from support.motions import scipy_curve, stops
 from support.scenes import collision
 
-pytestmark = pytest.mark.usefixtures("both_ways")
-
-pytestmark = pytest.mark.filterwarnings("ignore::kinodyn.KinodynWarning")
+pytestmark = [pytest.mark.usefixtures("both_ways"), pytest.mark.filterwarnings("ignore::kinodyn.KinodynWarning")]
 
 CUBE = collision('box size="0.2 0.2 0.2"')
 BALL = {"name": "ball", "sphere": 0.05, "position": [0, 1, 0]}
@@ -86,6 +84,19 @@ def test_a_base_inside_an_obstacle_is_named_unless_the_pair_is_allowed():
     (line,) = lines_naming(report, "table")
     base = re.match(r"obstacles for (\w+) with table", line)[1]
     assert not lines_naming(verify(robot, motion, keys | {"allowed_collisions": [[base, "table"]]}), "table")
+
+
+def test_the_limits_of_a_joint_that_mimics_a_driven_one_are_named():
+    guard = link("guard", None) + joint("k", "base", "guard", extra='<mimic joint="j" multiplier="3"/>')
+    robot = load_robot(urdf(link("base", None), link("arm", extra=CUBE), joint("j", "base", "arm"), guard), tip="arm")
+    assert any(line.startswith("limits of k") for line in verify(robot, stops(robot, [0, 10], [0], [3])).not_checked)
+
+
+def test_two_shapes_in_one_geometry_are_refused():
+    both = CUBE.replace("</geometry>", '<box size="3 0.1 0.1"/></geometry>')
+    robot = load_robot(urdf(link("base", None), link("arm", extra=both), joint("j", "base", "arm")))
+    with pytest.raises(InputError, match="holds 2 shapes"):
+        verify(robot, stops(robot, [0, 10], [0], [3]), {"obstacles": [BALL]})
 
 
 class RandomTree:

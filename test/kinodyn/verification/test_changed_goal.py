@@ -55,3 +55,31 @@ def test_retime_keeps_the_conditions_that_its_keys_do_not_name():
     assert slower.goal.payload.mass == 2
     assert np.abs(slower.accelerations).max() <= 1.0001
     assert slower.limits.velocity == pytest.approx(ROBOT.limits.velocity / 2)
+
+
+LAMP = {"name": "lamp", "sphere": 0.1, "position": [2, 2, 2]}
+WHOLE = {"start": UR5E_START, "target": TARGET}
+
+
+@pytest.mark.parametrize(
+    ("own", "keys", "name"),
+    [
+        ({"obstacles": [TABLE]}, {"obstacles": [LAMP]}, "obstacles (table)"),
+        ({"obstacles": [LAMP], "clearance": 0.1}, WHOLE | {"obstacles": [LAMP]}, "clearance"),
+        ({"payload": {"mass": 0.0}}, WHOLE, "payload"),
+        ({"limits": {"velocity": 2}}, WHOLE, "limits.velocity"),
+        ({"limits": {"velocity": 2}}, {"limits": {"velocity": {"elbow_joint": 1}}}, "limits.velocity"),
+        ({"limits": {"scale": {"effort": 0.9}}}, WHOLE, "limits.scale"),
+        ({"tool": {"speed": 2}}, WHOLE, "tool.speed"),
+    ],
+)
+def test_every_condition_of_the_motions_own_that_is_lost_is_named(own, keys, name):
+    motion = slow(**own)
+    for report in (verify(ROBOT, motion, keys), retime(ROBOT, motion, keys).report):
+        assert [line.split(":")[0] for line in report.not_checked if "motion's own" in line] == [name]
+    assert not [line for line in verify(ROBOT, motion, {"payload": {"mass": 1}}).not_checked if "motion's own" in line]
+
+
+def test_limits_by_joint_are_merged_joint_by_joint():
+    motion = slow(limits={"velocity": {"shoulder_pan_joint": 0.01}})
+    assert kinds(verify(ROBOT, motion, {"limits": {"velocity": {"elbow_joint": 1}}})) == {"velocity"}

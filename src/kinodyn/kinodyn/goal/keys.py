@@ -6,15 +6,19 @@ from typing import Any
 from kinodyn.goal.goal import Goal
 from kinodyn.model import Robot
 
-SECTIONS = ("payload", "limits", "limits.scale", "tool", "method")
+SECTIONS = ("payload", "limits", "tool", "method")
 
 
 def overlaid(keys: Mapping[str, Any], further: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """`keys` with `further` on top. Sections such as `payload` are merged key by key; anything else is replaced."""
+    """`keys` with `further` on top. Sections such as `payload`, and limits by joint, are merged key by key."""
     merged = dict(keys)
     for key, value in further.items():
         name, below = f"{prefix}{key}", merged.get(key)
-        is_section = name in SECTIONS and isinstance(value, Mapping) and isinstance(below, Mapping)
+        is_section = (
+            (name in SECTIONS or name.startswith("limits."))
+            and isinstance(value, Mapping)
+            and isinstance(below, Mapping)
+        )
         merged[key] = overlaid(merged[key], value, f"{name}.") if is_section else value
     return merged
 
@@ -50,6 +54,30 @@ def _body_names(keys: Mapping[str, Any], robot: Robot) -> set[str]:
     goal = Goal.from_dict({"start": anywhere, "target": {"joints": anywhere}} | bodies)
     payload = goal.payload or robot.payload
     return {*robot.link_names, *(shape.name for shape in (*goal.obstacles, *(payload.shape if payload else ())))}
+
+
+def dropped(own: Goal, used: Goal) -> list[str]:
+    """The names of the conditions that a motion's `own` goal sets and the `used` one lacks. A new value is no loss."""
+    lost = []
+    missing = [each for each in own.obstacles if each not in used.obstacles]
+    if missing:
+        lost.append(
+            f"obstacles ({', '.join(dict.fromkeys(each.name for each in missing))})" if used.obstacles else "obstacles"
+        )
+    if own.payload is not None and used.payload is None:
+        lost.append("payload")
+    if own.clearance and used.obstacles and not used.clearance:
+        lost.append("clearance")
+    lost += _lacking(own.limits.to_dict(), used.limits.to_dict(), "limits")
+    own_tool = _without(own.tool.to_dict(), "retreat", "approach")
+    return lost + [f"tool.{key}" for key in own_tool if getattr(used.tool, key) is None]
+
+
+def _lacking(own: object, used: object, name: str) -> list[str]:
+    if isinstance(own, Mapping) and isinstance(used, Mapping):
+        return [lost for key, value in own.items() for lost in _lacking(value, used.get(key), f"{name}.{key}")]
+    # One value for all joints, replaced by values for some, may leave the others without.
+    return [name] if used is None or isinstance(used, Mapping) else []
 
 
 def conditions(goal: Goal) -> dict[str, Any]:

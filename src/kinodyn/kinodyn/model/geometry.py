@@ -105,7 +105,10 @@ def _remembered_mesh(path: Path, scale: tuple[float, ...], _version: tuple[objec
 
 def _shape(link: str, body: Element, colors: dict[str | None, Element]) -> Shape:
     where = f"link {link!r}: <{body.tag}>"
-    form = next(iter(child(body, "geometry", where)), None)
+    forms = list(child(body, "geometry", where))
+    if sum(form.tag in _KINDS for form in forms) > 1:
+        raise InputError(f"<geometry> holds {len(forms)} shapes; give each a <{body.tag}> of its own", field=where)
+    form = next(iter(forms), None)
     if form is None or form.tag not in _KINDS:
         tag = "" if form is None else form.tag
         raise InputError(f"unknown geometry {shown(tag)}; {suggestion(tag, _KINDS)}", field=where)

@@ -64,6 +64,8 @@ class Solves:
     """On the coarse mesh."""
     rival: Settings = Settings(tolerance=0.03, feasibility=0.1, iterations=14)
     """For each further guess there, until it shows that it can win."""
+    relinearised_tolerance: float = 0.04
+    """Once a solution has collided, the linearisation is off by more than a tighter solve could gain."""
     warm_barrier: float = 0.02
     """The barrier parameter of a solve that starts from a solution and its multipliers."""
 
@@ -131,21 +133,23 @@ class Avoidance:
     most_looks: int = 8
     within: float = 0.08
     """Pairs that have more to spare are left to the proximal cost."""
-    pad: float = 0.003
+    pad: float = 0.005
     """Held beyond the required distance, for what the linear rows are off by; and `more_pad` after each collision."""
-    more_pad: float = 0.002
+    more_pad: float = 0.004
     deep: float = 0.03
     """In a deeper overlap, the nearest way out may be on the wrong side of the obstacle. @DEEP"""
+    backtrack: float = 0.015
+    """After a solution that is deeper in something, the next linearisation is half way back."""
     penalty: float = 30.0
     """For each decimetre by which a row is broken. At much more, rows that contradict are met by crawling."""
-    proximal: float = 3.0
+    proximal: float = 5.0
     """For each rad² and metre of motion bound, in a solve's units of cost."""
-    stiffer: float = 2.5
+    stiffer: float = 3.0
     """On that weight after a solution that collides, as `softer` is after one that is clear."""
     softer: float = 0.4
     held_back: float = 0.002
     """A clear solution is solved again if the proximal cost is above this share of its own."""
-    worth_a_round: float = 0.015
+    worth_a_round: float = 0.025
     """And only if it gained this share on the one before."""
 
 
@@ -168,6 +172,8 @@ class Sampling:
     """Steps for one route, before the best is chosen again."""
     most_steps: int = 20_000
     """Without a time limit."""
+    budget: int = 2400
+    """Steps after which the best route that has its paths is taken as it is."""
     first_delay: float = 0.3
     """Of the route's estimate. The first turn samples only where a path with less delay can lie. @INFORMED"""
     together: float = 1.3

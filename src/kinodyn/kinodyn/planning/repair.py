@@ -53,7 +53,10 @@ def repair(
             if solution.converged:
                 review = max(constraint.review(solution) for constraint in problem.constraints)
                 if review != Review.SETTLED and rounds_left:
-                    unchecked += [solution] * (review == Review.IMPROVABLE)
+                    if review == Review.IMPROVABLE:
+                        unchecked.append(solution)
+                    else:
+                        settings = replace(settings, tolerance=SOLVES.relinearised_tolerance)
                     continue
             answer = check(solution)
             if answer.verified or not refine or (answer.is_free_optimum and not avoiding):

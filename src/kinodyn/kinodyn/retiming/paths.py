@@ -14,7 +14,7 @@ from kinodyn.arrays import Array
 from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.files import FilePath
 from kinodyn.goal import Goal, Task, schema
-from kinodyn.goal.keys import changed, conditions
+from kinodyn.goal.keys import changed, conditions, dropped
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.motion.implied_goal import completed
@@ -94,8 +94,8 @@ def retime_points(
     task = _task(robot, corners, goal)
     motion = time_polyline(task, corners, tolerance, cancel, already_off=used)
     report = motion.report
-    dropped = _dropped_keys(points.goal, task.goal) if isinstance(points, Motion) and points.goal else ()
-    return motion.with_report(replace(report, notes=(*notes, *report.notes), not_checked=report.not_checked + dropped))
+    lost = _dropped_keys(points.goal, task.goal) if isinstance(points, Motion) and points.goal else ()
+    return motion.with_report(replace(report, notes=(*notes, *report.notes), not_checked=report.not_checked + lost))
 
 
 def _dropped_keys(own: Goal, used: Goal) -> tuple[str, ...]:
@@ -103,9 +103,9 @@ def _dropped_keys(own: Goal, used: Goal) -> tuple[str, ...]:
 
     def asked(goal: Goal) -> dict[str, object]:
         straight = goal.target.line or goal.tool.approach or goal.tool.retreat or any(via.line for via in goal.via)
-        return {"obstacles": goal.obstacles, "via": goal.via, "line": straight}
+        return {"via": goal.via, "line": straight}
 
-    lost = [key for key, value in asked(own).items() if value and not asked(used)[key]]
+    lost = dropped(own, used) + [key for key, value in asked(own).items() if value and not asked(used)[key]]
     return tuple(f"{key}: in the motion's own goal, but not in the one that it is retimed for" for key in lost)
 
 

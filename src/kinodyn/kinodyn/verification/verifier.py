@@ -15,7 +15,7 @@ from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.files import FilePath
 from kinodyn.goal.degrees import degrees_hint
 from kinodyn.goal.goal import Goal
-from kinodyn.goal.keys import changed
+from kinodyn.goal.keys import changed, dropped
 from kinodyn.goal.task import Task
 from kinodyn.model import Robot
 from kinodyn.motion.implied_goal import completed
@@ -111,8 +111,11 @@ def verify_points(
     findings.checked = [name for name in findings.checked if name not in unasked]
     if ends := sorted(unasked - {"via"}):
         findings.not_checked.insert(0, f"{' and '.join(ends)}: not in the goal")
-    if task is not None and motion.goal is not None and motion.goal.obstacles and not task.goal.obstacles:
-        findings.not_checked.append("obstacles: the motion's own are not in the goal that was given")
+    if task is not None and motion.goal is not None and motion.goal is not task.goal:
+        lost = dropped(motion.goal, task.goal)
+        findings.not_checked += [
+            f"{name}: in the motion's own goal, but not in the one that was given" for name in lost
+        ]
     if skips_effort:
         findings.not_checked.append("effort_column: the payload is given apart from the motion")
     if isinstance(points, Trajectory):

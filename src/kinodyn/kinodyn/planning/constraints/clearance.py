@@ -91,7 +91,7 @@ class Clearance(Constraint):
             self._proximal *= AVOIDANCE.stiffer
             # So deep in something, the nearest way out may be on its wrong side.
             for _ in range(3):
-                if found.depth <= max(AVOIDANCE.deep, before.depth):
+                if found.depth <= max(AVOIDANCE.backtrack, before.depth):
                     self._anchor = found
                     break
                 found = self._linearised(_between(before.spline, found.spline))

@@ -1,5 +1,6 @@
 """`PathFinder`: ranks a task's routes by the time that their collision-free paths take."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -45,7 +46,15 @@ class _Entry:
     handicap: float = 0.0
 
     @property
+    def estimate(self) -> float:
+        """[s] With the paths that it has; infinite while it lacks one."""
+        if self.ways is None or any(way.path is None for way in self.ways.values()):
+            return math.inf
+        return self.candidate.estimate + self.handicap + sum(way.delay for way in self.ways.values())
+
+    @property
     def rank(self) -> float:
+        """[s] What its estimate may yet become, and more for each turn in which a leg found no path."""
         ways = (self.ways or {}).values()
         stuck = sum(way.failures for way in ways if way.path is None)
         return (self.candidate.estimate + self.handicap + sum(way.hope for way in ways)) * (
@@ -71,7 +80,7 @@ class PathFinder:
 
     def next(self, below: float, patience: float) -> Candidate | None:
         """The best route not yet given whose estimate is `below` [s]; None if `patience` steps of search find none."""
-        last_step = self._steps + patience
+        first_step = self._steps
         with self._run.stage("sampling"):
             while self._open:
                 entry = min(self._open, key=lambda each: each.rank)
@@ -83,7 +92,11 @@ class PathFinder:
                 wanting = [leg for leg, way in entry.ways.items() if self._wants_search(way, entry)]
                 if not wanting:
                     return self._give(entry)
-                if self._steps >= last_step:
+                if self._steps - first_step >= min(SAMPLING.budget, patience):
+                    found = [each for each in self._open if each.estimate < below]
+                    if found:
+                        return self._give(min(found, key=lambda each: each.estimate))
+                if self._steps - first_step >= patience:
                     return None
                 self._search(entry, min(wanting, key=lambda leg: entry.ways[leg].searches if entry.ways else 0))
         return None

@@ -19,6 +19,12 @@ def check_joint_limits(subject: Subject, findings: Findings) -> None:
     values, times = np.where(upward, found.highest, found.lowest), np.where(upward, found.highest_at, found.lowest_at)
     for order, kind in enumerate(("velocity", "acceleration", "jerk"), 1):
         judge_joint_limit(subject, findings, kind, values[order], times[order], LIMIT_SLACK)
+    tree, driven = subject.robot.tree, subject.robot.joint_names
+    for joint in tree.joints.values():
+        if joint.mimic and tree.leader_of(joint.name).joint in driven:
+            findings.not_checked.append(
+                f"limits of {joint.name}: it mimics {joint.mimic.joint}, and is not driven itself"
+            )
 
 
 def _check_range(subject: Subject, findings: Findings, found: Extrema) -> None:
