@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy.spatial import ConvexHull
 
-from kinodyn import Payload, Scene, load_robot
+from kinodyn import InputError, Payload, Scene, load_robot
 from kinodyn.collision.compiled.checker import CompiledChecker
 from kinodyn.collision.exact.checker import ExactChecker
 from kinodyn.collision.path import Path
 from kinodyn.collision.world import checker_for
+from kinodyn.model.interruption import interruptible
 from support.chains import random_positions
 from support.scenes import BruteForce, boxes_mesh, gantry, random_obstacles, shaped_chain
 
@@ -104,3 +105,19 @@ def test_a_dense_mesh_whose_triangles_share_leaves_is_measured_to_a_millimetre(m
     assert checker.collides(heights[:, None] * [0, 0, 1]).tolist() == [True, True, False, False]
     (finding,) = checker.advance(Path.through(np.array([[0, 0, 0.1], [0, 0, 0.0101]])), nearest=True)
     assert finding.clear and finding.nearest.distance == pytest.approx(1e-4, abs=2e-5)
+
+
+def test_a_long_proof_can_be_stopped_and_has_the_same_result_if_it_is_not(monkeypatch):
+    checker = checker_for(gantry(), Scene([{"box": [3, 1, 0.1], "position": [0, 0, -0.0601]}]))
+    path = Path.through(np.array([[-0.9, 0, 0], [0.9, 0, 0]]))
+    expected = checker.advance(path, nearest=True)
+    monkeypatch.setattr("kinodyn.collision.compiled.checker._QUICK_WORK", 10)
+    with interruptible(lambda: None):
+        assert checker.advance(path, nearest=True) == expected and expected[0].clear
+    with interruptible(lambda: 1 / 0), pytest.raises(ZeroDivisionError):
+        checker.advance(path)
+
+
+def test_a_posture_that_is_not_finite_is_refused():
+    with pytest.raises(InputError, match="finite"):
+        checker_for(load_robot("ur5e"), Scene()).collides(np.full((1, 6), np.nan))

@@ -155,3 +155,9 @@ def test_an_arm_that_would_fold_through_itself_does_not():
     brute = BruteForce(careless.goal.resolve(planner_of("ur5e").robot).robot, self_collision=True)
     assert brute.least(careless, 60) < -0.02
     assert brute.least(planned("ur5e", start, target, payload=payload, self_collision=None), 200) > 0
+
+
+def test_many_blocked_legs_do_not_use_up_the_patience(monkeypatch):
+    monkeypatch.setitem(vars(SAMPLING), "most_steps", 600)
+    via = [{"joints": posture} for posture in (RIGHT, LEFT) * 2]
+    assert not kept_clear(GANTRY, LEFT, RIGHT, [BALL], limits=SLOW, via=via).report.notes

@@ -3,9 +3,9 @@
 import casadi
 import numpy as np
 import pytest
-from kinodyn.solver.program import Program, Settings
 
 from kinodyn.solver import interior_point
+from kinodyn.solver.program import Program, Settings
 
 pytestmark = pytest.mark.usefixtures("both_ways")
 

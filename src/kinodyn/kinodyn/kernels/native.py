@@ -15,7 +15,9 @@ from kinodyn.kernels.artefact import Artefact
 from kinodyn.kernels.toolchain import BuildError, compiling_is_off, processor
 
 _ROOT = Path(__file__).resolve().parents[2]
-_importing = threading.Lock()
+_importing = threading.RLock()
+# A child must not be born in the middle of an import.
+os.register_at_fork(before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release)
 
 
 class NativeModule:
@@ -27,7 +29,6 @@ class NativeModule:
     def __init__(self, name: str, uses: tuple[str, ...] = ()) -> None:
         self._name = name
         self._packages = (name.rpartition(".")[0], *uses)
-        self._lock = threading.Lock()
         self.artefact: _Compilation | None = None
 
     @property
@@ -41,8 +42,8 @@ class NativeModule:
             self.artefact.take_up()
 
     def request(self) -> None:
-        """Load it from the cache, which takes some tenths of a second, or else start its build."""
-        with self._lock:
+        """Load it from the cache, which takes about a second for the first, or else start its build."""
+        with _importing:
             if not compiling_is_off() and (self.artefact is None or self.artefact.was_stopped):
                 self.artefact = _Compilation(self._name, self._packages)
 
@@ -84,8 +85,8 @@ class _Compilation(Artefact[ModuleType]):
             archive.extractall(folder)
             try:
                 return loaded.MODULES.setdefault(self._name, import_with_cache(self._name, folder))
-            except ImportError as error:
-                raise BuildError(str(error)) from None
+            except Exception as error:  # Whatever Numba has against it costs only time.
+                raise BuildError(f"{self._name} could not be loaded ({error})") from None
 
 
 def _version(distribution: str) -> str:

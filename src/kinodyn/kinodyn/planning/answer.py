@@ -62,8 +62,8 @@ class Answer:
         return "collision" in self.fault_kinds
 
     @property
-    def is_free_optimum(self) -> bool:
-        """Whether more solves that ignore collisions would gain nothing: it is done, or must go round something."""
+    def needs_no_other_guess(self) -> bool:
+        """Whether it is an optimum that verifies or collides. While collisions are ignored, no guess can do more."""
         return self.converged and (self.verified or self.collides)
 
 

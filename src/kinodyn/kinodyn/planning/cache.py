@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from kinodyn.collision.world import World
+from kinodyn.kernels.batch import BatchKernel
 from kinodyn.kinematics import IKSolver
 from kinodyn.model import Robot
 from kinodyn.planning.nlp.layout import Layouts
@@ -32,6 +33,11 @@ class PlannerCache:
         if factory not in self._terms:
             self._terms[factory] = factory(self.robot)
         return self._terms[factory]
+
+    @property
+    def kernels(self) -> list[BatchKernel]:
+        """Of the terms that were made so far."""
+        return [term.kernel for term in list(self._terms.values())]
 
     @cached_property
     def ik(self) -> IKSolver:

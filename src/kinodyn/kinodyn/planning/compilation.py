@@ -9,7 +9,8 @@ from kinodyn.kernels.native import NativeModule
 from kinodyn.kernels.toolchain import compiling_is_off
 from kinodyn.planning import loops
 from kinodyn.planning.cache import PlannerCache
-from kinodyn.planning.formulation import equations_term, term_factories
+from kinodyn.planning.constraints.torque import torque_term
+from kinodyn.planning.formulation import term_factories
 from kinodyn.planning.sampling import sampler
 from kinodyn.solver import interior_point
 from kinodyn.verification.numerics import extrema
@@ -29,8 +30,7 @@ class Compilation:
 
     def __init__(self, cache: PlannerCache) -> None:
         self._cache = cache
-        self._kernels: list[Artefact] = []
-        if not compiling_is_off() and not cache.term(equations_term).kernel.compiled:
+        if not compiling_is_off() and not cache.term(torque_term).kernel.compiled:
             self.order_all()
         for module in NATIVE_MODULES:
             module.request()
@@ -42,21 +42,23 @@ class Compilation:
 
     def order_all(self) -> None:
         """Make every term, which starts the builds that the cache lacks."""
-        self._kernels = [self._cache.term(factory).kernel for factory in term_factories()]
+        for factory in term_factories():
+            self._cache.term(factory)
         for module in NATIVE_MODULES:
             module.request()
 
     @property
     def pending(self) -> bool:
         """Whether builds are queued or running."""
-        modules = [module.artefact for module in NATIVE_MODULES if module.artefact]
-        return any(artefact.pending for artefact in (*self._kernels, *modules))
+        return any(artefact.pending for artefact in self._artefacts())
+
+    def _artefacts(self) -> list[Artefact]:
+        return [*self._cache.kernels, *(module.artefact for module in NATIVE_MODULES if module.artefact)]
 
     def wait(self, timeout: float | None, progress: Callable[[int, int], None] | None) -> bool:
         """Wait up to `timeout` [s] for what `order_all` asked for, and say whether all of it is compiled."""
         deadline = time.monotonic() + (timeout or 0.0)
-        modules = [module.artefact for module in NATIVE_MODULES if module.artefact]
-        waits = [*(artefact.wait for artefact in (*self._kernels, *modules)), self._cache.ik.warm_up]
+        waits = [*(artefact.wait for artefact in self._artefacts()), self._cache.ik.warm_up]
         done = 0
         for wait in waits:
             done += wait(None if timeout is None else max(deadline - time.monotonic(), 0.0))

@@ -20,7 +20,8 @@ from kinodyn.verification import verify_task
 class Context:
     """One `task`, the planner's `cache`, and the `run` with its deadline, cancel and progress.
 
-    Attempts return their answers. `best` serves only when the time limit cuts the search short.
+    Attempts return their answers. `best` is the best that has verified anywhere so far, which is the answer if the
+    time limit cuts the search short.
     """
 
     cache: PlannerCache
@@ -28,7 +29,7 @@ class Context:
     run: Run
     best: Answer | None = None
 
-    def check(self, route: Route, spline: Spline, **origin: object) -> Answer:
+    def verify(self, route: Route, spline: Spline, **origin: object) -> Answer:
         """Make a motion of `spline`, and verify it. `origin` gives the further fields of the `Answer`."""
         with self.run.stage("verifying"):
             task, postures = self.ends_for(route, spline)

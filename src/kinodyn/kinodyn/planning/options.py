@@ -33,6 +33,12 @@ class Pipeline:
     """Intervals. A solve that fails is tried once more on twice as many. @SECOND"""
     refine_up_to: int = 100
     """Intervals. The mesh is halved while the motors are barely enough. @REFINE"""
+    weak_motors: float = 0.7
+    """The cost's sensitivity to torque from which they are. Where only inertia is in the way, it is 0.5."""
+    hidden_effort: float = 1.03
+    """It is halved too while the true effort is this many times what the solve saw."""
+    worth_refining: float = 0.02
+    """The share of the cost that one halving must gain for another to follow."""
     fair: float = 1.1
     """Times the cost with nothing in the way. An optimum that was bent within it needs no sampled path."""
     stuck: float = 1.05
@@ -159,6 +165,8 @@ class Sampling:
 
     step: float = 0.1
     """[m] The most that a link may move between two tested postures. It really moves about half of that."""
+    least_step: float = 0.005
+    """[m] The step is quartered after each path that failed, down to this."""
     pad: float = 0.012
     """[m] Kept beyond the required distance, or half of what the ends have. The optimiser rounds corners within it."""
     tilt_slack: float = 0.1
@@ -171,9 +179,11 @@ class Sampling:
     turn: int = 200
     """Steps for one route, before the best is chosen again."""
     most_steps: int = 20_000
-    """Without a time limit."""
-    budget: int = 2400
-    """Steps after which the best route that has its paths is taken as it is."""
+    """That find nothing, without a time limit."""
+    budget: int = 2200
+    """Steps after which the best route that has its paths is taken as it is, unless another may be much quicker."""
+    much_quicker: float = 0.8
+    """Of its estimate. Then the search may take three times the budget."""
     first_delay: float = 0.3
     """Of the route's estimate. The first turn samples only where a path with less delay can lie. @INFORMED"""
     together: float = 1.3

@@ -1,7 +1,8 @@
-"""The whole method, in the order in which it is tried. No other file decides what comes next.
+"""The whole method, in the order in which it is tried.
 
 1. `plan` refuses goals whose own states are impossible, and turns poses into routes through postures.
-2. `search` takes the routes in the order of their collision-free paths, as long as one may beat the best answer.
+2. `search` asks a `PathFinder` for the route with the quickest collision-free path, as long as one may beat the best
+   answer. That is its straight edges if they are free, and else a sampled path.
 3. `_attempt` solves one route. Along a sampled path, distances are constraints from the start. Along straight edges
    they are ignored at first; an optimum that grazes something is bent round it, and else the route gets a sampled path.
 4. `_by_spline` chooses the initial guesses, and `repair` turns each into a verified motion if it can.
@@ -69,9 +70,14 @@ def search(context: Context, candidates: list[Candidate], rest: Motion | None = 
     refusal: PlanningError | None = None
     tried: list[Candidate] = []
     try:
-        for candidate in _worth_trying(context, finder, tried):
+        while True:
+            candidate = _next_candidate(task, finder, tried, best)
+            if candidate is None:
+                break
+            earlier_paths = sum(each.is_sampled for each in tried)
+            tried.append(candidate)
             try:
-                answer, is_settled = _attempt(context, candidate, rest, sum(each.is_sampled for each in tried))
+                answer, is_settled = _attempt(context, candidate, rest, earlier_paths)
             except PlanningError as error:
                 if error.code == Refusal.CANCELLED:
                     raise
@@ -86,73 +92,70 @@ def search(context: Context, candidates: list[Candidate], rest: Motion | None = 
         if context.best is None and retimed(context, tried) is None and finder.stuck:
             raise no_path(task, finder, Refusal.TIME_LIMIT) from None
         raise
+    if context.best is not None:  # An attempt that ended in a refusal may have passed one on its way.
+        best = better(best, context.best)
     if best is not None and best.verified:
         return best
     if refusal is not None:
         raise refusal
     last_resort = retimed(context, tried)
-    if last_resort is None and finder.stuck and (best is None or best.collides):
+    if last_resort is not None:
+        return last_resort
+    if best is None or (finder.stuck and best.collides):
         raise no_path(task, finder, Refusal.NOT_FOUND)
-    assert best is not None
-    return last_resort or best
+    return best
 
 
-def _worth_trying(context: Context, finder: PathFinder, tried: list[Candidate]) -> Iterator[Candidate]:
-    """Routes with free paths, the best first, as long as one may beat the best answer. Each is added to `tried`."""
-    task = context.task
-    while len(tried) < (PIPELINE.attempts if context.best is None else PIPELINE.routes):
-        below = math.inf
+def _next_candidate(task: Task, finder: PathFinder, tried: list[Candidate], best: Answer | None) -> Candidate | None:
+    """The next route with its paths, unless enough were `tried` or none can beat the `best` answer."""
+    if best is None or not best.verified:
         patience = SAMPLING.most_steps if task.method.time_limit is None else math.inf
-        if context.best is not None:
-            patience = PIPELINE.patience
-            below = min(PIPELINE.rival * context.best.cost, PIPELINE.rival_of_first * tried[0].estimate)
-            if task.duration is not None:
-                below = task.duration / PIPELINE.long_enough
-        candidate = finder.next(below, patience)
-        if candidate is None:
-            return
-        tried.append(candidate)
-        yield candidate
+        return finder.next(math.inf, patience) if len(tried) < PIPELINE.attempts else None
+    if task.duration is None:
+        below = min(PIPELINE.rival * best.cost, PIPELINE.rival_of_first * tried[0].estimate)
+    else:
+        below = task.duration / PIPELINE.long_enough
+    return finder.next(below, PIPELINE.patience) if len(tried) < PIPELINE.routes else None
 
 
-def _attempt(context: Context, candidate: Candidate, rest: Motion | None, detours: int) -> tuple[Answer, bool]:
-    """The answer on one route, and whether other paths for that route would gain nothing."""
-    task, route = context.task, candidate.route
+def _attempt(context: Context, candidate: Candidate, rest: Motion | None, earlier_paths: int) -> tuple[Answer, bool]:
+    """The answer on one route, and whether other paths for it would gain nothing. Later paths get finer meshes."""
+    task = context.task
     with context.run.stage("guessing"):
-        seed = DefaultSeed(task, route)
+        seed = DefaultSeed(task, candidate.route)
         mesh = seed.mesh()
         if candidate.is_sampled and task.method.intervals is None:
-            mesh = mesh.split(finer_parts(mesh, AVOIDANCE.intervals[min(detours, len(AVOIDANCE.intervals)) - 1]))
+            mesh = mesh.split(finer_parts(mesh, AVOIDANCE.intervals[: earlier_paths + 1][-1]))
         guess = seed.on(mesh)
     if task.method.scheme != "spline":
         answer = _by_textbook(context, candidate, guess, seed.duration)
     else:
         answer = _by_spline(context, candidate, guess, seed.duration, rest)
+    if not task.method.refine:
+        return answer, True
     if candidate.is_sampled:
-        # A motion that is slower than its own guess is stuck, and another path may do better.
+        # A motion that is slower than its own guess is caught on something, and another path may do better.
         return answer, answer.verified and answer.motion.duration < PIPELINE.stuck * mesh.duration
-    if not answer.collides or not task.method.refine:
-        return answer, answer.verified or not task.method.refine or task.upright is None
-    bent = _bent(context, answer)
-    return bent, bent.verified and bent.cost < PIPELINE.fair * answer.cost
+    if answer.collides:
+        bent = _bent(context, answer)
+        return bent, bent.verified and bent.cost < PIPELINE.fair * answer.cost
+    # The sampler keeps a tool upright too, so it may find a way where the straight edge gave none.
+    return answer, answer.verified or task.upright is None
 
 
 def _by_spline(context: Context, candidate: Candidate, guess: Spline, least_time: float, rest: Motion | None) -> Answer:
-    """`least_time` [s] is an estimate."""
+    """From the running motion if there is one, else from `guess`; then from `method.starts` − 1 random guesses.
+
+    `least_time` [s] is an estimate.
+    """
     task, route = context.task, candidate.route
-    best = None
-    for seed in _seeds_under_way(task, route, least_time, rest):
-        answer = repair(context, route, seed, avoiding=candidate.is_sampled)
-        best = better(best, answer)
-        if answer.converged and answer.verified:
-            break
-        best = better(best, context.check(route, seed))  # Where the limits leave one way only, a solve may miss it.
-    else:
+    best = _under_way(context, candidate, least_time, rest)
+    if best is None or not best.converged:
         if task.duration is None:
             answer = _optimise(context, candidate, guess)
         else:
             answer = _in_given_time(context, candidate, guess, least_time)
-        best = better(best, answer) if best is not None and best.verified else answer
+        best = better(best, answer)
     random = np.random.default_rng(1)
     for _ in range(task.method.starts - 1):
         other = repair(context, route, perturbed(task, guess, random), avoiding=candidate.is_sampled)
@@ -163,8 +166,19 @@ def _by_spline(context: Context, candidate: Candidate, guess: Spline, least_time
     return best
 
 
+def _under_way(context: Context, candidate: Candidate, least_time: float, rest: Motion | None) -> Answer | None:
+    """The best verified answer from guesses that go on as the arm is going, if any."""
+    best = None
+    for seed in _seeds_under_way(context.task, candidate.route, least_time, rest):
+        answer = repair(context, candidate.route, seed, avoiding=candidate.is_sampled)
+        if answer.converged and answer.verified:
+            return better(best, answer)
+        # Where the limits leave one way only, a solve may miss it.
+        best = better(better(best, answer), context.verify(candidate.route, seed))
+    return best if best is not None and best.verified else None
+
+
 def _seeds_under_way(task: Task, route: Route, least_time: float, rest: Motion | None) -> Iterator[Spline]:
-    """Guesses that go on as the arm is going."""
     # A running motion that takes much longer than this route needs is on a detour to somewhere else.
     if rest is not None and (task.duration is not None or rest.duration < PIPELINE.warm_start * least_time):
         yield from filter(None, [warm_start(task, route, rest)])
@@ -177,7 +191,7 @@ def _optimise(context: Context, candidate: Candidate, guess: Spline) -> Answer:
     if candidate.is_sampled:  # Here another path is the better second try.
         return repair(context, candidate.route, guess, avoiding=True)
     answer = repair(context, candidate.route, guess)
-    is_done = answer.is_free_optimum or (answer.converged and not method.refine)
+    is_done = answer.needs_no_other_guess or (answer.converged and not method.refine)
     if not is_done and method.intervals is None and len(guess.mesh.steps) <= PIPELINE.second_try_up_to:
         finer = repair(context, candidate.route, guess.halved())
         answer = finer if finer.converged and not answer.verified else better(answer, finer)
@@ -189,14 +203,13 @@ def _refined(context: Context, answer: Answer) -> Answer:
     task = context.task
     while answer.verified and answer.converged and task.method.refine and task.method.intervals is None:
         assert answer.solution is not None
-        # Where only inertia is in the way, a least time falls with the square root of the torque.
-        is_weak = np.sum(answer.sensitivities.get("effort", 0.0)) > 0.7 * answer.cost
-        hides_effort = task.duration is not None and answer.cost > 1.03 * answer.solution.cost
+        is_weak = np.sum(answer.sensitivities.get("effort", 0.0)) > PIPELINE.weak_motors * answer.cost
+        hides_effort = task.duration is not None and answer.cost > PIPELINE.hidden_effort * answer.solution.cost
         if len(answer.spline.mesh.steps) > PIPELINE.refine_up_to or not (is_weak or hides_effort):
             break
         before = answer.cost
         answer = better(answer, repair(context, answer.route, answer.spline.halved()))
-        if answer.cost > 0.98 * before:
+        if answer.cost > (1 - PIPELINE.worth_refining) * before:
             break
     return answer
 
@@ -214,21 +227,25 @@ def _in_given_time(context: Context, candidate: Candidate, guess: Spline, least_
         else:
             scaling = COSTS[task.objective].scaling(task, guess)
             best = repair(context, route, _after_coarse_solves(context, route, guess), scaling=scaling)
-            if best.is_free_optimum or not task.method.refine:
+            if best.needs_no_other_guess or not task.method.refine:
                 return _refined(context, best)
     elif is_swing(task, route):
         best = _optimise(context, candidate, guess)
     hurried = Context(context.cache, _for_least_time(task), context.run)
-    quickest = _attempt(hurried, candidate, None, 1)[0]
+    quickest = _attempt(hurried, candidate, None, 0)[0] if candidate.is_sampled else search(hurried, [candidate])
     if quickest.verified and quickest.motion.duration <= task.duration:
         guess = _slowed_to_duration(task, quickest.spline)
-        best = better(best, context.check(route, guess))
+        best = better(best, context.verify(route, guess))
     elif best is not None and best.verified:
         return best
     elif quickest.verified:
         raise too_short(task, quickest)
     answer = _optimise(context, candidate, guess)
-    return better(best, answer) if best is not None and best.verified else answer
+    if best is None or not best.verified:
+        return answer
+    if answer.collides:  # The quickest motion went round something, and so must this one.
+        answer = repair(context, route, guess, avoiding=True)
+    return better(best, answer)
 
 
 def _after_coarse_solves(context: Context, route: Route, guess: Spline) -> Spline:
@@ -248,7 +265,7 @@ def _after_coarse_solves(context: Context, route: Route, guess: Spline) -> Splin
                 rival = problem.solve(rival.spline, SOLVES.rough)
             best = min(best, rival, key=lambda solution: (not solution.converged, solution.cost))
     except OutOfTime:
-        context.check(route, guess)
+        context.verify(route, guess)
         raise
     return interpolated(best.spline, coarse.mesh, guess.mesh) if best.converged else guess
 

@@ -60,8 +60,12 @@ class Planner:
         the number that are ready and of all.
         """
         self.robot.require_dynamics()
-        with self._turn:
+        if not self._turn.acquire(timeout=-1 if timeout is None else min(max(timeout, 0), threading.TIMEOUT_MAX)):
+            return False
+        try:
             self._compilation.order_all()
+        finally:
+            self._turn.release()
         ready = self._compilation.wait(timeout, progress)
         if goal is not None:
             with contextlib.suppress(PlanningError):

@@ -43,7 +43,7 @@ def repair(
     def check(solution: Solution) -> Answer:
         found = solution.spline if solution.spline.mesh.duration < MAX_DURATION else guess
         solution = replace(solution, cost=problem.cost.value(solution))
-        return context.check(route, found, solution=solution, sensitivities=problem.sensitivities())
+        return context.verify(route, found, solution=solution, sensitivities=problem.sensitivities())
 
     try:
         for rounds_left in reversed(range(REPAIR.rounds)):
@@ -59,7 +59,7 @@ def repair(
                         settings = replace(settings, tolerance=SOLVES.relinearised_tolerance)
                     continue
             answer = check(solution)
-            if answer.verified or not refine or (answer.is_free_optimum and not avoiding):
+            if answer.verified or not refine or (answer.needs_no_other_guess and not avoiding):
                 return answer
             failed.append(answer)
             if not answer.converged:
@@ -69,7 +69,9 @@ def repair(
                 return slower
             tightened = [constraint.tighten(spline, answer.verification) for constraint in problem.constraints]
             # A quick solve leaves the spline's equations a little off, which may be all that is wrong.
-            is_off = len(failed) > 1 or answer.fault_kinds & {"position", *RATES} or not any(tightened)
+            is_off = (
+                (len(failed) > 1 and not avoiding) or answer.fault_kinds & {"position", *RATES} or not any(tightened)
+            )
             if is_off and settings.feasibility > SOLVES.precise.feasibility:
                 settings = replace(settings, feasibility=SOLVES.precise.feasibility)
             elif not any(tightened):
@@ -103,7 +105,7 @@ def time_scaled(context: Context, answer: Answer, most: float) -> Answer:
         if total > 1.05:
             notes += (f"the optimiser's answer had to be slowed by {total - 1:.0%}, so a quicker motion may exist",)
         origin = {"solution": answer.solution, "sensitivities": answer.sensitivities, "notes": notes}
-        slower = context.check(answer.route, answer.spline.slowed(total), **origin)
+        slower = context.verify(answer.route, answer.spline.slowed(total), **origin)
         if slower.verified:
             return slower
     return answer
@@ -122,6 +124,6 @@ def _salvage(context: Context, route: Route, splines: list[Spline]) -> None:
     with contextlib.suppress(OutOfTime):  # a check may need more of a large mesh
         for spline in dict.fromkeys(splines):
             if spline.mesh.duration < MAX_DURATION:
-                answer = context.check(route, spline)
+                answer = context.verify(route, spline)
                 if answer.verified or time_scaled(context, answer, np.inf).verified:
                     return

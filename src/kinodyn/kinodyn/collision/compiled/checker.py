@@ -27,8 +27,12 @@ from kinodyn.collision.exact.checker import ExactChecker
 from kinodyn.collision.pairs import CollisionPairs
 from kinodyn.collision.path import Finding, Path
 from kinodyn.collision.shapes.distance_query import DistanceQuery
+from kinodyn.errors import InputError
+from kinodyn.model.interruption import in_background
 
 _of_arms: WeakKeyDictionary[Arm, Model] = WeakKeyDictionary()
+_QUICK_WORK = 60_000  # pairs of nodes, which take some tens of milliseconds
+_DENSE = 10_000  # nodes of the obstacles
 _LOOKS = np.linspace(0, 1, 49)
 _AHEAD = np.geomspace(1e-5, 1e-2, 7)
 
@@ -90,7 +94,9 @@ class CompiledChecker(CollisionChecker):
         return CompiledTest(core, core.Test(model, asked, self._motion_bounds(extent), step, *scratch))
 
     def contacts(self, postures: Array, within: float, times: Array | None = None) -> Contacts:
-        numbers, rows = self._core.contacts(self._model, _copy(postures), within, self._axes, self._moves)
+        arguments = self._model, _copy(postures), within, self._axes, self._moves
+        is_dense = len(self._model.obstacles.boxes) > _DENSE and self.pairs.obstacles is not None
+        numbers, rows = in_background(lambda: self._core.contacts(*arguments), if_long=is_dense)
         return Contacts(numbers[:, 0], numbers[:, 1], rows[:, 0], rows[:, 1:])
 
     def advance(self, path: Path, *, nearest: bool = False) -> list[Finding]:
@@ -101,9 +107,7 @@ class CompiledChecker(CollisionChecker):
             care = FOR_THE_ARM if pairs is self.pairs.own else FOR_OBSTACLES
             searches = nearest and group == 0
             items = np.flatnonzero(self._model.items[:, GROUP] == group)
-            found = self._core.advance(
-                self._model, curve, items, bounds, care.share, care.tolerance if searches else math.inf
-            )
+            found = self._advanced(curve, items, bounds, care.share, care.tolerance if searches else math.inf)
             if found.doubt >= 0:
                 findings.append(self._collision(pairs, path, found.doubt) or advance(pairs, path, least=searches))
             elif found.may_be_inside and self._is_nested(pairs, path.polynomials[0, :, 0]):
@@ -111,6 +115,18 @@ class CompiledChecker(CollisionChecker):
             else:
                 findings.append(Finding(True, _nearest(pairs, path, found) if searches else None))
         return findings
+
+    def _advanced(self, *arguments: Any) -> Any:
+        """The core's `advance`. One that turns out long starts anew on a thread, so that a stop need not wait."""
+        most_work = np.array([_QUICK_WORK])
+        found = self._core.advance(self._model, *arguments, most_work)
+        if found.doubt != self._core.UNFINISHED:
+            return found
+        most_work[0] = np.iinfo(np.intp).max
+        try:
+            return in_background(lambda: self._core.advance(self._model, *arguments, most_work))
+        finally:
+            most_work[0] = 0
 
     def _collision(self, pairs: Pairs, path: Path, doubt: float) -> Finding | None:
         """Coal's word on the posture that seems deepest: just after the place in `doubt`, or anywhere on the path."""
@@ -177,5 +193,7 @@ def _nearest(pairs: Pairs, path: Path, found: Any) -> Clearance:
 
 
 def _copy(array: Array) -> Array:
-    """As Numba's signatures want it: contiguous and writable."""
+    """As Numba's signatures want it: contiguous and writable. No comparison would catch a NaN in the core."""
+    if not np.isfinite(array).all():
+        raise InputError("must be finite", field="postures")
     return np.array(array, dtype=float, order="C")

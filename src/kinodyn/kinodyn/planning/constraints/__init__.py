@@ -7,8 +7,8 @@ from kinodyn.planning.constraints.joint_limits import JointLimits
 from kinodyn.planning.constraints.line import StraightLine
 from kinodyn.planning.constraints.pose import Pose
 from kinodyn.planning.constraints.speed_envelope import SpeedEnvelopeLimits
-from kinodyn.planning.constraints.tip_acceleration import TipAccelerationLimit
-from kinodyn.planning.constraints.tip_speed import TipSpeedLimit
+from kinodyn.planning.constraints.tip_acceleration import TipAccelerationConstraint
+from kinodyn.planning.constraints.tip_speed import TipSpeedConstraint
 from kinodyn.planning.constraints.torque import TorqueLimits
 from kinodyn.planning.constraints.upright import UprightAxis
 
@@ -19,8 +19,8 @@ CONSTRAINTS: tuple[type[Constraint], ...] = (
     SpeedEnvelopeLimits,
     Pose,
     StraightLine,
-    TipSpeedLimit,
-    TipAccelerationLimit,
+    TipSpeedConstraint,
+    TipAccelerationConstraint,
     UprightAxis,
     Clearance,
 )

@@ -46,7 +46,8 @@ class Review(IntEnum):
 class Constraint(ABC):
     """Holds on a range of `legs`, by default all. Its docstring says whether always, or only at points.
 
-    One lives for one run of the repair loop, and learns from each solve where it has asked too little.
+    Legs are the route's, which leaves out waypoints that ask for no move; each has its `waypoint`. One constraint
+    lives for one run of the repair loop, and learns from each solve where it has asked too little.
     """
 
     factories: ClassVar[tuple[TermFactory, ...]]
@@ -58,7 +59,7 @@ class Constraint(ABC):
         self.setup = setup
         self.legs = range(len(setup.route)) if legs is None else legs
         self.frame = frame
-        """The link that it is about; None if it is about the joints or the whole arm."""
+        """The link that it is about, so far always the tip; None for the joints or the whole arm."""
         knots = (0, *setup.guess.mesh.ends)
         self.intervals: Indices = np.arange(knots[self.legs.start], knots[self.legs.stop])
         """Those of its legs."""

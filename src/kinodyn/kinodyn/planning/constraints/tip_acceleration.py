@@ -8,7 +8,7 @@ from kinodyn.symbolic.kinematics import link_kinematics
 from kinodyn.verification.checks.tip_acceleration import TipAcceleration
 
 
-class TipAccelerationLimit(ToolConstraint):
+class TipAccelerationConstraint(ToolConstraint):
     """‖d/dt (J(q)·v)‖ ≤ limit [m/s²], with the linear rows of the tip's Jacobian."""
 
     promise = TipAcceleration

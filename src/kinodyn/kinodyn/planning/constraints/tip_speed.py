@@ -8,7 +8,7 @@ from kinodyn.symbolic.kinematics import link_kinematics
 from kinodyn.verification.checks.tip_speed import TipSpeed
 
 
-class TipSpeedLimit(ToolConstraint):
+class TipSpeedConstraint(ToolConstraint):
     """‖J(q)·v‖ ≤ limit [m/s], with the linear rows of the tip's Jacobian."""
 
     promise = TipSpeed

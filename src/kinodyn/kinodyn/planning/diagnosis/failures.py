@@ -73,13 +73,14 @@ def not_found(closest: Answer) -> PlanningError:
 
 
 def no_path(task: Task, finder: PathFinder, code: Refusal) -> PlanningError:
-    """For a `finder` that is stuck, when the time limit or its own patience has ended."""
-    assert finder.stuck is not None
-    candidate, leg, trees = finder.stuck
+    """For a `finder` without a path, when the time limit or its own patience has ended."""
     when = "with the usual effort, which method.time_limit can raise"
     if code == Refusal.TIME_LIMIT:
         when = f"within the time limit of {task.method.time_limit:g} s"
     reason = f"A collision-free way{' that keeps the tool upright' if task.upright else ''} was not found {when}."
+    if finder.stuck is None:
+        return PlanningError(f"{reason} One may still exist.", code)
+    candidate, leg, trees = finder.stuck
     for finding in task.checker.advance(Path.through(candidate.route[leg].path)):
         if not finding.clear and finding.nearest is not None:
             reason += f" On the direct way {task.checker.pairs.explain(replace(finding.nearest, time=None))}."

@@ -20,7 +20,7 @@ class Block:
     lower: Array | None = None
     """(M, r), as is `upper`. None is no bound, and a row without a finite bound is left out."""
     upper: Array | None = None
-    into: Indices | None = None
+    summed_into: Indices | None = None
     """(M, r): the flat index of the row, on the same interval, to which each is added. By default its own."""
     penalty: float | None = None
     """Makes the rows soft: each may be broken, at this cost for each unit."""

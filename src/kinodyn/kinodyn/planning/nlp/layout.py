@@ -71,7 +71,7 @@ class Layout:
         places = np.full((-(-points // LANES) * LANES, width + term.row_count), unwanted)
         places[:points, : width - 1] = block.intervals[:, None] * width + np.arange(width - 1)
         places[points:, : width - 1] = places[points - 1, : width - 1]
-        places[:points, width - 1 : -1] = lines if block.into is None else lines.ravel()[block.into]
+        places[:points, width - 1 : -1] = lines if block.summed_into is None else lines.ravel()[block.summed_into]
         places[:points, -1] = self.first_cost + block.intervals
         gather = places.reshape(-1, LANES, places.shape[1]).swapaxes(1, 2).copy()
         starts = width * np.concatenate([gather[:, width - 1 :], unwanted + 1 + gather[:, : width - 1]], axis=1)
@@ -91,7 +91,10 @@ class Layouts:
         """A `Layout` for these arguments."""
         if any(block.labels is not None for block in blocks):  # Their points change from one solve to the next.
             return Layout(blocks, present, count, width)
-        parts = [(each.term, each.term.kernel.compiled, each.intervals.tobytes(), _bytes(each.into)) for each in blocks]
+        parts = [
+            (each.term, each.term.kernel.compiled, each.intervals.tobytes(), _bytes(each.summed_into))
+            for each in blocks
+        ]
         key = (present.tobytes(), *parts)
         layout = self._kept.pop(key, None) or Layout(blocks, present, count, width)
         if len(layout.outputs) <= _MOST_OUTPUTS_KEPT:

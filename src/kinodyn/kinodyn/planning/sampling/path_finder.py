@@ -53,13 +53,15 @@ class _Entry:
         return self.candidate.estimate + self.handicap + sum(way.delay for way in self.ways.values())
 
     @property
+    def hope(self) -> float:
+        """[s] What its estimate may yet become."""
+        return self.candidate.estimate + self.handicap + sum(way.hope for way in (self.ways or {}).values())
+
+    @property
     def rank(self) -> float:
-        """[s] What its estimate may yet become, and more for each turn in which a leg found no path."""
-        ways = (self.ways or {}).values()
-        stuck = sum(way.failures for way in ways if way.path is None)
-        return (self.candidate.estimate + self.handicap + sum(way.hope for way in ways)) * (
-            1 + SAMPLING.giving_up * stuck
-        )
+        """[s] That, and more for each turn in which a leg found no path."""
+        failures = sum(way.failures for way in (self.ways or {}).values() if way.path is None)
+        return self.hope * (1 + SAMPLING.giving_up * failures)
 
 
 class PathFinder:
@@ -74,13 +76,13 @@ class PathFinder:
         self._ways: dict[bytes, _Way] = {}
         self._trees: dict[tuple[_Way, ...], Trees] = {}
         self._step = SAMPLING.step
-        self._steps = 0
+        self._made_sampler: Sampler | None = None
         self.stuck: tuple[Candidate, int, Trees] | None = None
         """The route, the leg and the trees of the first search, as long as it has found nothing."""
 
     def next(self, below: float, patience: float) -> Candidate | None:
-        """The best route not yet given whose estimate is `below` [s]; None if `patience` steps of search find none."""
-        first_step = self._steps
+        """The best route not yet given whose estimate is `below` [s]; None once `patience` steps have found no path."""
+        steps = fruitless = 0
         with self._run.stage("sampling"):
             while self._open:
                 entry = min(self._open, key=lambda each: each.rank)
@@ -92,13 +94,15 @@ class PathFinder:
                 wanting = [leg for leg, way in entry.ways.items() if self._wants_search(way, entry)]
                 if not wanting:
                     return self._give(entry)
-                if self._steps - first_step >= min(SAMPLING.budget, patience):
-                    found = [each for each in self._open if each.estimate < below]
-                    if found:
-                        return self._give(min(found, key=lambda each: each.estimate))
-                if self._steps - first_step >= patience:
+                found = min(self._open, key=lambda each: each.estimate)
+                budget = SAMPLING.budget * (3 if entry.hope < SAMPLING.much_quicker * found.estimate else 1)
+                if found.estimate < below and (steps >= budget or fruitless >= patience):
+                    return self._give(found)
+                if fruitless >= patience:
                     return None
-                self._search(entry, min(wanting, key=lambda leg: entry.ways[leg].searches if entry.ways else 0))
+                steps += SAMPLING.turn
+                if not self._search(entry, min(wanting, key=lambda leg: entry.ways[leg].searches if entry.ways else 0)):
+                    fruitless += SAMPLING.turn
         return None
 
     def reopen(self, candidate: Candidate) -> None:
@@ -106,8 +110,8 @@ class PathFinder:
         entry = self._given[candidate]
         if candidate.is_sampled:
             # What the samples jumped may be what the optimiser failed on.
-            self._step /= 4
-            vars(self).pop("_sampler", None)
+            self._step = max(self._step / 4, SAMPLING.least_step)
+            self._made_sampler = None
             self._ways.clear()
         entry.ways = self._ways_of(entry)
         if entry.ways:
@@ -148,8 +152,8 @@ class PathFinder:
         wanted = min(way.delay / (SAMPLING.detour * entry.candidate.estimate), SAMPLING.most_searches)
         return way.path is None or way.searches < wanted
 
-    def _search(self, entry: _Entry, leg: int) -> None:
-        """One turn of search for a leg of `entry` and, at once, for the same leg of its rivals that start alike."""
+    def _search(self, entry: _Entry, leg: int) -> bool:
+        """One turn for a leg of `entry` and, at once, for that leg of its rivals. False while it has no path."""
         assert entry.ways is not None
         first = entry.ways[leg]
         ways = [first]
@@ -170,7 +174,6 @@ class PathFinder:
         path = self._sampler.connect(
             trees, SAMPLING.turn, edges, delay if first.path is None else min(delay, first.delay)
         )
-        self._steps += SAMPLING.turn
         if path is not None:
             self.stuck = None
             self._offer(min(ways, key=lambda way: np.abs(way.end - path[-1]).max()), path)
@@ -183,6 +186,7 @@ class PathFinder:
                 self.stuck = entry.candidate, leg, trees
             for way in ways:
                 way.failures += 1
+        return path is not None or first.path is not None
 
     def _offer(self, way: _Way, path: Array) -> None:
         delay = self._sampler.least_time(path) - self._sampler.least_time(path[[0, -1]])
@@ -221,7 +225,10 @@ class PathFinder:
         checker = self._task.checker
         return checker.validity(np.abs(self._ends).max(axis=0), step=SAMPLING.step)
 
-    @cached_property
+    @property
     def _sampler(self) -> Sampler:
-        ends = np.vstack([self._ends, self._first_posture])
-        return Sampler(self._task, ends, self._step, self._run, np.random.default_rng(len(self._given) + SAMPLING.seed))
+        if self._made_sampler is None:
+            ends = np.vstack([self._ends, self._first_posture])
+            random = np.random.default_rng(len(self._given) + SAMPLING.seed)
+            self._made_sampler = Sampler(self._task, ends, self._step, self._run, random)
+        return self._made_sampler

@@ -55,7 +55,7 @@ def seeds(context: Context, route: Route, guess: Spline) -> list[tuple[Spline, f
         _solve_from_starts(context, route, solutions)
     except OutOfTime:
         if solutions:
-            context.check(route, smoothed(context.task, route, solutions[0], guess))
+            context.verify(route, smoothed(context.task, route, solutions[0], guess))
         raise
     return [(smoothed(context.task, route, each, guess), each.cost) for each in solutions[:_MOST_REPAIRED]]
 

@@ -20,6 +20,8 @@ from kinodyn.collision.compiled.core.vectors import (
     lean,
 )
 
+UNFINISHED = -2.0
+
 _HORIZON = 0.3  # [m] beyond the required distance; further off, only the samples count
 _TRUE_SHAPES = 1e-3  # [m] this near to the required distance, meshes count and not their hulls
 _AHEAD = 0.04  # [m] an item that shows this much to spare is not looked into
@@ -38,7 +40,10 @@ class Curve(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """`doubt` is the place at which an item could not be shown clear, or −1. The rest is the nearest that was seen."""
+    """`doubt` is the place at which an item could not be shown clear; else −1, or `UNFINISHED`.
+
+    The rest is the nearest that was seen.
+    """
 
     doubt: float
     may_be_inside: bool
@@ -76,11 +81,14 @@ def clear_until(closing: Array, item: int, place: float, spare: float) -> float:
     return math.inf
 
 
-def advance(model: Model, curve: Curve, items: Indices, bounds: Array, share: float, tolerance: float) -> Outcome:
+def advance(
+    model: Model, curve: Curve, items: Indices, bounds: Array, share: float, tolerance: float, most_work: Indices
+) -> Outcome:
     """Prove `items` clear, given the motion `bounds` (I, n) of all.
 
     The least distance is searched until no place can be nearer by both `share` of it and `tolerance` [m]. An infinite
-    tolerance asks for the proof alone.
+    tolerance asks for the proof alone. It is `UNFINISHED` past `most_work[0]` pairs of nodes, which another thread may
+    lower meanwhile.
     """
     scratch, posture = new_scratch(model), np.empty(bounds.shape[1])
     end = len(curve.travel) - 1.0
@@ -109,6 +117,8 @@ def advance(model: Model, curve: Curve, items: Indices, bounds: Array, share: fl
                 detail = Detail(required, need, max(need, level + min(left, _AHEAD) + 2 * _GRAZING), 0.3, fine, fine)
                 found, found_pair = item_distance(model, items[index], detail, scratch)
                 measurements += 1
+                if scratch.work[0] > most_work[0]:
+                    return Outcome(UNFINISHED, False, found, found_pair, place)
                 if found < required + _GRAZING or measurements > _MOST_MEASUREMENTS:
                     return Outcome(place, may_be_inside, found, found_pair, place)
                 is_nearest = found < least and found_pair >= 0
@@ -125,6 +135,8 @@ def advance(model: Model, curve: Curve, items: Indices, bounds: Array, share: fl
 
     for _ in range(12 if searches else 0):
         for trial in (max(nearest_place - stride, 0.0), min(nearest_place + stride, end)):
+            if scratch.work[0] > most_work[0]:
+                return Outcome(UNFINISHED, False, least, pair, nearest_place)
             place_on(model, curve, trial, posture, scratch)
             found, found_pair = item_distance(
                 model, items[nearest], Detail(required, least, least, 0.0, fine, fine), scratch

@@ -6,15 +6,16 @@ from kinodyn.arrays import Array
 from kinodyn.collision.compiled.core import advancement, postures
 from kinodyn.collision.compiled.core import contacts as _contacts
 from kinodyn.collision.compiled.core import hierarchy as _hierarchy
-from kinodyn.collision.compiled.core.advancement import Curve
+from kinodyn.collision.compiled.core.advancement import UNFINISHED, Curve
 from kinodyn.collision.compiled.core.layout import Model
 from kinodyn.collision.compiled.core.postures import CLEAR, COLLIDES, IN_DOUBT, Test
 from kinodyn.collision.compiled.core.signatures import CURVE, INDICES, MATRIX, MODEL, REAL, TEST, VECTOR
 from kinodyn.collision.compiled.core.traversal import Scratch
 
-__all__ = ["CLEAR", "COLLIDES", "IN_DOUBT", "Curve", "Test"]
+__all__ = ["CLEAR", "COLLIDES", "IN_DOUBT", "UNFINISHED", "Curve", "Test"]
 
-_OPTIONS = {"cache": True, "error_model": "numpy"}
+# Dense meshes that nearly touch can take seconds, during which a node's other threads must run.
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
 
 
 def _scratch(model: Model) -> Scratch:
@@ -25,10 +26,10 @@ def _free_share(test: Test, start: Array, end: Array, exact: bool) -> float:
     return postures.free_share(test, start, end, exact)
 
 
-hierarchy = njit((types.float64[:, :, ::1], types.intp, types.boolean), nogil=True, **_OPTIONS)(_hierarchy.hierarchy)
+hierarchy = njit((types.float64[:, :, ::1], types.intp, types.boolean), **_OPTIONS)(_hierarchy.hierarchy)
 scratch = njit((MODEL,), **_OPTIONS)(_scratch)
 verdicts = njit((MODEL, MATRIX, MATRIX), **_OPTIONS)(postures.verdicts)
 asked_to_pass = njit((MODEL, MATRIX, REAL), **_OPTIONS)(postures.asked_to_pass)
 contacts = njit((MODEL, MATRIX, REAL, MATRIX, MATRIX), **_OPTIONS)(_contacts.contacts)
 free_share = njit((TEST, VECTOR, VECTOR, types.boolean), **_OPTIONS)(_free_share)
-advance = njit((MODEL, CURVE, INDICES, MATRIX, REAL, REAL), **_OPTIONS)(advancement.advance)
+advance = njit((MODEL, CURVE, INDICES, MATRIX, REAL, REAL, INDICES), **_OPTIONS)(advancement.advance)

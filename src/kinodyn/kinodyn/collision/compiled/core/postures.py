@@ -39,7 +39,9 @@ class Test(NamedTuple):
 def new_scratch(model: Model) -> Scratch:
     frames, centres = np.empty((len(model.joints) + 1, 12)), np.empty((len(model.spheres), 3))
     stack = np.empty((STACK, 3), np.intp)
-    return Scratch(frames, centres, np.empty((4, 6)), stack, np.empty((SIDES, 7)), np.zeros(1, np.intp))
+    return Scratch(
+        frames, centres, np.empty((4, 6)), stack, np.empty((SIDES, 7)), np.zeros(1, np.intp), np.zeros(1, np.intp)
+    )
 
 
 @lean

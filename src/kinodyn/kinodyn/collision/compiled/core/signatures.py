@@ -18,6 +18,6 @@ TREE = types.NamedTuple([MATRIX, types.int32[:, ::1], MATRIX, types.int32[::1]],
 MODEL = types.NamedTuple(
     [STACKED, INDICES, types.boolean[::1], INDICES, INDICES, MATRIX, TREE, TREE, TABLE, TABLE, VECTOR], Model
 )
-SCRATCH = types.NamedTuple([MATRIX, MATRIX, MATRIX, TABLE, MATRIX, INDICES], Scratch)
+SCRATCH = types.NamedTuple([MATRIX, MATRIX, MATRIX, TABLE, MATRIX, INDICES, INDICES], Scratch)
 TEST = types.NamedTuple([MODEL, MATRIX, MATRIX, REAL, SCRATCH, MATRIX, VECTOR], Test)
 CURVE = types.NamedTuple([STACKED, MATRIX], Curve)

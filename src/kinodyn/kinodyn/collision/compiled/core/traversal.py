@@ -65,6 +65,8 @@ class Scratch(NamedTuple):
     """(`SIDES`, 7): for contacts, the least distance, its normal and its point, in the other body's frame."""
     inside: Indices
     """(1,): set once two hulls have overlapped whose meshes were then measured. One may lie inside the other."""
+    work: Indices
+    """(1,): counts the pairs of nodes that were measured."""
 
 
 class Detail(NamedTuple):
@@ -215,6 +217,7 @@ def between(
         if bound >= want:
             least = min(least, bound)
             continue
+        scratch.work[0] += 1
         frame = pose_of(second, b)
         seen = seen_from(frame, composed(pose, pose_of(first, a)))
         is_last = first.links[a, FIT] != BOUND and second.links[b, FIT] != BOUND

@@ -39,9 +39,9 @@ _SPACE = types.NamedTuple([TEST, *[VECTOR] * 5, MATRIX, REAL, REAL], space.Space
 _TREES = types.NamedTuple([STACKED, TABLE, INDICES, INDICES], rrt_connect.Trees)
 _RANDOM = typeof(np.random.default_rng())
 
-grow = njit((_SPACE, _TREES, _RANDOM, types.intp, REAL, REAL), **_OPTIONS)(rrt_connect.grow)
-pruned = njit((_SPACE, MATRIX), **_OPTIONS)(shortcuts.pruned)
-shortened = njit((_SPACE, MATRIX, _RANDOM, types.intp), **_OPTIONS)(shortcuts.shortened)
+grow = njit((_SPACE, _TREES, _RANDOM, types.intp, REAL, REAL), nogil=True, **_OPTIONS)(rrt_connect.grow)
+pruned = njit((_SPACE, MATRIX), nogil=True, **_OPTIONS)(shortcuts.pruned)
+shortened = njit((_SPACE, MATRIX, _RANDOM, types.intp), nogil=True, **_OPTIONS)(shortcuts.shortened)
 is_free = njit((_SPACE, MATRIX), **_OPTIONS)(shortcuts.is_free)
 lengths = njit((_SPACE, MATRIX), **_OPTIONS)(shortcuts.lengths)
 least_time = njit((_SPACE, MATRIX), **_OPTIONS)(shortcuts.least_time)
