@@ -16,7 +16,7 @@ def test_a_public_name_resolves_and_type_checkers_see_it(name):
 
 
 def test_every_lazy_name_is_public_and_others_do_not_exist():
-    assert set(kinodyn._ROOMS) <= set(kinodyn.__all__) <= set(dir(kinodyn))
+    assert set(kinodyn._PACKAGES) <= set(kinodyn.__all__) <= set(dir(kinodyn))
     assert not hasattr(kinodyn, "plan_it")
 
 

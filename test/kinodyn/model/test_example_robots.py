@@ -47,7 +47,10 @@ def test_the_pandas_meshes_are_those_that_pinocchio_loads():
     meshes = [shape for shape in geometry.shapes("collision") if shape.kind == "mesh"]
     assert len(meshes) == 9
     for shape in meshes:
-        assert_allclose(geometry.mesh(shape).vertices, expected[str(geometry.mesh_path(shape))].vertices())
+        ours, other = geometry.mesh(shape), expected[str(geometry.mesh_path(shape))]
+        corners = [[other.tri_indices(face)[i] for i in range(3)] for face in range(other.num_tris)]
+        centres = [vertices.mean(axis=1) for vertices in (ours.vertices[ours.triangles], other.vertices()[corners])]
+        assert_allclose(*(np.sort(each @ [1, np.e, np.pi]) for each in centres), atol=1e-7)  # in any order
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from kinodyn.errors import InputError, KinodynWarning
-from kinodyn.model import load_robot, xacro_files
+from kinodyn.model import load_robot
+from kinodyn.model.description import xacro_files
 from support.chains import link
 
 pytestmark = pytest.mark.filterwarnings("error::kinodyn.errors.KinodynWarning")

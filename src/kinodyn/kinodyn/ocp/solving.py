@@ -75,7 +75,7 @@ class Solving:
             raise solve_error(transcription, iterate, solution)
         solution.tolerance = self.tolerance
         seconds = time.perf_counter() - began
-        solution.history += (MeshPass(mesh, iterate.cost, iterate.iterations, seconds, solution._estimate),)
+        solution.history += (MeshPass(mesh, iterate.cost, iterate.iterations, seconds, solution._trajectory),)
         return solution
 
     def _attempts(self, transcription: Transcription, guess: Array, solved_before: bool, refinements: int) -> Iterate:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,12 +36,12 @@ class MeshPass:
     cost: float
     iterations: int
     seconds: float
-    _estimate: Estimate = field(repr=False, compare=False)
+    _trajectory: Trajectory = field(repr=False, compare=False)
 
-    @property
+    @cached_property
     def error(self) -> float:
         """The estimated relative error on this mesh, as in `Solution.error`."""
-        return self._estimate.total
+        return Estimate(self._trajectory).total
 
 
 class Solution:
