@@ -77,6 +77,7 @@ def main() -> None:
         fields, rows = vars(getattr(options, record)), []
         on = fields[field]
         for trial in (trial for kind, trial in everything if kind in kinds):
+            outcome(*trial)  # so that neither pays for first use
             rows.append([])
             for value in (off, on):
                 fields[field] = value

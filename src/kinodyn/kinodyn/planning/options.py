@@ -15,7 +15,8 @@ class Pipeline:
     attempts: int = 6
     """Routes and paths that are tried while no motion has verified."""
     routes: int = 3
-    """The same once one has. @ROUTES"""
+    """The same once one has. Estimates rank the branches of one pose well enough that no goal needed a second; it is a
+    guard for limits that they leave out, and costs nothing where no rival is near."""
     rival: float = 0.9
     """Another route is tried if its estimate is below this share of the best duration, and below the next figure."""
     rival_of_first: float = 1.3
@@ -28,11 +29,13 @@ class Pipeline:
     warm_start: float = 1.15
     """Times that estimate. A running motion that takes longer is on its way elsewhere, and is no guess."""
     coarse_starts: int = 2
-    """Least effort is first solved roughly from so many guesses. @COARSE"""
+    """Least effort is first solved roughly from so many guesses. Without it, 8 of 30 goals cost more, by up to 30%.
+    The second guess saves 2 to 3% in the mean on a UR5 and a Panda."""
     second_try_up_to: int = 200
-    """Intervals. A solve that fails is tried once more on twice as many. @SECOND"""
+    """Intervals. A solve that fails is tried once more on twice as many. Without it, 1 of 176 goals is lost."""
     refine_up_to: int = 100
-    """Intervals. The mesh is halved while the motors are barely enough. @REFINE"""
+    """Intervals. The mesh is halved while the motors are barely enough. Without it, 9 of 176 goals cost more, by up
+    to 32%."""
     weak_motors: float = 0.7
     """The cost's sensitivity to torque from which they are. Where only inertia is in the way, it is 0.5."""
     hidden_effort: float = 1.03
@@ -53,7 +56,8 @@ class Repair:
 
     rounds: int = 12
     time_scale: float = 1.004
-    """A motion that is too fast by up to this factor is slowed down, which is quicker than a solve. @SCALE"""
+    """A motion that is too fast by up to this factor is slowed down, which is quicker than a solve. Without it,
+    planning takes 1% more iterations."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,8 @@ class Meshing:
     finest: float = 0.25
     """Of the time that the speed takes to rise: the scale of the shortest intervals."""
     hurry: float = 0.2
-    """Of the least time: that rise for least effort, which hurries to where gravity costs least. @HURRY"""
+    """Of the least time: that rise for least effort, which hurries to where gravity costs least. Without it, 8 of 30
+    goals cost more, by up to 5%."""
     merged: int = 4
     """Intervals that make one of the coarse mesh."""
 
@@ -105,7 +110,8 @@ class Margins:
     coarse_torque: float = 0.06
     """A peak this far above the limit calls for more points, not for a wider margin."""
     torque_in_reach: float = 0.6
-    """Least effort has rows for torque only if its guess uses this much. @REACH"""
+    """Least effort has rows for torque only if its guess uses this much. With rows always, 2 of 30 goals cost more, by
+    up to 17%."""
     friction_rate: float = 0.7
     """Of the limit on the rate of torque, for friction where a joint reverses."""
     speed_envelope: float = 0.999
@@ -143,7 +149,7 @@ class Avoidance:
     """Held beyond the required distance, for what the linear rows are off by; and `more_pad` after each collision."""
     more_pad: float = 0.004
     deep: float = 0.03
-    """In a deeper overlap, the nearest way out may be on the wrong side of the obstacle. @DEEP"""
+    """In a deeper overlap, the nearest way out may be on the wrong side of the obstacle."""
     backtrack: float = 0.015
     """After a solution that is deeper in something, the next linearisation is half way back."""
     penalty: float = 30.0
@@ -153,8 +159,9 @@ class Avoidance:
     stiffer: float = 3.0
     """On that weight after a solution that collides, as `softer` is after one that is clear."""
     softer: float = 0.4
-    held_back: float = 0.002
-    """A clear solution is solved again if the proximal cost is above this share of its own."""
+    held_back: float = 0.006
+    """A clear solution is solved again if the proximal cost is above this share of its own. Without it, motions are
+    0.4% longer in the mean."""
     worth_a_round: float = 0.025
     """And only if it gained this share on the one before."""
 
@@ -185,13 +192,15 @@ class Sampling:
     much_quicker: float = 0.8
     """Of its estimate. Then the search may take three times the budget."""
     first_delay: float = 0.3
-    """Of the route's estimate. The first turn samples only where a path with less delay can lie. @INFORMED"""
+    """Of the route's estimate. The first turn samples only where a path with less delay can lie. Without it, 3 of
+    24 motions are longer, by up to 8%."""
     together: float = 1.3
-    """Routes within this factor of the best one's rank are searched with it, as further roots of one tree."""
+    """Routes within this factor of the best one's rank are searched with it, as further roots of one tree. Without
+    it, 3 of 24 motions are longer, by up to 2%."""
     giving_up: float = 0.05
     """Of a route's rank, added for each turn that finds nothing."""
     detour: float = 0.05
-    """Of the route's estimate. For each such delay, a better path is searched once, up to `most_searches`. @SEARCHES"""
+    """Of the route's estimate. For each such delay, a better path is searched once, up to `most_searches`."""
     most_searches: int = 8
     hope: float = 0.5
     """Of its delay, which a path is hoped to lose before it has had `searches`."""
