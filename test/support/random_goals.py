@@ -76,10 +76,11 @@ def random_goal(robot, kind, rng):
 
 
 def holdable_posture(robot, rng):
-    """One that the bare arm can hold, if a few tries find one."""
+    """One that the bare arm can reach and hold, if a few tries find one."""
     postures = random_positions(robot, rng, 20)
     easy = (np.abs(robot.gravity_torque(postures)) < 0.8 * robot.limits.effort).all(axis=1)
-    return postures[easy.argmax()]
+    lowest, highest = robot.speed_envelope.stops
+    return postures[(easy & ((lowest < postures) & (postures < highest)).all(axis=1)).argmax()]
 
 
 def _limits(robot, rng):

@@ -5,8 +5,9 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Task, Waypoint
-from kinodyn.goal.refusals import heaviest_payload, refuse_beyond_stops, refuse_out_of_range
+from kinodyn.goal.refusals import refuse_beyond_stops, refuse_out_of_range
 from kinodyn.planning.diagnosis.braking import check_braking
+from kinodyn.planning.diagnosis.motors import check_motors, check_torque
 from kinodyn.verification import LIMIT_SLACK, POSITION_TOLERANCE
 from kinodyn.verification.checks.route import VIA_TOLERANCE
 from kinodyn.verification.checks.speed_envelope import allowed_speed
@@ -16,6 +17,7 @@ from kinodyn.verification.numerics.tip_path import angle_of_chord, length
 
 def check_task(task: Task) -> None:
     """Raise a `PlanningError` if the task's own states rule out every motion."""
+    check_motors(task)
     refuse_out_of_range(task, task.start[None], "start")
     for point in task.waypoints:
         if point.joints is not None:
@@ -48,7 +50,7 @@ def check_posture(task: Task, posture: Array, waypoint: Waypoint) -> None:
     """Raise a `PlanningError` if `waypoint` cannot be met in `posture`."""
     certain = waypoint.joints is not None
     if waypoint is task.waypoints[-1]:
-        _check_torque(task, posture, certain)
+        check_torque(task, posture, certain)
         _check_envelope(task, "target.velocity", posture, task.target_velocity, certain)
         _check_tool(task, "target.", posture, (task.target_velocity, task.target_acceleration), certain)
     if task.upright is not None and waypoint.rotation is None:
@@ -90,44 +92,6 @@ def _check_rate(task: Task, field: str, kind: str, values: Array | None) -> None
         needed, limit = abs(float(values[joint])), float(limits[joint])
         reason = f"{field} asks {needed:.6g} {unit} of {name}, whose limit is {limit:.6g} {unit}."
         raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=True, joint=name, needed=needed, limit=limit)
-
-
-def _check_torque(task: Task, target: Array, certain: bool) -> None:
-    """At the start and in the posture `target`, unless their rates are free. `certain` if no other posture will do."""
-    robot, limits = task.robot, task.limits.effort
-    both = {
-        "start": (task.start, task.start_velocity, task.start_acceleration),
-        "target": (target, task.target_velocity, task.target_acceleration),
-    }
-    ends = {end: (q, v, a) for end, (q, v, a) in both.items() if v is not None and a is not None}
-    if not ends:
-        return
-    states = np.array(list(ends.values())).transpose(1, 0, 2)
-    torques = np.abs(robot.inverse_dynamics(*states))
-    for (end, (_, v, a)), torque in zip(ends.items(), torques, strict=True):
-        shares = torque / limits
-        if shares.max() <= 1 + LIMIT_SLACK:
-            continue
-        joint, sure = int(shares.argmax()), certain or end == "start"
-        name, unit = robot.joint_names[joint], robot.unit(joint, "effort")
-        needed, limit = float(torque[joint]), float(limits[joint])
-        what = f"The {end} state" if v.any() or a.any() else f"Holding the {end} still"
-        reason = f"{what} takes {needed:.4g} {unit} of {name}, whose limit is {limit:.4g} {unit}"
-        reason += "." if sure else ", in the best posture that was found for the pose."
-        heaviest = heaviest_payload(task, *states)
-        if heaviest is not None:
-            reason += f" Both ends allow a payload of {heaviest:.4g} kg."
-        elif robot.payload is not None and robot.payload.mass:
-            reason += " A lighter payload would not help."
-        raise PlanningError(
-            reason,
-            Refusal.TOO_HEAVY,
-            impossible=sure,
-            joint=name,
-            needed=needed,
-            limit=limit,
-            heaviest_payload=heaviest,
-        )
 
 
 def _check_tilt(task: Task, field: str, rotation: Array, slack: float, certain: bool) -> None:
