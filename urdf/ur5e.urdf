@@ -2,8 +2,9 @@
 <!--
   Universal Robots UR5e, with the link and joint names of its ROS driver.
   Lengths, masses, inertias and limits are the figures that Universal Robots publishes in
-  Universal_Robots_ROS2_Description (config/ur5e, commit 2221ec0). The shapes are kinodyn's own;
-  those for collisions enclose the vendor's collision meshes.
+  Universal_Robots_ROS2_Description (config/ur5e: commit 2221ec0, and 3426d67 for the inertias).
+  The shapes are kinodyn's own; those for collisions enclose the vendor's collision meshes.
+  RViz paints a whole link with the material of its first visual, so that one has the link's telling colour.
 -->
 <robot name="ur5e">
   <material name="aluminium"><color rgba="0.78 0.79 0.81 1"/></material>
@@ -31,14 +32,14 @@
                ixy="0" ixz="0" iyz="0"/>
     </inertial>
     <visual>
-      <origin xyz="0 0 0.011"/>
-      <geometry><cylinder radius="0.075" length="0.022"/></geometry>
-      <material name="aluminium"/>
-    </visual>
-    <visual>
       <origin xyz="0 0 0.0595"/>
       <geometry><cylinder radius="0.06" length="0.075"/></geometry>
       <material name="grey"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 0.011"/>
+      <geometry><cylinder radius="0.075" length="0.022"/></geometry>
+      <material name="aluminium"/>
     </visual>
     <collision>
       <origin xyz="-0.0005 0.0004 0.0602"/>
@@ -67,20 +68,20 @@
   </joint>
   <link name="shoulder_link">
     <inertial>
-      <origin xyz="0 -0.00193 -0.02561"/>
+      <origin xyz="0 -0.00193 -0.02561" rpy="1.5707963267948966 0 0"/>
       <mass value="3.761"/>
-      <inertia ixx="0.0102675" iyy="0.0102675" izz="0.00666"
-               ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="0.0070021" iyy="0.00648091" izz="0.00657286"
+               ixy="0.00000073" ixz="-0.00001053" iyz="0.00049994"/>
     </inertial>
-    <visual>
-      <origin xyz="0 0 -0.0025"/>
-      <geometry><cylinder radius="0.06" length="0.121"/></geometry>
-      <material name="grey"/>
-    </visual>
     <visual>
       <origin xyz="0 0 0.065"/>
       <geometry><cylinder radius="0.058" length="0.014"/></geometry>
       <material name="blue"/>
+    </visual>
+    <visual>
+      <origin xyz="0 0 -0.0025"/>
+      <geometry><cylinder radius="0.06" length="0.121"/></geometry>
+      <material name="grey"/>
     </visual>
     <visual>
       <origin xyz="0 -0.0365 0" rpy="-1.5707963267948966 0 0"/>
@@ -110,11 +111,16 @@
   </joint>
   <link name="upper_arm_link">
     <inertial>
-      <origin xyz="-0.2125 0 0.11336" rpy="0 1.5707963267948966 0"/>
+      <origin xyz="-0.2125 0 0.11336"/>
       <mass value="8.058"/>
-      <inertia ixx="0.133885835417" iyy="0.133885835417" izz="0.0151074"
-               ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="0.01505885" iyy="0.33388086" izz="0.33247207"
+               ixy="-0.000054" ixz="0.00000563" iyz="-0.00000181"/>
     </inertial>
+    <visual>
+      <origin xyz="-0.2125 0 0.138" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.044" length="0.255"/></geometry>
+      <material name="aluminium"/>
+    </visual>
     <visual>
       <origin xyz="0 0 0.1355"/>
       <geometry><cylinder radius="0.06" length="0.121"/></geometry>
@@ -129,11 +135,6 @@
       <origin xyz="-0.0425 0 0.138" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.054" length="0.085"/></geometry>
       <material name="grey"/>
-    </visual>
-    <visual>
-      <origin xyz="-0.2125 0 0.138" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.044" length="0.255"/></geometry>
-      <material name="aluminium"/>
     </visual>
     <visual>
       <origin xyz="-0.3825 0 0.138" rpy="0 1.5707963267948966 0"/>
@@ -185,11 +186,16 @@
   </joint>
   <link name="forearm_link">
     <inertial>
-      <origin xyz="-0.2422 0 0.0265" rpy="0 1.5707963267948966 0"/>
+      <origin xyz="-0.2422 0 0.0265"/>
       <mass value="2.846"/>
-      <inertia ixx="0.0312093675833" iyy="0.0312093675833" izz="0.004095"
-               ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="0.00399632" iyy="0.07879254" izz="0.0784851"
+               ixy="-0.00001365" ixz="0.00137272" iyz="-0.0000066"/>
     </inertial>
+    <visual>
+      <origin xyz="-0.2075 0 0.007" rpy="0 1.5707963267948966 0"/>
+      <geometry><cylinder radius="0.037" length="0.255"/></geometry>
+      <material name="aluminium"/>
+    </visual>
     <visual>
       <origin xyz="0 0 0.012"/>
       <geometry><cylinder radius="0.058" length="0.094"/></geometry>
@@ -204,11 +210,6 @@
       <origin xyz="-0.04 0 0.007" rpy="0 1.5707963267948966 0"/>
       <geometry><cylinder radius="0.043" length="0.08"/></geometry>
       <material name="grey"/>
-    </visual>
-    <visual>
-      <origin xyz="-0.2075 0 0.007" rpy="0 1.5707963267948966 0"/>
-      <geometry><cylinder radius="0.037" length="0.255"/></geometry>
-      <material name="aluminium"/>
     </visual>
     <visual>
       <origin xyz="-0.3636 0 0.007" rpy="0 1.5707963267948966 0"/>
@@ -260,11 +261,16 @@
   </joint>
   <link name="wrist_1_link">
     <inertial>
-      <origin xyz="0 -0.01634 -0.0018"/>
+      <origin xyz="0 -0.01634 -0.0018" rpy="1.5707963267948966 0 0"/>
       <mass value="1.37"/>
-      <inertia ixx="0.0025599" iyy="0.0025599" izz="0.0021942"
-               ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="0.00165491" iyy="0.00135962" izz="0.00126279"
+               ixy="-0.00000282" ixz="-0.00000438" iyz="0.00010157"/>
     </inertial>
+    <visual>
+      <origin xyz="0 0.0505 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+      <material name="blue"/>
+    </visual>
     <visual>
       <origin xyz="0 0 -0.037"/>
       <geometry><cylinder radius="0.0385" length="0.074"/></geometry>
@@ -274,11 +280,6 @@
       <origin xyz="0 -0.004 0" rpy="-1.5707963267948966 0 0"/>
       <geometry><cylinder radius="0.039" length="0.098"/></geometry>
       <material name="grey"/>
-    </visual>
-    <visual>
-      <origin xyz="0 0.0505 0" rpy="-1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
-      <material name="blue"/>
     </visual>
     <collision>
       <origin xyz="0.0003 0.0406 -0.0009" rpy="-1.5699 -0.3338 0"/>
@@ -311,11 +312,16 @@
   </joint>
   <link name="wrist_2_link">
     <inertial>
-      <origin xyz="0 0.01634 -0.0018"/>
+      <origin xyz="0 0.01634 -0.0018" rpy="-1.5707963267948966 0 0"/>
       <mass value="1.3"/>
-      <inertia ixx="0.0025599" iyy="0.0025599" izz="0.0021942"
-               ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="0.00135617" iyy="0.00127827" izz="0.00096614"
+               ixy="-0.00000274" ixz="0.00000444" iyz="-0.00005048"/>
     </inertial>
+    <visual>
+      <origin xyz="0 -0.0515 0" rpy="-1.5707963267948966 0 0"/>
+      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
+      <material name="blue"/>
+    </visual>
     <visual>
       <origin xyz="0 0 -0.0225"/>
       <geometry><cylinder radius="0.0385" length="0.045"/></geometry>
@@ -325,11 +331,6 @@
       <origin xyz="0 0.0035 0" rpy="-1.5707963267948966 0 0"/>
       <geometry><cylinder radius="0.039" length="0.099"/></geometry>
       <material name="grey"/>
-    </visual>
-    <visual>
-      <origin xyz="0 -0.0515 0" rpy="-1.5707963267948966 0 0"/>
-      <geometry><cylinder radius="0.038" length="0.011"/></geometry>
-      <material name="blue"/>
     </visual>
     <collision>
       <origin xyz="0 0.0002 -0.0329" rpy="0.0013 0.0007 0"/>
@@ -360,8 +361,8 @@
     <inertial>
       <origin xyz="0 0 -0.001159"/>
       <mass value="0.365"/>
-      <inertia ixx="9.89041400833e-05" iyy="9.89041400833e-05" izz="0.0001321171875"
-               ixy="0" ixz="0" iyz="0"/>
+      <inertia ixx="0.00018694" iyy="0.00018908" izz="0.00025756"
+               ixy="0.00000006" ixz="-0.00000017" iyz="-0.00000092"/>
     </inertial>
     <visual>
       <origin xyz="0 0 -0.026"/>

@@ -1,10 +1,31 @@
 """A note on a motion that was planned for another model of the robot."""
 
+from dataclasses import replace
+
+from kinodyn.model import Robot
+from kinodyn.motion import Motion
 from kinodyn.verification.findings import Findings, Subject
+
+# What earlier releases bundled, by `model_hash`.
+_FORMER_MODELS = {
+    "e927b1921cf9ccac": "the ur5e of an earlier kinodyn, whose inertias Universal Robots has since corrected"
+}
+
+
+def other_model(robot: Robot, motion: Motion) -> str | None:
+    """Words for the model that `motion` was planned for, unless that is `robot`'s or is not known."""
+    planned_for = motion.robot.get("model_hash")
+    if not planned_for or planned_for == robot.model_hash:
+        return None
+    return f"the motion was planned for {_FORMER_MODELS.get(planned_for, 'a robot model that differs from this one')}"
 
 
 def note_other_model(subject: Subject, findings: Findings) -> None:
-    """It is no fault: every check ran on the model at hand."""
-    planned_for = subject.motion.robot.get("model_hash")
-    if planned_for and planned_for != subject.robot.model_hash:
-        findings.notes.append("the motion was planned for a robot model that differs from this one")
+    """It is no fault: every check ran on the model at hand. But it explains an effort that does not fit."""
+    if (cause := other_model(subject.robot, subject.motion)) is None:
+        return
+    findings.notes.append(cause)
+    for index, fault in enumerate(findings.faults):
+        if fault.kind == "effort_column":
+            finding = fault.message.rpartition(": ")[0]
+            findings.faults[index] = replace(fault, message=f"{finding}: {cause}. Plan it again, or retime it")
