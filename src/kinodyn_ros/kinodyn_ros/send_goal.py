@@ -61,7 +61,7 @@ def _send(arguments: argparse.Namespace) -> OptimizeTrajectory.Result:
 
 def _read(path: Path, from_arm: bool) -> dict[str, Any]:
     """The goal's keys, checked, with the files that it names found from its own folder."""
-    keys = read_document(path)
+    keys = read_document(path, "goal")
     if not isinstance(keys, dict):
         raise InputError("expected keys and values, with a target among them", file=path)
     try:

@@ -16,7 +16,7 @@ BAD = {
     "cut short": (GOOD[:-30], "line 4: not valid XML"),
     "bare ampersand": (urdf(A, link("b & c")), "line 3: not valid XML"),
     "entities": ('<!DOCTYPE robot [<!ENTITY a "b">]>' + GOOD, "entities are not supported"),
-    "not a URDF": ("<mujoco/>", "got <mujoco>"),
+    "not a URDF": ("<mujoco/>", "this is an SDF or MJCF model, not a URDF"),
     "no links": ("<robot/>", "no <link>"),
     "link twice": (urdf(A, B, B, AB), "link 'b': two links have this name"),
     "missing link": (

@@ -40,7 +40,7 @@ def test_it_gives_dynamics_to_a_description_without_masses(tmp_path, recwarn):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("kinodyn.dynamics", "kinodyn.motion", "not a dynamics file"),
+        ("kinodyn.dynamics", "kinodyn.motion", "this is a motion, not a dynamics file"),
         ("version: 1", "version: 2", "version: this release reads version 1"),
         ("joint1:", "joint_1:", "joints: unknown joint 'joint_1'; did you mean 'joint1'"),
         ("damping", "dampng", "joints.joint1: unknown key 'dampng'; did you mean 'damping'"),

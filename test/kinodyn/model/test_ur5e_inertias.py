@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from kinodyn import Motion, load_robot, verify
+from kinodyn import KinodynWarning, Motion, load_robot, verify
+from kinodyn.simulation import replay
 
 MOTION = Path(__file__).parents[1] / "motion/samples/motion_v1_ur5e.json"
 DYNAMICS = Path(__file__).parent / "samples/dynamics_v1_ur5e.yaml"
@@ -34,6 +35,11 @@ def test_an_old_motion_opens_and_its_effort_is_a_fault_with_the_cause():
     (fault,) = verify(load_robot("ur5e"), MOTION).faults
     assert fault.kind == "effort_column"
     assert "inertias Universal Robots has since corrected. Plan it again" in fault.message
+
+
+def test_the_replay_of_an_old_motion_says_why_it_strays():
+    with pytest.warns(KinodynWarning, match="has since corrected, so its effort does not fit"):
+        assert not replay(load_robot("ur5e"), Motion.load(MOTION)).passed
 
 
 def test_an_old_dynamics_file_gives_the_old_torques():

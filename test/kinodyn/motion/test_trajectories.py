@@ -131,7 +131,7 @@ def test_a_table_in_degrees_gets_that_hint(robot, saved):
         (ECHO.read_text() * 2, ".yaml", "2 documents"),
         (ECHO.read_text().replace("nanosec: 25", "nsec: 25"), ".yaml", "did you mean 'nsecs'"),
         (ECHO.read_text().replace("  - 0.5\n", ""), ".yaml", "points[1].positions: expected 2 values"),
-        ("start: [0, 0]", ".yaml", "not a motion file"),
+        ("start: [0, 0]", ".yaml", "this is a goal, not a motion"),
     ],
     ids=lambda value: value[:12],
 )

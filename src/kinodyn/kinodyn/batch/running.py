@@ -76,7 +76,7 @@ def _jobs(goals: Any, sweep: Mapping[str, Any]) -> list[Job]:
     if not isinstance(goals, str | os.PathLike):
         return jobs_of(goals, Path.cwd(), sweep)
     try:
-        return jobs_of(read_document(goals), Path(goals).expanduser().resolve().parent, sweep)
+        return jobs_of(read_document(goals, "batch", "goal"), Path(goals).expanduser().resolve().parent, sweep)
     except InputError as error:
         raise error.in_file(goals) from None
 

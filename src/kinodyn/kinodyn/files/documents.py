@@ -1,14 +1,17 @@
 """YAML and JSON documents as plain Python values."""
 
+import contextlib
 import json
 import math
 import re
 from collections.abc import Hashable
+from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
 
 from kinodyn.errors import InputError
+from kinodyn.files.kinds import Kind, kinds_by_look, kinds_of_document, wrong_kind
 from kinodyn.files.text import FilePath, read_text
 from kinodyn.files.values import number, shown
 
@@ -16,13 +19,40 @@ MAX_YAML_CHARACTERS = 4 * 2**20  # PyYAML is slow; JSON may be as large as any f
 MAX_DEPTH = 64
 MAX_YAML_VALUES = 1_000_000  # with aliases expanded
 
+_MAX_BLAMED_BYTES = 16 * 2**20  # a refusal does not wait for a second reading of more
 _TAG = "tag:yaml.org,2002:"
 _TOO_DEEP = f"lists and maps are nested more than {MAX_DEPTH} deep"
 
 
-def read_document(path: FilePath) -> Any:
-    """The content of a YAML or JSON file; None if it is empty."""
-    return parse_document(read_text(path), path)
+def read_document(path: FilePath, *expected: Kind) -> Any:
+    """The content of a YAML or JSON file; None if it is empty. One of a kind that is not `expected` is refused."""
+    try:
+        document = parse_document(read_text(path), path)
+    except InputError as error:
+        raise wrong_kind(kinds_by_look(path), expected, path) or error from None
+    kinds = kinds_of_document(document) or kinds_by_look(path) if expected else []
+    if (refusal := wrong_kind(kinds, expected, path)) is not None:
+        raise refusal
+    return document
+
+
+def blame(error: InputError, path: FilePath, *expected: Kind) -> InputError:
+    """What to raise for a file that could not be read: its kind, if that is none of `expected`, or else `error`."""
+    if error.file is not None and Path(error.file) != Path(path):
+        return error  # about a file that this one names
+    kinds = kinds_by_look(path)
+    with contextlib.suppress(InputError, OSError, RuntimeError):
+        if not kinds and Path(path).expanduser().is_file():
+            kinds = kinds_of_document(parse_document(read_text(path, max_bytes=_MAX_BLAMED_BYTES)))
+    return wrong_kind(kinds, expected, path) or error.in_file(path)
+
+
+def to_yaml(document: Any, *, width: int = 80) -> str:
+    """Plain values as YAML that `parse_document` reads back the same, with lists of numbers on one line."""
+    text = yaml.dump(
+        document, Dumper=_Dumper, sort_keys=False, default_flow_style=None, allow_unicode=True, width=width
+    )
+    return str(text).replace("\xa0", "\\_")
 
 
 def parse_document(text: str, source: object = None) -> Any:
@@ -110,6 +140,16 @@ class _Loader(*[yaml.composer.Composer] * (_Scanning is not yaml.SafeLoader), _S
     def construct_document(self, node: yaml.Node) -> Any:
         _count_values(node, 0, {})
         return super().construct_document(node)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        """Quotes what only YAML 1.2 takes for a number, such as 1e3, and lets a no-break space be escaped."""
+        is_quoted = "\xa0" in text or re.fullmatch(r"[-+.0-9][-+.0-9eE]*", text)
+        return self.represent_scalar(_TAG + "str", text, '"' if is_quoted else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def _count_values(node: yaml.Node, depth: int, counted: dict[yaml.Node, int]) -> int:

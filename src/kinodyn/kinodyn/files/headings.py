@@ -18,12 +18,12 @@ _FORMS = [
     re.compile(form, re.IGNORECASE)
     for form in (
         rf"(?P<kind>)(?P<joint>)[#%_ ]*(?:time|time[_ ]?stamp|time[_ ]from[_ ]start){_UNIT}",
-        rf"{_KIND}:(?P<joint>.+?)(?:\s*[\[(](?P<unit>(?:rad|deg|°|mm?)(?:/s(?:\^?2|²)?)?|N.?m|N)[\])])?",
+        rf"{_KIND}:(?P<joint>.+?)(?:\s*[\[(](?P<unit>(?:rad|deg|°|mm?)(?:/s(?:\^?2|²)?)?|N.?m|N|SI)[\])])?",
         rf"(?P<joint>.+)/\s*{_KIND}{_UNIT}",
     )
 ]
 _BARE = re.compile(rf"[#% ]*(?P<joint>.*?){_UNIT}")
-_FORMULA = r"(?=\s*[=+\-@])"  # a spreadsheet takes a cell that begins so for a formula, unless an apostrophe leads
+_FORMULA = r"(?='*\s*[=+\-@])"  # a spreadsheet takes a cell that begins so for a formula, unless an apostrophe leads
 _ESCAPED = re.compile(f"^'{_FORMULA}")
 _LONGEST = 1000  # characters
 
@@ -54,14 +54,15 @@ class Heading(NamedTuple):
         for form in _FORMS:
             if match := form.fullmatch(text):
                 kind = match["kind"].lower().replace("torque", "effort") or "time"
-                return cls(text, kind, _ESCAPED.sub("", match["joint"].strip()), match["unit"] or "")
+                joint = match["joint"].strip()
+                return cls(text, kind, _ESCAPED.sub("", joint) if form is _FORMS[-1] else joint, match["unit"] or "")
         bare = _BARE.fullmatch(text)
         return cls(text, "", bare["joint"], bare["unit"] or "") if bare else cls(text, "", text, "")
 
     @property
     def factor(self) -> float:
         """From the column's unit to SI."""
-        units = _UNITS[self.kind]
+        units = _UNITS[self.kind] | {"si": 1.0}
         if self.unit and self.unit.lower() not in units:
             raise InputError(f"unknown unit {shown(self.unit)}; {suggestion(self.unit, units)}", field=self.text)
         return units.get(self.unit.lower(), 1.0)
@@ -69,10 +70,21 @@ class Heading(NamedTuple):
 
 def motion_headings(kinds: Sequence[str], joint_names: Sequence[str]) -> list[str]:
     """The first row of a motion: its time, then each joint for each of `kinds`."""
-    return ["time_from_start", *(f"{kind}:{name}" for kind in kinds for name in joint_names)]
+    return ["time_from_start", *(motion_heading(kind, name) for kind in kinds for name in joint_names)]
+
+
+def motion_heading(kind: str, name: str) -> str:
+    """`kind:name`. Where the end of the name would be taken for a unit, the true one follows: `[SI]`."""
+    text = f"{kind}:{name}"
+    return f"{text} [SI]" if Heading.of(text).unit else text
 
 
 def log_headings(kinds: Sequence[str], joint_names: Sequence[str]) -> list[str]:
     """The first row of a log: its time, then each joint for each of `kinds`."""
     names = [re.sub(f"^{_FORMULA}", "'", name) for name in joint_names]
-    return ["time", *(f"{name}/{kind}" for kind in kinds for name in names)]
+    headings = ((f"{name}/{kind}", kind, name) for kind in kinds for name in names)
+    # A name such as `effort:1` reads as the other form, so it is written in that.
+    return [
+        "time",
+        *(motion_heading(kind, name) if _FORMS[1].fullmatch(text) else text for text, kind, name in headings),
+    ]

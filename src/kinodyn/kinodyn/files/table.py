@@ -21,13 +21,15 @@ _MAX_TITLE_ROWS = 1000
 _MAX_LINE = 2**20  # characters
 _BLOCK = 2**20  # characters
 _COMMENT = re.compile(r"#(?!N/[AVD]\b|[A-ZÄÖÜ¡¿/0]+[!?]|NV$|#{2,}$)")  # not a spreadsheet's error, such as #VALUE!
+_SPACED_HEADING = re.compile(r"\S+(?: ?[\[(][^\[\]()]{0,20}[\])])?")  # with its unit
+_NUMBERS = re.compile(r"[-+.,\d\seEnNaA]*")
 _BLANKS = ("", "nan", "-nan", ".nan", "na", "n/a", "#n/a", "null", "none")
 
 
 class Table:
     """A CSV file whose header is the first row with a cell that `is_heading` accepts. `expected` names that cell.
 
-    Cells are divided by commas, semicolons or tabs. Title rows, empty rows and decimal commas are understood.
+    Cells are divided by commas, semicolons, tabs or spaces. Title rows, empty rows and decimal commas are understood.
     """
 
     headings: list[str]
@@ -43,16 +45,28 @@ class Table:
         # A pipe can be read only once. Anything else that is not streamed is refused here, with its cause.
         self._content = None if streamed else read_bytes(path, max_bytes=max_bytes)
         with self._opened() as stream:
+            spaced: tuple[int, list[str]] = (0, [])
             for self._header_line in range(1, _MAX_TITLE_ROWS + 1):
                 line = stream.readline(_MAX_LINE)
                 if "\0" in line:
                     raise InputError("not UTF-8 text; save the file as CSV in UTF-8")
                 splits = {mark: _cells(line, mark, self._header_line) for mark in ",;\t"}
-                self._delimiter = max(splits, key=lambda mark: len(splits[mark]) * any(map(is_heading, splits[mark])))
+                known = {mark: sum(bool(is_heading(cell)) for cell in cells) for mark, cells in splits.items()}
+                self._delimiter = max(
+                    splits, key=lambda mark: (len(splits[mark]) > 1 and known[mark], len(splits[mark]))
+                )
                 self.headings = splits[self._delimiter]
-                if len(self.headings) > 1 and any(map(is_heading, self.headings)):
+                if len(self.headings) > 1 and known[self._delimiter]:
                     return
-            raise InputError(f"no row of headings with {expected}; divide cells by commas, semicolons or tabs")
+                # A title has spaces too, so words count as headings only above a row of as many numbers.
+                words = line.split()
+                if len(words) == len(spaced[1]) > 1 and _NUMBERS.fullmatch(line) and any(map(is_heading, spaced[1])):
+                    self._delimiter = " "
+                    self._header_line, self.headings = spaced
+                    return
+                if words:
+                    spaced = self._header_line, _SPACED_HEADING.findall(line.lstrip("#% "))
+            raise InputError(f"no row of headings with {expected}; divide cells by commas, semicolons, tabs or spaces")
 
     def numbers(self, columns: Sequence[int], *, blanks: bool = False, max_rows: int = 1_000_000) -> Array:
         """(rows, columns) values. With `blanks`, a cell that is empty, absent or "nan" gives NaN and no error."""
@@ -75,6 +89,8 @@ class Table:
     def _plain_block(self, text: str, columns: Sequence[int]) -> Array | None:
         """The quick way, for full rows of finite numbers with one decimal mark."""
         marks = {mark for mark in ".," if mark != self._delimiter and mark in text}
+        if self._delimiter == " " and (text.startswith(" ") or "  " in text or "\t" in text or " \n" in text):
+            text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
         lines = (text.replace(",", ".") if "," in marks else text).rstrip("\n").split("\n")
         widths = {line.count(self._delimiter) + 1 for line in lines}
         if '"' in text or len(marks | set(self._marks)) > 1 or widths != {len(self.headings)}:
@@ -135,6 +151,8 @@ class Table:
 
 
 def _cells(line: str, delimiter: str, line_number: int) -> list[str]:
+    if delimiter == " ":
+        return line.split()
     try:
         return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])]
     except csv.Error as error:

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from kinodyn.collision.scene import read_obstacles
 from kinodyn.errors import InputError
-from kinodyn.files import FilePath, read_document, write_atomically
+from kinodyn.files import FilePath, blame, read_document, to_yaml, write_atomically
 from kinodyn.goal import schema
 from kinodyn.goal.fields import GoalFields
 from kinodyn.goal.task import Task, resolve
@@ -21,7 +19,7 @@ from kinodyn.model.obstacles import read_payload_shapes
 def read_keys(path: FilePath) -> dict[str, Any]:
     """The keys of a goal file, not yet checked, with the files that they name read."""
     try:
-        if (document := read_document(path)) is None:
+        if (document := read_document(path, "goal", "scene")) is None:
             raise InputError("the file is empty")
         return with_files_read(schema.a_map(document, ""), Path(path).expanduser().parent)
     except InputError as error:
@@ -59,14 +57,14 @@ class Goal(GoalFields):
         try:
             return cls.from_dict(read_keys(path))
         except InputError as error:
-            raise error.in_file(path) from None
+            raise blame(error, path, "goal") from None
 
     def save(self, path: FilePath) -> None:
         """Write a goal file, as JSON if `path` ends in .json and otherwise as YAML."""
         if Path(path).suffix.lower() == ".json":
             text = json.dumps(self.to_dict(), indent=1) + "\n"
         else:
-            text = yaml.safe_dump(self.to_dict(), sort_keys=False, default_flow_style=None, allow_unicode=True)
+            text = to_yaml(self.to_dict())
         write_atomically(path, text)
 
     def resolve(self, robot: Robot) -> Task:

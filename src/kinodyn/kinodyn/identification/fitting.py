@@ -54,6 +54,7 @@ def identify(
         raise InputError(f"must be from 0 to 0.9, not {holdout:g}", field="holdout")
     if payload:
         robot.require_dynamics()
+    log._require_torques(effort_scale)
     samples = prepare(robot, log, _scale(robot, effort_scale), None if cutoff is None else number(cutoff, "cutoff"))
     doubts, before = [], np.zeros_like(samples.torques)
     if robot._inverse_fault is None:  # a description without masses has no torque to compare with

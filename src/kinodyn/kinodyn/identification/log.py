@@ -1,7 +1,7 @@
 """`Log`: what an arm measured while it moved."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ class Log:
     positions: Array
     efforts: Array
     velocities: Array | None = None
+    _has_currents: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         for name, given in list(vars(self).items()):
@@ -40,7 +41,7 @@ class Log:
 
     @classmethod
     def load(cls, path: FilePath, joint_names: Sequence[str], *, topic: str | None = None) -> "Log":
-        """Read a CSV file, or the JointState messages of a ROS 2 bag: its folder, or a .mcap or .db3 file."""
+        """Read a CSV or RTDE file, or the JointState messages of a ROS 2 bag: its folder, or a .mcap or .db3 file."""
         where = Path(path)
         if where.suffix.lower() in (".mcap", ".db3") or where.name == "metadata.yaml" or where.is_dir():
             from kinodyn.identification.bags import read_bag
@@ -50,7 +51,17 @@ class Log:
             raise InputError("only a bag has topics", field="topic", file=path)
         table = JointTable(path)
         kinds = ["position", "effort", *(["velocity"] if table.has("velocity", joint_names) else [])]
-        return cls(*table.read(joint_names, kinds, blanks=True))
+        log = cls(*table.read(joint_names, kinds, as_logged=True))
+        vars(log)["_has_currents"] = table.has_currents(joint_names)
+        return log
+
+    def _require_torques(self, effort_scale: object) -> None:
+        """Currents would fit as well as torques do, and give a model that is many times too light."""
+        if self._has_currents and effort_scale is None:
+            raise InputError(
+                "its efforts are motor currents, not torques; give each joint's N·m/A, its torque constant times its "
+                "gear ratio, with --effort-scale (effort_scale= in Python)"
+            )
 
     def __repr__(self) -> str:
         return f"<Log of {len(self.times):,} samples>"

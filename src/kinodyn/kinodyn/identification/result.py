@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import yaml
 
 from kinodyn.arrays import Array
-from kinodyn.files import FilePath, write_atomically
+from kinodyn.files import FilePath, to_yaml, write_atomically
 from kinodyn.files.columns import aligned
 from kinodyn.model import Robot
 from kinodyn.model.loading.dynamics_file import rounded
@@ -145,7 +144,7 @@ class Identification:
 
     def save(self, path: FilePath) -> None:
         """Write the dynamics file that `load_robot` takes."""
-        text = yaml.safe_dump(self.to_dict(), sort_keys=False, default_flow_style=None, allow_unicode=True, width=200)
+        text = to_yaml(self.to_dict(), width=200)
         write_atomically(path, _HEADER + text)
 
     def __repr__(self) -> str:

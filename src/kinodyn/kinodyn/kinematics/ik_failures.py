@@ -15,6 +15,8 @@ from kinodyn.model import Robot
 
 _THOROUGH_RESTARTS = 20
 _THOROUGH_ITERATIONS = 20
+_NARROW = 1e-3  # [m and rad] a miss that rounded figures in a URDF or a pose can cause
+_FAR_LESS = 0.01  # the miss inside the limits, as a share of what another posture breaks a limit by
 
 
 def second_look(search: Search, target: Array, result: Array, settings: Settings) -> tuple[Array, IKAnswer | None]:
@@ -33,6 +35,7 @@ def second_look(search: Search, target: Array, result: Array, settings: Settings
         outside = np.flatnonzero(excess(beyond, settings)).tolist()
         if not outside:
             return search.one(target, beyond, search.pack(settings | LOCAL)), None
+    if beyond is not None and _is_limit_to_blame(nearest, beyond, settings):
         joints = "; ".join(outside_range(search.robot, joint, beyond, settings) for joint in outside)
         reason = f"A joint limit forbids this {what}: it is reached with {joints}. "
         reason += f"Within the limits the tip stays {distance} away."
@@ -44,6 +47,11 @@ def second_look(search: Search, target: Array, result: Array, settings: Settings
             f"No posture was found in a short search, which ended {distance} away. Allow more restarts and iterations."
         )
         return result, IKAnswer(result, reason=reason, code=Refusal.NOT_FOUND)
+    if max(nearest.position_error, nearest.orientation_error) <= _NARROW:
+        few = search.robot.dof < np.count_nonzero(settings["weights"])
+        reason = f"The {what} is narrowly out of reach" + f" (the arm has only {search.robot.dof} joints)" * bool(few)
+        reason += f": the nearest {what} is {distance} away. Allow a larger tolerance if that is near enough."
+        return result, IKAnswer(result, reason=reason, code=Refusal.UNREACHABLE)
     reason = f"The {what} is out of reach"
     if turning and settings["weights"][:3].any():
         position_only = brief | {"weights": settings["weights"] * (1, 1, 1, 0, 0, 0)}
@@ -67,6 +75,14 @@ def outside_range(robot: Robot, joint: int, q: Array, settings: Settings) -> str
     limit, unit = settings[side][joint], robot.unit(joint, "position")
     past = f"{abs(q[joint] - limit):.3g} {unit} past its {side} limit of {limit:.4g} {unit}"
     return f"{robot.joint_names[joint]} at {q[joint]:.4g} {unit}, {past}"
+
+
+def _is_limit_to_blame(nearest: IKAnswer, beyond: Array, settings: Settings) -> bool:
+    """Not if `beyond` is a far posture, while one that stands clear of those limits all but reaches the target."""
+    q, broken = nearest.positions, excess(beyond, settings)
+    is_at_limit = np.minimum(q - settings["lower"], settings["upper"] - q) < 1e-9
+    miss = max(nearest.position_error, nearest.orientation_error)
+    return bool(is_at_limit[broken > 0].any() or miss > _FAR_LESS * broken.max())
 
 
 def _least_beyond_limits(search: Search, target: Array, q: Array, settings: Settings) -> Array | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
-from kinodyn.files import FilePath, number, numbers, read_document, shown, suggestion
+from kinodyn.files import FilePath, blame, number, numbers, read_document, shown, suggestion
 from kinodyn.files.table import Table
 from kinodyn.kinematics.paths import MAX_SAMPLES
 from kinodyn.spatial import as_quaternion, make_pose
@@ -20,7 +20,7 @@ def read_waypoints(path: FilePath) -> Array:
     try:
         return _from_table(path) if Path(path).suffix.lower() in (".csv", ".tsv") else _from_document(path)
     except InputError as error:
-        raise error.in_file(path) from None
+        raise blame(error, path, "poses") from None
 
 
 def _from_table(path: FilePath) -> Array:

@@ -1,7 +1,8 @@
 """The shapes of a robot's links, read only when something asks for them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal
 from xml.etree.ElementTree import Element
@@ -12,6 +13,7 @@ from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
 from kinodyn.model.description.elements import attribute, child, origin_of, parse_xml, scalar, vector
+from kinodyn.model.description.exports import moved_meshes
 from kinodyn.model.description.packages import Packages
 from kinodyn.model.meshes.mesh import Mesh
 from kinodyn.model.meshes.reading import read_mesh
@@ -74,7 +76,24 @@ class Geometry:
         try:
             return self._packages.resolve(shape.filename or "")
         except InputError as error:
+            if shape.filename in self._moved_meshes:
+                return self._moved_meshes[shape.filename]
             raise InputError(error.cause, field=f"link {shape.link!r}: <mesh>", file=self._source) from None
+
+    @cached_property
+    def _moved_meshes(self) -> dict[str, Path]:
+        """Empty unless no mesh at all is where the description says."""
+        robot = parse_xml(self._urdf)
+        roles = [
+            {mesh.get("filename", "").strip() for mesh in robot.findall(f"link/{role}/geometry/mesh")}
+            for role in ("visual", "collision")
+        ]
+        names = roles[0] | roles[1]
+        for name in names:
+            with suppress(InputError):
+                self._packages.resolve(name)
+                return {}
+        return {name: path for role in roles for name, path in moved_meshes(self._packages.folder, names, role).items()}
 
     def mesh(self, shape: Shape) -> Mesh:
         """The triangles of a mesh shape, scaled, in the frame of `shape.origin`."""

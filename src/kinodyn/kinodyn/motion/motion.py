@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
-from kinodyn.files import FilePath
+from kinodyn.files import FilePath, blame
 from kinodyn.goal.goal import Goal
 from kinodyn.goal.sections import MAX_DURATION
 from kinodyn.goal.task import Task
@@ -112,7 +112,7 @@ class Motion:
         try:
             return cls._of(motion_file.read(path))
         except InputError as error:
-            raise error.in_file(path) from None
+            raise blame(error, path, "motion", "trajectory", "table") from None
 
     @classmethod
     def _of(cls, found: MotionFile | Points) -> "Motion":

@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kinodyn.errors import InputError, KinodynWarning
-from kinodyn.files import FilePath
+from kinodyn.files import FilePath, blame
+from kinodyn.files.kinds import kinds_by_look
 from kinodyn.model import Robot
 from kinodyn.motion.io import motion_file
+from kinodyn.motion.io.motion_csv import from_csv
 from kinodyn.motion.motion import Motion
 from kinodyn.motion.points import COLUMNS, Points
 from kinodyn.motion.quintic import Curve
@@ -43,6 +45,9 @@ class Trajectory(Points):
         """
         if self.times is None or not self.is_timed:
             raise InputError("it has no times, so it is only a path; retime gives it a timing", file=self.file)
+        if (repeats := np.flatnonzero(np.diff(self.times) == 0)).size:
+            cause = f"points {repeats[0]} and {repeats[0] + 1} have the same time, {self.times[repeats[0]]:g} s"
+            raise InputError(f"{cause}, so a controller rejects it; retime mends that", field="times", file=self.file)
         zeros = np.zeros_like(self.positions)
         v = zeros if self.velocities is None else self.velocities
         a = zeros if self.velocities is None or self.accelerations is None else self.accelerations
@@ -68,9 +73,10 @@ class Trajectory(Points):
 def read_trajectory(path: FilePath, robot: Robot) -> Motion | Trajectory:
     """A motion file, or else the points of a table or a `JointTrajectory`, fitted to `robot`."""
     try:
-        found = motion_file.read(path, robot.joint_names)
+        is_table = kinds_by_look(path) in (["log"], ["table"])  # loggers also write .txt and .dat
+        found = (from_csv if is_table else motion_file.read)(path, robot.joint_names)
         if not isinstance(found, Points):
             return Motion._of(found)
     except InputError as error:
-        raise error.in_file(path) from None
+        raise blame(error, path, "motion", "trajectory", "table", "log") from None
     return replace(Trajectory(**vars(found)).for_robot(robot), file=path)

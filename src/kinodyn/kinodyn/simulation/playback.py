@@ -19,6 +19,7 @@ from kinodyn.simulation.radau import NODES
 from kinodyn.simulation.result import TORQUES_ALONE, Replay
 from kinodyn.simulation.simulator import Simulator
 from kinodyn.verification import task_of
+from kinodyn.verification.checks.other_model import warn_of_other_model
 
 _WINDOW = 50 * STEP
 _BLOCK = 1024  # steps prepared at a time
@@ -53,6 +54,7 @@ def replay(
         raise InputError(f"unknown mode {shown(mode)}; {suggestion(mode, MODES)}", field="mode")
     motion = motion.in_order(robot.joint_names)
     motion._require_finite()
+    warn_of_other_model(robot, motion)
     task = task_of(robot, motion, goal)
     robot, limit = (robot, robot.limits.effort) if task is None else (task.robot, task.limits.effort)
     true_robot = robot if true_payload is None else robot.with_payload(true_payload)

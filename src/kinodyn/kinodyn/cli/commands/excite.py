@@ -58,7 +58,7 @@ def _load_goal(path: str, robot: "Robot") -> "Goal":
     from kinodyn.goal import Goal
 
     with blaming(path):
-        document = read_document(path)
+        document = read_document(path, "goal", "scene")
         if isinstance(document, dict) and "start" in document:
             document = {"target": {"joints": document["start"]}} | document
         goal = Goal.from_dict(document, folder=Path(path).parent)

@@ -157,12 +157,14 @@ def _answer_fields(answer: "IKAnswer") -> dict[str, Any]:
 
 
 def _print_path(robot: "Robot", path: "IKPath", as_json: bool) -> None:
+    from kinodyn.files.headings import motion_heading
+
     if as_json:
         arrays = {"positions": path.positions.tolist(), "iterations": path.iterations.tolist()}
         print_json({"joint_names": robot.joint_names} | vars(path) | arrays)
     elif path.success:
         table = csv.writer(sys.stdout, lineterminator="\n")
-        table.writerow(f"position:{name}" for name in robot.joint_names)
+        table.writerow(motion_heading("position", name) for name in robot.joint_names)
         table.writerows(path.positions.tolist())
     if not path.success:
         fail(path.reason)

@@ -59,7 +59,7 @@ def _motion_in(file: str) -> "Motion | None":
 
     if Path(file).suffix.lower() == ".csv":
         return Motion.load(file)
-    document = read_document(file)
+    document = read_document(file, "motion", "goal", "trajectory", "scene")
     if not isinstance(document, dict) or not document.keys() & {"format", "points"}:
         return None
     with blaming(file):

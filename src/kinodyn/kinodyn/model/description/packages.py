@@ -4,11 +4,11 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from urllib.parse import unquote
 
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, shown
 from kinodyn.model.description.elements import parse_xml, read_xml
+from kinodyn.model.description.exports import file_at
 
 _SEARCH_DEPTH = 4  # workspace/src/repository/group/package
 
@@ -46,18 +46,22 @@ class Packages:
         """The existing file that a package://, file://, absolute or relative name stands for."""
         scheme, divider, rest = name.partition("://")
         if not divider or scheme == "file":
-            path = self.folder / (rest if divider else name)
+            folder, inside = self.folder, rest if divider else name
+            fault = f"there is no file at {folder / inside}"
+            places = [(folder, inside)]
         elif scheme in ("package", "model"):
-            package, _, inside = rest.lstrip("/").partition("/")
-            if (folder := self.find(package)) is None:
-                raise InputError(f"{name}: {self.not_found(package)}")
-            path = folder / inside.lstrip("/")
+            package, _, inside = rest.replace("\\", "/").lstrip("/").partition("/")
+            inside, found = inside.lstrip("/"), self.find(package)
+            fault = self.not_found(package) if found is None else f"there is no file at {found / inside}"
+            places = [] if found is None else [(found, inside)]
+            # Given no package's name, exporters write package://part.stl or package://meshes/part.stl.
+            places += [(folder, rest.lstrip("/")) for folder in (self.folder, self.folder.parent)]
         else:
             raise InputError(f"{name}: only package://, file:// and plain paths can be read")
-        for spelling in (str(path), unquote(str(path)).replace("\\", "/")):
-            if os.path.isfile(spelling):  # noqa: PTH113  (unlike Path.is_file, it never raises)
-                return Path(spelling)
-        raise InputError(f"{name}: there is no file at {path}")
+        for folder, inside in places:
+            if (path := file_at(folder, inside)) is not None:
+                return path
+        raise InputError(f"{name}: {fault}")
 
     def _candidates(self, name: str) -> Iterator[Path]:
         for root in self._given:

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kinodyn.errors import InputError
-from kinodyn.files import FilePath, read_document, shown, suggestion
+from kinodyn.files import FilePath, blame, read_document, shown, suggestion
+from kinodyn.files.kinds import Kind
 from kinodyn.model.description.elements import read_xml
 from kinodyn.model.description.packages import Packages, folders
 from kinodyn.model.description.semantics import Semantics, parse_srdf
@@ -40,6 +41,16 @@ def naming(file: object) -> Iterator[None]:
         raise error.in_file(file) from None
 
 
+@contextmanager
+def _expecting(path: Path | None, *kinds: Kind) -> Iterator[None]:
+    """Makes an `InputError` say what the file is, if it is none of `kinds`."""
+    try:
+        yield
+    except InputError as error:
+        named = error if path is None else blame(error, path, *kinds)
+        raise error if named.cause == error.cause else named from None
+
+
 class Description:
     """A robot's URDF and SRDF, parsed. `label` names the source in messages."""
 
@@ -58,7 +69,7 @@ class Description:
         if path is not None:
             self.packages = Packages(path.parent, search_first)
         expander = Expander({} if xacro_args is None else xacro_args, self.packages)
-        with naming(self.label):
+        with naming(self.label), _expecting(path, "urdf", "dh"):
             if isinstance(source, Mapping) or (path and path.suffix.lower() in (".yaml", ".yml", ".json")):
                 self.urdf, self.tree = describe_table(read_document(path) if path else source)
             else:
@@ -70,7 +81,7 @@ class Description:
             srdf = next(bundled_folder().glob(f"urdf/{source}.srdf"), None)
         if srdf is not None:
             path = None if _is_xml(srdf) else self.file(srdf, "srdf")
-            with naming(path or "SRDF"):
+            with naming(path or "SRDF"), _expecting(path, "srdf"):
                 text = expander.expand(str(srdf) if path is None else read_xml(path), path)
                 self.semantics, self.doubts = parse_srdf(text, self.tree)
         self.doubts += _xacro_doubts(expander)

@@ -88,7 +88,7 @@ class LimitTable:
     def read_file(self, path: FilePath, source: str) -> None:
         """Replace the limits that a joint_limits.yaml gives. As in MoveIt, it may raise them too."""
         try:
-            block = _limits_block(read_document(path))
+            block = _limits_block(read_document(path, "limits"))
             on_chain = {joint.name: joint for joint in self._chain}
             if not any(name in on_chain for name in block):
                 cause = f"it names none of the chain's joints ({', '.join(on_chain)}), but {shown(list(block))}"

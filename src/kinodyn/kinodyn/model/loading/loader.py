@@ -100,7 +100,7 @@ def load_robot(
     if dynamics is not None:
         path = description.file(dynamics, "dynamics")
         with naming(str(path)):
-            robot = with_dynamics(robot, read_document(path))
+            robot = with_dynamics(robot, read_document(path, "dynamics"))
     _warn(description.label, robot.doubts)
     return robot
 

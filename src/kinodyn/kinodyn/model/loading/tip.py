@@ -1,12 +1,13 @@
 """The tip of the chain, when the user names none."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 
 from kinodyn.errors import InputError
 from kinodyn.model.description.semantics import Group, Semantics
-from kinodyn.model.description.tree import Tree
+from kinodyn.model.description.tree import Joint, Tree
 
 ONLY_END = "the only end of the chain"
 
@@ -18,6 +19,9 @@ _TOOL_NAMES = (
     "(eef?|end_effector|grasp|grasping|gripper_frame)(_link|_frame)?",
     "flange",
 )
+_JAW = "jaw|finger|claw"
+_WRIST = "(?<![a-z])(wrist|roll|pitch|yaw|rot(at[a-z]+)?|twist|tilt|pan|spin|turn|swivel)(?![a-z])"
+_WIDEST_JAW = 1.25 * math.pi  # [rad] a joint with a wider range turns the gripper, whatever it is called
 _MAX_LISTED = 20
 
 
@@ -32,7 +36,7 @@ class TipFinder:
             self._moved_by[joint.child] = self._moved_by[joint.parent] + (joint.name,) * joint.movable
 
     def of_robot(self) -> tuple[str, str]:
-        """The SRDF's longest chain or its end effector, else the only leaf, else the usual tool frame."""
+        """The SRDF's longest chain or its end effector, else the only leaf short of a jaw, else a tool frame."""
         moving = [link for link, joints in self._moved_by.items() if joints]
         if not moving:
             raise InputError("it has no revolute, continuous or prismatic joint, so nothing moves")
@@ -56,7 +60,7 @@ class TipFinder:
         if not moved or not self._in_line(moved):
             cause = "branches, so it is no serial chain" if moved else "has no joint that moves"
             raise InputError(f"{name!r} {cause}; choose another group, or name a tip", field="group")
-        carried = [link for link, joints in self._moved_by.items() if joints == self._moved_by[moved[-1]]]
+        carried = self._carried_with(moved[-1])
         for links in (group.chain_tips, self._semantics.end_effector_links):
             if len(named := set(links) & set(carried)) == 1:
                 return named.pop(), f"the end of the SRDF's group {name!r}"
@@ -65,10 +69,26 @@ class TipFinder:
 
     def _among(self, links: list[str]) -> tuple[str, str]:
         if len(leaves := self._leaves(links)) == 1:
-            return leaves[0], ONLY_END
+            jaw = None if self._tool_frame(self._carried_with(leaves[0])) else self._jaw_before(leaves[0])
+            if jaw is None:
+                return leaves[0], ONLY_END
+            return jaw.parent, f"the link before the gripper's joint {jaw.name!r}"
         if tool := self._tool_frame(links):
             return tool, "the usual name of a tool frame"
         raise self._undecided(links)
+
+    def _carried_with(self, link: str) -> list[str]:
+        return [other for other, joints in self._moved_by.items() if joints == self._moved_by[link]]
+
+    def _jaw_before(self, leaf: str) -> Joint | None:
+        """The last joint on the way to `leaf`, if it opens a gripper at the end of an arm."""
+        *arm, last = (self._tree.joints[name] for name in self._moved_by[leaf])
+        # Where the joints before it are a finger's too, the finger is the robot.
+        if len(arm) < 2 or re.search(_JAW, arm[-1].name.lower()):
+            return None
+        is_named = re.search(f"grip|{_JAW}", last.name.lower()) or re.search(_JAW, last.child.lower())
+        is_wrist = re.search(_WRIST, last.name.lower())
+        return last if is_named and not is_wrist and last.upper - last.lower <= _WIDEST_JAW else None
 
     def _tool_frame(self, links: list[str]) -> str | None:
         tools = _tool_frames(links)

@@ -6,6 +6,7 @@ from pathlib import Path
 from kinodyn.errors import InputError
 from kinodyn.files import read_bytes, read_text
 from kinodyn.model.meshes.libraries import UNREADABLE, read_with_trimesh
+from kinodyn.model.meshes.polygons import off_polygons, ply_polygons
 from kinodyn.model.meshes.triangles import Triangles
 
 
@@ -22,7 +23,7 @@ def load(path: Path) -> Triangles:
             f"the file is cut short or damaged: its header says {listing.expected_rows:,} rows, "
             f"and it has {len(listing.rows):,}"
         )
-    triangles = read_with_trimesh(listing.content, path.suffix[1:].lower())
+    triangles = _triangles(listing, path.suffix[1:].lower())
     if len(triangles.corners) < listing.faces:
         raise InputError(f"only {len(triangles.corners):,} of its {listing.faces:,} faces could be read")
     if listing.rows:
@@ -33,6 +34,18 @@ def load(path: Path) -> Triangles:
         if may_lack_a_digit and not listing.content[-1:].isspace() and not triangles.is_closed():
             raise InputError("the file seems cut short within its last face. If it is whole, end it with a line break")
     return triangles
+
+
+def _triangles(listing: "_Listing", file_type: str) -> Triangles:
+    if file_type == "off":
+        return off_polygons(listing.rows or [], listing.vertices) or read_with_trimesh(listing.content, file_type)
+    try:
+        triangles = read_with_trimesh(listing.content, file_type)
+    except InputError:
+        if not listing.faces:
+            raise
+        return ply_polygons(listing.content)  # trimesh takes all faces of a binary file to be like the first
+    return triangles if len(triangles.corners) == listing.faces else ply_polygons(listing.content)
 
 
 class _Listing:
@@ -54,6 +67,7 @@ class _Listing:
             counts = {b"vertex": int(start[1]), b"face": int(start[2])}
             body = self.content[start.end() :]
             is_text = True
+        self.vertices = counts.get(b"vertex", 0)
         self.faces = counts.get(b"face", 0)
         self.expected_rows = sum(counts.values())
         self.rows = [row for row in body.splitlines() if row.strip()] if is_text else None

@@ -11,6 +11,7 @@ import numpy as np
 from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.files import FilePath, shown
 from kinodyn.files.headings import Heading, motion_headings
+from kinodyn.files.rtde import is_rtde, with_joints_named
 from kinodyn.files.table import Table
 from kinodyn.motion.points import MAX_POINTS, Points
 
@@ -37,11 +38,18 @@ def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Points:
     def is_position(cell: str) -> bool:
         heading = Heading.of(cell)
         bare = not heading.kind and bool(known) and _folded(heading.joint)
+        if known and (is_rtde(cell) or cell in known):
+            return True
         return heading.kind == "position" or bool(bare and (bare in known or _NUMBERED.fullmatch(bare)))
 
     example = ",".join(joint_names) or "position:<joint>"
     table = Table(path, is_position, f"the joints' positions, such as {example}")
-    headings = _understood([Heading.of(cell) for cell in table.headings], list(joint_names), known)
+    headings = [_heading(cell, joint_names) for cell in table.headings]
+    is_recording = bool(known) and any(map(is_rtde, table.headings))
+    if is_recording:  # of its many columns, only these say how the arm moved
+        headings = with_joints_named(headings, joint_names)
+        headings = [Heading.of(heading.text) if heading.kind == "effort" else heading for heading in headings]
+    headings = _understood(headings, list(joint_names), known)
     indices: dict[tuple[str, str], int] = {}
     for index, heading in enumerate(headings):
         if heading.kind and indices.setdefault((heading.kind, heading.joint), index) != index:
@@ -54,16 +62,39 @@ def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Points:
     for kind, joint in [*wanted, *(("position", joint) for kind, joint in indices if kind != "time")]:
         if (kind, joint) not in indices:
             raise InputError("this column is missing", field=f"{kind}:{joint}")
-    if unread := [heading.text for heading in headings if heading.text and not heading.kind]:
+    unread = [heading.text for heading in headings if heading.text and not heading.kind]
+    if unread and not is_recording:
         warnings.warn(f"{path}: the columns {shown(unread)} are not read", KinodynWarning, stacklevel=6)
 
     columns = [indices[column] for column in wanted]
     values = table.numbers(columns, max_rows=MAX_POINTS) * [headings[column].factor for column in columns]
     if len(values) < 2:
         raise InputError(f"expected two or more rows of values; got {len(values)}")
+    omissions: tuple[str, ...] = ()
+    if ("time", "") in indices and values[:, -1].any():
+        is_new = np.append(True, np.diff(values, axis=0).any(axis=1))
+        if 2 <= is_new.sum() < len(values):
+            omissions = (f"repeated rows: {np.count_nonzero(~is_new):,} left out, which a controller would reject",)
+            values = values[is_new]
     found = dict(zip(kinds, np.hsplit(values[:, : len(kinds) * len(names)], len(kinds)), strict=True))
     times = values[:, -1] if ("time", "") in indices else None
-    return Points(names, times, found["position"], *map(found.get, _QUANTITIES[1:]))  # type: ignore[arg-type]
+    return Points(
+        names,
+        times,
+        found["position"],
+        found.get("velocity"),
+        found.get("acceleration"),
+        found.get("effort"),
+        omissions,
+    )
+
+
+def _heading(cell: str, joint_names: Sequence[str]) -> Heading:
+    """The robot's own name for a joint is never taken for a name and a unit."""
+    heading, name = Heading.of(cell), cell.partition(":")[2]
+    if heading.unit and heading.kind and name in joint_names:
+        return heading._replace(joint=name, unit="")
+    return Heading(cell, "", cell, "") if heading.unit and cell in joint_names else heading
 
 
 def _folded(name: str) -> str:

@@ -1,7 +1,9 @@
 """A note on a motion that was planned for another model of the robot."""
 
+import warnings
 from dataclasses import replace
 
+from kinodyn.errors import KinodynWarning
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.verification.findings import Findings, Subject
@@ -18,6 +20,12 @@ def other_model(robot: Robot, motion: Motion) -> str | None:
     if not planned_for or planned_for == robot.model_hash:
         return None
     return f"the motion was planned for {_FORMER_MODELS.get(planned_for, 'a robot model that differs from this one')}"
+
+
+def warn_of_other_model(robot: Robot, motion: Motion) -> None:
+    """For whatever is about to apply the motion's effort to `robot`."""
+    if motion.effort is not None and (cause := other_model(robot, motion)) is not None:
+        warnings.warn(f"{cause}, so its effort does not fit. Plan it again, or retime it", KinodynWarning, stacklevel=3)
 
 
 def note_other_model(subject: Subject, findings: Findings) -> None:
