@@ -18,6 +18,7 @@ from kinodyn.collision.shapes.solids import Form, Solid
 from kinodyn.collision.shapes.surface import surface_of
 from kinodyn.errors import InputError
 from kinodyn.model import Geometry, Robot
+from kinodyn.model.fitted import carried_shapes, unfitted
 from kinodyn.model.obstacles import Obstacle
 
 _PAYLOADS_KEPT = 16
@@ -26,10 +27,12 @@ _PAYLOADS_KEPT = 16
 class Links:
     """The links that have collision shapes. `faults` says, for each link whose shapes cannot be had, why not."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, like: Links | None = None) -> None:
+        """It takes over from `like` the solids of the links that lie as they do there."""
         self.linkage = Linkage(robot)
         self.solids: list[Solid] = []
         self.faults: dict[str, InputError] = {}
+        self._mounts: dict[str, Array] = {}
         model = robot.pinocchio
         self.frames = {link: model.frames[model.getBodyId(link)].parentJoint for link in robot.link_names}
         self._tree, self._disabled, self._limits = robot.tree, robot.semantics.disabled_pairs, robot.limits
@@ -40,6 +43,10 @@ class Links:
             shapes, self.faults = (), dict.fromkeys(robot.link_names, error.in_file(None))
         for link, own in itertools.groupby(shapes, key=lambda shape: shape.link):
             mount, forms = model.frames[model.getBodyId(link)].placement.homogeneous, []
+            self._mounts[link] = mount
+            if like is not None and link not in like.faults and np.array_equal(like._mounts.get(link, 0), mount):
+                self.solids += [solid for solid in like.solids if solid.name == link]
+                continue
             for shape in own:
                 try:
                     surface = surface_of(robot.geometry.mesh(shape)) if shape.kind == "mesh" else None
@@ -60,7 +67,7 @@ class Links:
 
 
 class Arm:
-    """The links, with the payload's shapes as further solids on the last joint."""
+    """The links, with the shapes of the tool and the payload as further solids on the last joint."""
 
     def __init__(self, links: Links, payload: list[Solid]) -> None:
         self.links, self.linkage, self.payload = links, links.linkage, payload
@@ -106,10 +113,9 @@ _lock = threading.Lock()
 
 def arm_of(robot: Robot) -> Arm:
     """The solids of `robot` and its payload, made once."""
-    shapes = robot.payload.shape if robot.payload else ()
+    shapes = carried_shapes(robot)
     with _lock:
-        if (links := _links.get(robot.geometry)) is None:
-            links = _links[robot.geometry] = Links(robot)
+        links = _links_of(robot)
         # A mesh file may have changed since it was last read.
         if (arm := links.arms.get(shapes)) is None or any(isinstance(shape.mesh, str) for shape in shapes):
             forms: dict[str, list[Form]] = {}
@@ -119,6 +125,13 @@ def arm_of(robot: Robot) -> Arm:
                 links.arms.clear()
             arm = links.arms[shapes] = Arm(links, [Solid(name, robot.dof, own) for name, own in forms.items()])
         return arm
+
+
+def _links_of(robot: Robot) -> Links:
+    if robot.geometry not in _links:
+        bare = unfitted(robot)
+        _links[robot.geometry] = Links(robot, None if bare is robot else _links_of(bare))
+    return _links[robot.geometry]
 
 
 def _form_of(robot: Robot, obstacle: Obstacle, pose: Array) -> Form:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +35,12 @@ class Pairs(ABC):
 
     def __len__(self) -> int:
         return len(self.first)
+
+    def only(self, which: NDArray[np.bool_], clearance: float) -> Self:
+        """Some of these pairs, with another `clearance` [m]."""
+        some = copy.copy(self)
+        Pairs.__init__(some, self.arm, self.first[which], self.second[which], clearance)
+        return some
 
     def solids(self, pair: int) -> tuple[Solid, Solid]:
         """The arm's solid of a pair, and the other."""
@@ -129,6 +137,8 @@ class ObstaclePairs(Pairs):
         super().__init__(arm, first, second, clearance)
         self.obstacles = [obstacles[index] for index in sources]
         """With a mesh once for each of its parts."""
+        self.sources = np.array(sources, dtype=np.intp)
+        """For each of those, its index among the obstacles that were given."""
         self._solids: dict[int, Solid] = {}
         places = [each.position + each.orientation for each in self.obstacles]
         self.poses = make_pose(*np.hsplit(np.array(places), [3]))

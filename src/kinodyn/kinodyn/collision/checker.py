@@ -43,8 +43,8 @@ class ValidityTest(Protocol):
 class CollisionChecker(ABC):
     """One robot in one scene. It never changes, so threads may share it; `World` makes a new one after a change.
 
-    Postures are in joint order, and distances in metres. Lists go by `pairs.groups`: the obstacles, then the arm
-    itself. Times [s] place the obstacles, and default to 0; every obstacle so far stands still.
+    Postures are in joint order, and distances in metres. Lists go by `pairs.groups`: the obstacles', then the
+    arm's own. Times [s] place the obstacles, and default to 0; every obstacle so far stands still.
     """
 
     def __init__(self, pairs: CollisionPairs) -> None:
@@ -72,7 +72,7 @@ class CollisionChecker(ABC):
     def advance(self, path: Path, *, nearest: bool = False) -> list[Finding]:
         """Prove each group clear on all of `path`, by conservative advancement, or find where it is not.
 
-        With `nearest`, the first group's least clearance is searched too.
+        With `nearest`, the least clearance of the groups in `pairs.measured` is searched too.
         """
 
     def collides(self, postures: Array, times: Array | None = None) -> NDArray[np.bool_]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from kinodyn.errors import InputError
 from kinodyn.model import Robot
+from kinodyn.model.fitted import tool_shapes, unfitted
 
 
 def unseen_links(robot: Robot, shaped: set[str], unreadable: set[str]) -> Iterator[str]:
@@ -11,6 +12,10 @@ def unseen_links(robot: Robot, shaped: set[str], unreadable: set[str]) -> Iterat
     if not shaped and not unreadable:
         yield f"collisions of {listed(robot.link_names)}: the robot's description has no <collision> shapes"
         return
+    if robot.tip != unfitted(robot).tip:
+        shaped = shaped | {robot.tip}
+        if not tool_shapes(robot):
+            yield "collisions of the tcp: it has no shape"
     bare = _bare_links(robot, shaped | unreadable)
     if bare:
         yield f"collisions of {listed(bare)}: the description gives no <collision> shape"

@@ -1,9 +1,11 @@
-"""Which pairs of bodies a scene asks one robot to keep apart, and which cannot be checked."""
+"""Which pairs of bodies a scene asks one robot to keep apart, by how much, and which cannot be checked."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,58 +13,68 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array
 from kinodyn.collision.arm import Arm, arm_of
 from kinodyn.collision.broad_phase import ObstaclePairs, Pairs, SelfPairs
-from kinodyn.collision.clearance import Clearance
-from kinodyn.collision.contents import SceneContents
+from kinodyn.collision.clearance import TOUCHING, Clearance, millimetres
+from kinodyn.collision.contents import SceneContents, Touch
 from kinodyn.collision.omissions import listed, listed_pairs
 from kinodyn.collision.shapes.distance_query import DistanceQuery
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
 from kinodyn.model import Robot
+from kinodyn.model.fitted import carried_shapes
+
+_Kind = TypeVar("_Kind", bound=Pairs)
 
 
 class CollisionPairs:
-    """The pairs of bodies to check: `obstacles` and `own`, each None if there is no such pair.
+    """The pairs of bodies to check, in groups that each keep one clearance. No group is empty.
 
-    `not_checked` says what had to be left out. Raises `InputError` where the scene asks for what cannot be checked.
+    `obstacles` and `own` are the groups against the scene and of the arm against itself, and `resting` is that of the
+    scene's touches, if it has any. `not_checked` says what had to be left out. Raises `InputError` where the scene
+    asks for what cannot be checked.
     """
 
     def __init__(self, robot: Robot, scene: SceneContents) -> None:
         self.robot, self.scene = robot, scene
-        self.obstacles: ObstaclePairs | None = None
-        self.own: SelfPairs | None = None
+        self.obstacles: list[ObstaclePairs] = []
+        self.resting: list[ObstaclePairs] = []
+        self.own: list[SelfPairs] = []
         self.not_checked: list[str] = []
         self.checks_itself = False
-        allowed = _allowed_pairs(robot, scene)
+        _refuse_unknown_names(robot, scene)
+        self._allowed = {pair for a, b in scene.allowed_collisions for pair in ((a, b), (b, a))}
+        self._asked = {pair: apart for a, b, apart in scene.pair_clearances for pair in ((a, b), (b, a))}
         if scene.self_collision is False:
             self.not_checked.append("self_collision: the goal turns it off")
-        if scene.self_collision is False and not scene.obstacles:
-            return
-        arm = arm_of(robot)
-        self._admit(arm)
-        names = [solid.name for solid in arm.solids]
-        if scene.self_collision is not False:
-            self.checks_itself = bool(arm.links.solids)
-            pairs = [(a, b) for a, b in arm.pairs if (names[a], names[b]) not in allowed] if allowed else arm.pairs
-            self.own = SelfPairs(arm, pairs) or None
-            self._list_skipped_links(arm, allowed)
-        if scene.obstacles:
-            checked = np.ones((len(names), len(scene.obstacles)), dtype=bool)
-            for row, name in enumerate(names if allowed else ()):
-                checked[row] &= [(name, obstacle.name) not in allowed for obstacle in scene.obstacles]
-            moves = arm.frames[:, None] > 0
-            self.obstacles = ObstaclePairs(robot, arm, scene.obstacles, checked & moves, scene.clearance) or None
-            self._list_standing_contacts(arm, checked & ~moves)
-
-    @property
-    def groups(self) -> list[Pairs]:
-        """Those of `obstacles` and `own` that there are, in this order."""
-        return [pairs for pairs in (self.obstacles, self.own) if pairs is not None]
+        if scene.self_collision is not False or scene.obstacles or scene.pair_clearances:
+            arm = arm_of(robot)
+            self._admit(arm)
+            self._add_own(arm)
+            if scene.obstacles:
+                self._add_obstacles(arm)
+            self._list_unkept_clearances()
+        self.groups: list[Pairs] = [*self.obstacles, *self.resting, *self.own]
+        self.measured: Sequence[Pairs] = self.obstacles or self.own
+        """The groups whose least clearance is reported: the obstacles, where there are any."""
 
     def explain(self, found: Clearance) -> str:
         """A collision in the user's terms."""
-        if found.distance > 0 and self.scene.clearance and found.second in (each.name for each in self.scene.obstacles):
-            return f"{found}, within the clearance of {1e3 * self.scene.clearance:g} mm"
+        if (touch := self._touch_of(found)) is not None:
+            when = "" if found.time is None else f" at {found.time:.3f} s"
+            depth = f", {millimetres(-touch.distance)} deep" * (touch.distance < -TOUCHING)
+            return f"{found.first} goes deeper into {found.second}{when} than where it rests on it{depth}"
+        clearance = self.scene.clearance_of(found.first, found.second)
+        if found.distance > 0 and clearance:
+            return f"{found}, within the clearance of {1e3 * clearance:g} mm"
         return str(found)
+
+    def may_rest(self, found: Clearance) -> bool:
+        """Whether `touching` would allow `found`: it is the tool's, with an obstacle."""
+        tool = {solid.name for solid in arm_of(self.robot).solids if solid.frame == self.robot.dof}
+        return found.first in tool and any(each.name == found.second for each in self.scene.obstacles)
+
+    def _touch_of(self, found: Clearance) -> Touch | None:
+        obstacles, names = self.scene.obstacles, (found.first, found.second)
+        return next((each for each in self.scene.touches if (each.body, obstacles[each.obstacle].name) == names), None)
 
     def _admit(self, arm: Arm) -> None:
         """Refuse what was asked for and cannot be checked, and list what is left out of the default."""
@@ -82,18 +94,81 @@ class CollisionPairs:
         if self.robot.payload is not None and not self.robot.payload.shape:
             self.not_checked.append("collisions of the payload: it has no shape")
 
-    def _list_skipped_links(self, arm: Arm, allowed: set[tuple[str, str]]) -> None:
-        for reason, pairs in arm.skipped.items():
-            unasked = [pair for pair in pairs if pair not in allowed]
-            if unasked:
-                self.not_checked.append(f"self_collision of {listed_pairs(unasked)}: {reason}")
+    def _add_own(self, arm: Arm) -> None:
+        scene, names = self.scene, [solid.name for solid in arm.solids]
+        pairs = []
+        if scene.self_collision is not False:
+            self.checks_itself = bool(arm.links.solids)
+            pairs = arm.pairs
+            for reason, skipped in arm.skipped.items():
+                unasked = [pair for pair in skipped if pair not in self._allowed and pair not in self._asked]
+                if unasked:
+                    self.not_checked.append(f"self_collision of {listed_pairs(unasked)}: {reason}")
+        if self._asked:  # A pair that has a clearance of its own is checked, even if the SRDF disables it.
+            outer, inner = np.nonzero(arm.frames[:, None] > arm.frames)
+            named = [
+                (a, b)
+                for a, b in zip(outer.tolist(), inner.tolist(), strict=True)
+                if (names[a], names[b]) in self._asked
+            ]
+            pairs = list(dict.fromkeys(pairs + named))
+        if self._allowed:
+            pairs = [(a, b) for a, b in pairs if (names[a], names[b]) not in self._allowed]
+        clearances = [self._asked.get((names[a], names[b]), scene.self_clearance) for a, b in pairs]
+        self.own = _by_clearance(SelfPairs(arm, pairs), np.array(clearances))
 
-    def _list_standing_contacts(self, arm: Arm, checked: NDArray[np.bool_]) -> None:
-        """A base on its table is no fault of a motion, but the report names it."""
-        pairs = ObstaclePairs(self.robot, arm, self.scene.obstacles, checked, self.scene.clearance)
-        names = [(found.first, found.second) for found in collisions(pairs, np.zeros(self.robot.dof))]
-        if names:
-            self.not_checked.append(f"obstacles for {listed_pairs(names)}: they collide, but the link never moves")
+    def _add_obstacles(self, arm: Arm) -> None:
+        scene, names = self.scene, np.array([solid.name for solid in arm.solids])
+        others = np.array([obstacle.name for obstacle in scene.obstacles])
+        count = len(others)
+        # NaN for a pair that is not checked. Each touch has a further column, for the obstacle as that body meets it.
+        clearances = np.full((len(names), count + len(scene.touches)), np.nan)
+        real = clearances[:, :count]
+        real[:] = scene.clearance
+        for (first, second), apart in self._asked.items():
+            real[np.ix_(names == first, others == second)] = apart
+        if scene.touching:
+            real[:, [name in scene.touching for name in others.tolist()]] = 0.0
+        for first, second in self._allowed:
+            real[np.ix_(names == first, others == second)] = np.nan
+        shifted = []
+        for column, touch in enumerate(scene.touches, count):
+            rows = names == touch.body
+            clearances[rows, column] = real[rows, touch.obstacle]
+            real[rows, touch.obstacle] = np.nan
+            obstacle = scene.obstacles[touch.obstacle]
+            shifted.append(replace(obstacle, position=tuple(np.add(obstacle.position, touch.shift).tolist())))
+        every = ObstaclePairs(self.robot, arm, (*scene.obstacles, *shifted), ~np.isnan(clearances), scene.clearance)
+        columns = every.sources[every.second]
+        moves = arm.frames[every.first] > 0
+        wanted = clearances[every.first, columns]
+        self.obstacles = _by_clearance(every, wanted, moves & (columns < count))
+        self.resting = _by_clearance(every, wanted, columns >= count)
+        # A base on its table is no fault of a motion, but the report names it.
+        standing = _by_clearance(every, wanted, ~moves)
+        found = [
+            (each.first, each.second) for pairs in standing for each in collisions(pairs, np.zeros(self.robot.dof))
+        ]
+        if found:
+            self.not_checked.append(f"obstacles for {listed_pairs(found)}: they collide, but the link never moves")
+
+    def _list_unkept_clearances(self) -> None:
+        if not self._asked:
+            return
+        kept = {(a.name, b.name) for pairs in self.own for a, b in map(pairs.solids, range(len(pairs)))}
+        for pairs in self.obstacles + self.resting:
+            solids, obstacles = pairs.arm.solids, pairs.obstacles
+            kept |= {(solids[a].name, obstacles[b].name) for a, b in zip(pairs.first, pairs.second, strict=True)}
+        unkept = [(a, b) for a, b, _ in self.scene.pair_clearances if not {(a, b), (b, a)} & kept]
+        if unkept:
+            cause = "they may collide by allowed_collisions, lack a shape, or never move against each other"
+            self.not_checked.append(f"clearance of {listed_pairs(unkept)}: {cause}")
+
+
+def _by_clearance(pairs: _Kind, clearances: Array, among: NDArray[np.bool_] | None = None) -> list[_Kind]:
+    """`pairs`, or those `among` them, as one group for each of their `clearances` [m]."""
+    among = np.ones(len(pairs), dtype=bool) if among is None else among
+    return [pairs.only(among & (clearances == value), value) for value in sorted(set(clearances[among].tolist()))]
 
 
 def collisions(pairs: Pairs, posture: Array) -> Iterator[Clearance]:
@@ -108,15 +183,17 @@ def collisions(pairs: Pairs, posture: Array) -> Iterator[Clearance]:
             yield Clearance(distance, a.name, b.name)
 
 
-def _allowed_pairs(robot: Robot, scene: SceneContents) -> set[tuple[str, str]]:
-    """Both orders of each allowed pair."""
-    if not scene.allowed_collisions:
-        return set()
-    shapes = (*(robot.payload.shape if robot.payload else ()), *scene.obstacles)
-    known = dict.fromkeys([*(shape.name for shape in shapes), *robot.link_names])
-    for index, pair in enumerate(scene.allowed_collisions):
-        for name in pair:
-            if name not in known:
-                cause = f"{shown(name)} is no link, obstacle or shape of the payload; {suggestion(name, known)}"
-                raise InputError(cause, field=f"allowed_collisions[{index}]")
-    return {pair for a, b in scene.allowed_collisions for pair in ((a, b), (b, a))}
+def _refuse_unknown_names(robot: Robot, scene: SceneContents) -> None:
+    lists: dict[str, Sequence[Sequence[object]]] = {
+        "allowed_collisions": scene.allowed_collisions,
+        "clearance.pairs": scene.pair_clearances,
+    }
+    if not any(lists.values()):
+        return
+    known = dict.fromkeys([*(shape.name for shape in (*carried_shapes(robot), *scene.obstacles)), *robot.link_names])
+    for field, pairs in lists.items():
+        for index, pair in enumerate(pairs):
+            for name in pair[:2]:
+                if name not in known:
+                    cause = f"{shown(name)} is no link, obstacle or shape of the payload; {suggestion(name, known)}"
+                    raise InputError(cause, field=f"{field}[{index}]")

@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -10,19 +9,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinodyn import loaded
-from kinodyn.arrays import Array
 from kinodyn.collision.contents import SceneContents
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
 from kinodyn.model import Payload, Robot
-from kinodyn.model.obstacles import Obstacle
-from kinodyn.spatial import make_pose, quaternion_from_rotation
+from kinodyn.model.fitted import carried_shapes
+from kinodyn.model.obstacles import Obstacle, moved
+from kinodyn.spatial import make_pose
 
 if TYPE_CHECKING:
     from kinodyn.collision.checker import CollisionChecker
 
 CORE = "kinodyn.collision.compiled.core.native"
 """Checkers use the compiled core once this module is loaded."""
+
+_KEPT = 6  # checkers: a goal may have one for each leg
 
 
 class World:
@@ -36,7 +37,7 @@ class World:
         self.robot = robot
         self.scene = scene or SceneContents()
         self._lock = threading.Lock()
-        self._kept: tuple[Hashable, CollisionChecker] | None = None
+        self._kept: list[tuple[Hashable, CollisionChecker]] = []
 
     def __reduce__(self) -> tuple[type, tuple[Robot, SceneContents]]:
         return World, (self.robot, self.scene)
@@ -49,7 +50,7 @@ class World:
         return self.checker_for(robot, scene)
 
     def checker_for(self, robot: Robot, scene: SceneContents) -> "CollisionChecker":
-        """For this robot with another payload, in `scene`. The latest is used again while no shape differs."""
+        """For this robot with another payload, in `scene`. The latest few are used again while no shape differs."""
         # Coal takes a while to import.
         from kinodyn.collision.compiled.checker import CompiledChecker
         from kinodyn.collision.exact.checker import ExactChecker
@@ -57,14 +58,14 @@ class World:
 
         core = loaded.MODULES.get(CORE)
         key = (robot.geometry, robot.payload and robot.payload.shape, scene, core)
-        kept = self._kept
-        if kept is not None and kept[0] == key:
-            return kept[1]
+        for known, checker in self._kept:
+            if known == key:
+                return checker
         pairs = CollisionPairs(robot, scene)
         checker = CompiledChecker(pairs, core) if core and pairs.groups else ExactChecker(pairs)
         # A mesh file may change between two goals.
-        reads_files = any(isinstance(shape.mesh, str) for shape in (*scene.obstacles, *_carried(robot)))
-        self._kept = None if reads_files else (key, checker)
+        reads_files = any(isinstance(shape.mesh, str) for shape in (*scene.obstacles, *carried_shapes(robot)))
+        self._kept = [] if reads_files else [(key, checker), *self._kept[: _KEPT - 1]]
         return checker
 
     def add(self, *obstacles: Obstacle) -> None:
@@ -74,24 +75,25 @@ class World:
             self._set_obstacles(*(each for each in self.scene.obstacles if each.name not in names), *obstacles)
 
     def remove(self, name: str) -> None:
-        """Take an object out of the scene, with its allowed collisions."""
+        """Take an object out of the scene, with the rules that name it."""
         with self._lock:
             _, others = _split(self.scene.obstacles, name)
             allowed = tuple(pair for pair in self.scene.allowed_collisions if name not in pair)
-            self.scene = SceneContents(others, self.scene.clearance, self.scene.self_collision, allowed)
+            apart = tuple(pair for pair in self.scene.pair_clearances if name not in pair)
+            self.scene = self.scene.changed(obstacles=others, allowed_collisions=allowed, pair_clearances=apart)
 
     def move(self, name: str, position: ArrayLike, orientation: ArrayLike | None = None) -> None:
         """Put an object's first shape at `position` [m] and, if given, `orientation` (x y z w). The rest follows."""
         with self._lock:
             own, others = _split(self.scene.obstacles, name)
             pose = make_pose(position, own[0].orientation if orientation is None else orientation)
-            self._set_obstacles(*others, *_moved(own, pose @ np.linalg.inv(own[0].pose)))
+            self._set_obstacles(*others, *moved(own, pose @ np.linalg.inv(own[0].pose)))
 
     def attach(self, name: str, posture: ArrayLike, mass: float = 0.0) -> None:
         """Grip an object in `posture` (n,): it joins the payload, with `mass` [kg] at its first shape's origin."""
         with self._lock:
             own, others = _split(self.scene.obstacles, name)
-            held = _moved(own, np.linalg.inv(self.robot.fk(posture)).astype(float))
+            held = moved(own, np.linalg.inv(self.robot.fk(posture)).astype(float))
             payload = _with_point_mass(self.robot.payload, mass, held[0], (*_carried(self.robot), *held))
             self.robot = self.robot.with_payload(payload)
             self._set_obstacles(*others)
@@ -100,13 +102,12 @@ class World:
         """Release an object of `mass` [kg], as it was attached, in `posture` (n,): it then stands in the scene."""
         with self._lock:
             own, others = _split(_carried(self.robot), name)
-            standing = _moved(own, self.robot.fk(posture))
+            standing = moved(own, self.robot.fk(posture))
             self.robot = self.robot.with_payload(_with_point_mass(self.robot.payload, -mass, own[0], others))
             self._set_obstacles(*self.scene.obstacles, *standing)
 
     def _set_obstacles(self, *obstacles: Obstacle) -> None:
-        scene = self.scene
-        self.scene = SceneContents(obstacles, scene.clearance, scene.self_collision, scene.allowed_collisions)
+        self.scene = self.scene.changed(obstacles=obstacles)
 
 
 def checker_for(robot: Robot, scene: SceneContents) -> "CollisionChecker":
@@ -128,15 +129,6 @@ def _split(shapes: tuple[Obstacle, ...], name: str) -> tuple[tuple[Obstacle, ...
         names = [shape.name for shape in shapes]
         raise InputError(f"there is no object {shown(name)}; {suggestion(name, names)}", field="name")
     return own, tuple(shape for shape in shapes if shape.name != name)
-
-
-def _moved(shapes: tuple[Obstacle, ...], transform: Array) -> tuple[Obstacle, ...]:
-    moved = []
-    for shape in shapes:
-        pose = transform @ shape.pose
-        orientation = tuple(quaternion_from_rotation(pose[:3, :3]).tolist())
-        moved.append(replace(shape, position=tuple(pose[:3, 3].tolist()), orientation=orientation))
-    return tuple(moved)
 
 
 def _with_point_mass(payload: Payload | None, mass: float, at: Obstacle, shape: tuple[Obstacle, ...]) -> Payload | None:

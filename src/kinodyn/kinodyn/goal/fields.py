@@ -1,18 +1,23 @@
 """The keys of a goal, and how each is read."""
 # ruff: noqa: RUF009 (`key` returns a dataclass field)
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias, get_args
 
+from kinodyn.collision.contents import Clearances
 from kinodyn.collision.scene import Scene, read_allowed_pairs, read_clearance, read_obstacles
 from kinodyn.errors import InputError
 from kinodyn.files import number
 from kinodyn.goal import schema, sections
+from kinodyn.goal.cell import Placement, Tcp, cell_in_root, joints_by_name
 from kinodyn.goal.places import Target, Tool, Via, posture, via_points
 from kinodyn.goal.schema import JointValues, Section, key
 from kinodyn.goal.sections import MAX_DURATION, GoalLimits, Method
 from kinodyn.model import Payload
-from kinodyn.model.obstacles import Obstacle
+from kinodyn.model.obstacles import Obstacle, moved
+
+Objective: TypeAlias = Literal["time", "effort", "smooth"]
 
 VERSION = 1
 MIN_DURATION = 1e-3  # [s] one control tick
@@ -47,30 +52,34 @@ class GoalFields(Section):
     target: Target = key(Target._read, required=True)
     via: tuple[Via, ...] = key(via_points, default=())
     tool: Tool = key(Tool._read, default=Tool())
-    objective: Literal["time", "effort"] | None = key(schema.choice("time", "effort"))
+    objective: Objective | None = key(schema.choice(*get_args(Objective)))
     duration: float | None = key(_duration)
     effort_weights: float | JointValues | tuple[tuple[float, ...], ...] | None = key(_weights)
     payload: Payload | None = key(sections.payload)
     limits: GoalLimits = key(GoalLimits._read, default=GoalLimits())
     obstacles: tuple[Obstacle, ...] = key(read_obstacles, default=())
-    clearance: float = key(read_clearance, default=0.0)
+    clearance: float | Clearances = key(read_clearance, default=0.0)
     self_collision: bool | None = key(schema.flag)
     allowed_collisions: tuple[tuple[str, str], ...] = key(read_allowed_pairs, default=())
     method: Method = key(Method._read, default=Method())
+    base: Placement | None = key(Placement._read)
+    tcp: Tcp | None = key(Tcp._read)
+    other_joints: Mapping[str, float] | None = key(joints_by_name)
 
     def _check(self, prefix: str) -> None:
-        if self.objective == "effort" and self.duration is None:
-            raise InputError("is required when the objective is effort", field=prefix + "duration")
+        if self.objective in ("effort", "smooth") and self.duration is None:
+            raise InputError(f"is required when the objective is {self.objective}", field=prefix + "duration")
         if self.objective == "time" and self.duration is not None:
             raise InputError("cannot be given when the objective is time; remove one", field=prefix + "duration")
-        if self.effort_weights is not None and self.duration is None:
+        if self.effort_weights is not None and (self.duration is None or self.objective == "smooth"):
             raise InputError("count only for least effort, which needs a duration", field=prefix + "effort_weights")
 
     @property
     def scene(self) -> Scene:
-        """The obstacles, and the rules for collisions."""
+        """The obstacles in the root link's frame, and the rules for collisions."""
+        to_root = cell_in_root(self.base)
         return Scene(
-            self.obstacles,
+            self.obstacles if to_root is None else moved(self.obstacles, to_root),
             clearance=self.clearance,
             self_collision=self.self_collision,
             allowed_collisions=self.allowed_collisions,

@@ -1,12 +1,14 @@
 """A goal's keys before they are a `Goal`: laid over one another, or reduced to the conditions."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
+from kinodyn.collision.contents import Clearances
 from kinodyn.goal.goal import Goal
 from kinodyn.model import Robot
 
-SECTIONS = ("payload", "limits", "tool", "method")
+SECTIONS = ("payload", "limits", "tool", "method", "base", "tcp", "other_joints")
+CELL = ("base", "tcp", "other_joints")
 
 
 def overlaid(keys: Mapping[str, Any], further: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
@@ -36,12 +38,32 @@ def changed(own: Mapping[str, Any], keys: Mapping[str, Any], robot: Robot) -> di
     if keys.get("objective") == "time" or ("duration" in keys and keys["duration"] is None):
         own = _without(own, "objective", "duration", "effort_weights")
     elif keys.get("duration") is not None:
-        own = _without(own, "objective")
+        own = own if own.get("objective") == "smooth" else _without(own, "objective")
     merged = overlaid(own, keys)
-    if "allowed_collisions" in own and "allowed_collisions" not in keys and {"obstacles", "payload"} & set(keys):
-        known = _body_names(merged, robot)
-        merged["allowed_collisions"] = [pair for pair in own["allowed_collisions"] if known.issuperset(pair)]
+    if isinstance(own.get("clearance"), Mapping) and "clearance" in keys and keys["clearance"] is not None:
+        asked = keys["clearance"] if isinstance(keys["clearance"], Mapping) else {"default": keys["clearance"]}
+        merged["clearance"] = {**own["clearance"], **asked}
+    if {"obstacles", "payload", "tcp"} & set(keys):
+        kept = {key: value for key, value in merged.items() if key not in keys or key in SECTIONS}
+        merged |= about_known_bodies(kept, _body_names(merged, robot))
     return merged
+
+
+def about_known_bodies(keys: Mapping[str, Any], known: Collection[str]) -> dict[str, Any]:
+    """A goal's `keys` without the rules that name a body which is not `known`."""
+
+    def kept(key: str, value: Any) -> Any:
+        if key in ("allowed_collisions", "pairs") and isinstance(value, list):
+            return [pair for pair in value if all(name in known for name in pair[:2])]
+        if key == "touching" and isinstance(value, list):
+            return [name for name in value if name in known or "*" in str(name)]
+        if key in ("via", "any_of") and isinstance(value, list):
+            return [kept("target", place) for place in value]
+        if key in ("target", "tool", "approach", "retreat", "clearance") and isinstance(value, Mapping):
+            return about_known_bodies(value, known)
+        return value
+
+    return {key: kept(key, value) for key, value in keys.items()}
 
 
 def _without(keys: Mapping[str, Any], *names: str) -> dict[str, Any]:
@@ -50,10 +72,11 @@ def _without(keys: Mapping[str, Any], *names: str) -> dict[str, Any]:
 
 def _body_names(keys: Mapping[str, Any], robot: Robot) -> set[str]:
     anywhere = [0.0] * robot.dof
-    bodies = {key: keys.get(key) for key in ("obstacles", "payload")}
+    bodies = {key: keys.get(key) for key in ("obstacles", "payload", "tcp")}
     goal = Goal.from_dict({"start": anywhere, "target": {"joints": anywhere}} | bodies)
     payload = goal.payload or robot.payload
-    return {*robot.link_names, *(shape.name for shape in (*goal.obstacles, *(payload.shape if payload else ())))}
+    shapes = (*goal.obstacles, *(payload.shape if payload else ()), *(goal.tcp.shape if goal.tcp else ()))
+    return {*robot.link_names, *(shape.name for shape in shapes)}
 
 
 def dropped(own: Goal, used: Goal) -> list[str]:
@@ -66,11 +89,23 @@ def dropped(own: Goal, used: Goal) -> list[str]:
         )
     if own.payload is not None and used.payload is None:
         lost.append("payload")
+    lost += [key for key in CELL if getattr(own, key) and not getattr(used, key)]
     if own.clearance and used.obstacles and not used.clearance:
         lost.append("clearance")
+    elif isinstance(own.clearance, Clearances):
+        still = used.clearance.to_dict() if isinstance(used.clearance, Clearances) else {}
+        lost += [f"clearance.{key}" for key in own.clearance.to_dict() if key != "default" and key not in still]
     lost += _lacking(own.limits.to_dict(), used.limits.to_dict(), "limits")
+    for key in ("speed", "clearance"):
+        if _has_leg_key(own, key) and not _has_leg_key(used, key):
+            lost.append(f"a leg's {key}")
     own_tool = _without(own.tool.to_dict(), "retreat", "approach")
     return lost + [f"tool.{key}" for key in own_tool if getattr(used.tool, key) is None]
+
+
+def _has_leg_key(goal: Goal, key: str) -> bool:
+    legs = (*goal.via, goal.target, *goal.target.any_of, goal.tool.retreat, goal.tool.approach)
+    return any(getattr(leg, key, None) is not None for leg in legs)
 
 
 def _lacking(own: object, used: object, name: str) -> list[str]:
@@ -82,7 +117,7 @@ def _lacking(own: object, used: object, name: str) -> list[str]:
 
 def conditions(goal: Goal) -> dict[str, Any]:
     """The keys that hold for any way and any timing: the load, the limits and the surroundings."""
-    kept = ("payload", "limits", "obstacles", "clearance", "self_collision", "allowed_collisions")
+    kept = ("payload", "limits", "obstacles", "clearance", "self_collision", "allowed_collisions", *CELL)
     keys = goal.to_dict()
     tool = _without(keys.get("tool", {}), "retreat", "approach")
     return {key: keys[key] for key in kept if key in keys} | ({"tool": tool} if tool else {})

@@ -6,11 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
+from kinodyn.collision.contents import Clearances
+from kinodyn.collision.scene import read_clearance
 from kinodyn.errors import InputError
 from kinodyn.goal import schema
 from kinodyn.goal.schema import JointValues, Section, key
+from kinodyn.model.obstacles import read_name
+from kinodyn.spatial import as_pose, quaternion_from_rotation
 
+AXES = ("x", "y", "z", "rx", "ry", "rz")
 MAX_VIA_POINTS = 500
+MAX_TARGETS = 256
+MAX_SYMMETRY = 36
 LINE_TOLERANCE = 1e-3  # [m]
 LINE_ANGLE = 1e-2  # [rad]
 LEAST_TOLERANCE = 1e-5  # [m or rad] that of a pose target
@@ -59,21 +66,44 @@ quaternion = _components("xyzw", nonzero=True)
 _direction = _components("xyz", nonzero=True)
 
 
+def matrix_as_keys(value: Any, name: str) -> Any:
+    """A 4×4 pose, as `robot.fk` gives it, as a position and an orientation. Anything else stays."""
+    if getattr(value, "shape", None) != (4, 4):
+        return value
+    matrix = as_pose(value, name)
+    return {"position": matrix[:3, 3], "orientation": quaternion_from_rotation(matrix[:3, :3])}
+
+
+def _axes(value: Any, name: str) -> tuple[str, ...]:
+    words = value.replace(",", " ").split() if isinstance(value, str) else value
+    chosen = set(schema.list_of(schema.choice(*AXES))(words, name))
+    return tuple(axis for axis in AXES if axis in chosen)
+
+
 @dataclass(frozen=True, init=False, repr=False)
 class Pose(Section):
-    """The tip in the root link's frame. Without an orientation (x y z w), any will do."""
+    """The tip in the goal's frame. Without an orientation (x y z w), any will do.
+
+    `free` names axes of the pose's own frame that do not matter. With a `symmetry` of k, it may be turned about its z
+    by any multiple of 1/k turn.
+    """
 
     position: tuple[float, ...] = key(position, required=True)
     orientation: tuple[float, ...] | None = key(quaternion)
+    free: tuple[str, ...] = key(_axes, default=())
+    symmetry: int = key(schema.whole(1, MAX_SYMMETRY), default=1)
+
+    def _check(self, prefix: str) -> None:
+        if self.orientation is None and (self.free or self.symmetry > 1):
+            raise InputError(
+                "needs an orientation, whose axes it means", field=prefix + ("free" if self.free else "symmetry")
+            )
+        if len(self.free) == len(AXES):
+            raise InputError("leaves no axis to meet", field=prefix + "free")
 
     @classmethod
     def _read(cls, value: Any, name: str) -> Self:
-        if getattr(value, "shape", None) == (4, 4):  # as `robot.fk` gives it
-            from kinodyn.spatial import as_pose, quaternion_from_rotation
-
-            matrix = as_pose(value, name)
-            value = {"position": matrix[:3, 3], "orientation": quaternion_from_rotation(matrix[:3, :3])}
-        return super()._read(value, name)
+        return super()._read(matrix_as_keys(value, name), name)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -93,12 +123,41 @@ def _line(value: Any, name: str) -> Straight | None:
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Place(Section):
-    """A posture or a pose. With `line`, the leg that ends here is straight."""
+class PoseTolerance(Section):
+    """By how much a pose may be missed: [m] and [rad]. What is left out must be met."""
+
+    position: float | None = key(_tolerance)
+    angle: float | None = key(_angle)
+
+
+def _place_tolerance(value: Any, name: str) -> float | PoseTolerance:
+    if isinstance(value, Mapping | PoseTolerance):
+        return PoseTolerance._read(value, name)
+    return schema.not_negative(value, name) and _tolerance(value, name)
+
+
+def names(value: Any, name: str) -> tuple[str, ...]:
+    """One name, or a list of them."""
+    return schema.list_of(read_name)(value if schema.is_list(value) else [value], name)
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class LegKeys(Section):
+    """What holds on one leg alone: the tip's `speed` [m/s], a `clearance`, and what the tool may be `touching`."""
+
+    speed: float | None = key(schema.positive)
+    clearance: float | Clearances | None = key(read_clearance)
+    touching: tuple[str, ...] = key(names, default=())
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Place(LegKeys):
+    """A posture or a pose, and the rules for the leg that ends there. With `line`, that leg is straight."""
 
     joints: JointValues | str | None = key(posture)
     pose: Pose | None = key(Pose._read)
     line: Straight | None = key(_line)
+    tolerance: float | PoseTolerance = key(_place_tolerance, default=0.0)
 
     @classmethod
     def _read(cls, value: Any, name: str) -> Self:
@@ -108,25 +167,60 @@ class Place(Section):
         if (self.joints is None) == (self.pose is None):
             cause = "needs joints or a pose" if self.joints is None else "give joints or a pose, not both"
             raise InputError(cause, field=prefix.removesuffix(".") or None)
+        if self.joints is not None and isinstance(self.tolerance, PoseTolerance):
+            raise InputError("is one number for joints, which bounds each of them", field=prefix + "tolerance")
+
+
+def _alternatives(value: Any, name: str) -> tuple[Place, ...]:
+    if schema.is_list(value) and len(value) > MAX_TARGETS:
+        raise InputError(f"{len(value):,} targets are above the limit of {MAX_TARGETS}", field=name)
+    return schema.list_of(Place._read)(value, name)
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class Target(Place):
-    """Where the motion ends. Velocity and acceleration default to zero."""
+    """Where the motion ends: one place, or `any_of` several. Velocity and acceleration default to zero."""
 
+    any_of: tuple[Place, ...] = key(_alternatives, default=())
     velocity: JointValues | Literal["free"] | None = key(schema.joint_values_or_free)
     acceleration: JointValues | Literal["free"] | None = key(schema.joint_values_or_free)
 
+    def _check(self, prefix: str) -> None:
+        if not self.any_of:
+            super()._check(prefix)
+        elif self.joints is not None or self.pose is not None:
+            raise InputError("give any_of, or joints or a pose, not both", field=prefix + "any_of")
+        count = sum(place.pose.symmetry if place.pose else 1 for _, place in self.places(prefix.removesuffix(".")))
+        if count > MAX_TARGETS:
+            raise InputError(
+                f"with their symmetries, {count:,} targets are above the limit of {MAX_TARGETS}",
+                field=prefix + "any_of",
+            )
 
-def _via_tolerance(value: Any, name: str) -> float:
-    return schema.not_negative(value, name) and _tolerance(value, name)
+    def places(self, name: str = "target") -> list[tuple[str, Place]]:
+        """Each place that will do, after its field. An entry of `any_of` takes the keys beside it that it lacks."""
+        if not self.any_of:
+            return [(name, self)]
+        shared = {key: value for key, value in self._given().items() if key in Place._keys()}
+        fields = [f"{name}.any_of[{index}]" for index in range(len(self.any_of))]
+        return [
+            (field, Place._read(shared | place._given(), field) if shared else place)
+            for field, place in zip(fields, self.any_of, strict=True)
+        ]
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class Via(Place):
     """A place that the motion passes without having to stop."""
 
-    tolerance: float = key(_via_tolerance, default=0.0)
+    def _check(self, prefix: str) -> None:
+        super()._check(prefix)
+        if self.pose is not None and self.pose.symmetry > 1:
+            raise InputError(
+                "only a target can have one; free: rz frees a via point's spin", field=prefix + "pose.symmetry"
+            )
+        if self.pose is not None and sum(axis.startswith("r") for axis in self.pose.free) == 2:
+            raise InputError("a via point can free one axis of rotation, or all three", field=prefix + "pose.free")
 
 
 def via_points(value: Any, name: str) -> tuple[Via, ...]:
@@ -138,7 +232,7 @@ def via_points(value: Any, name: str) -> tuple[Via, ...]:
 
 @dataclass(frozen=True, init=False, repr=False)
 class Cone(Section):
-    """`axis`, in the tip's frame, stays within `angle` of `direction`, in the root link's."""
+    """`axis`, in the tip's frame, stays within `angle` of `direction`, in the goal's."""
 
     angle: float = key(_angle, required=True)
     axis: tuple[float, ...] | None = key(_direction)
@@ -150,8 +244,8 @@ class Cone(Section):
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Stroke(Straight):
-    """A straight first or last leg. The tip travels along `axis` (its own frame) or `direction` (the root link's)."""
+class Stroke(Straight, LegKeys):
+    """A straight first or last leg. The tip travels along `axis` (its own frame) or `direction` (the goal's)."""
 
     distance: float = key(schema.positive, required=True)
     axis: tuple[float, ...] | None = key(_direction)

@@ -11,6 +11,7 @@ from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 
+from kinodyn.collision.contents import Clearances
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown, suggestion
 from kinodyn.model import Payload
@@ -116,7 +117,7 @@ class Section:
 
 
 def plain(value: Any) -> Any:
-    if isinstance(value, Section | Obstacle):
+    if isinstance(value, Section | Obstacle | Clearances):
         return value.to_dict()
     if isinstance(value, Payload):
         inertia = value.inertia[[0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]].tolist()

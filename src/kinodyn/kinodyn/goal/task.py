@@ -1,18 +1,22 @@
 """`Task`: a goal applied to one robot, as plain arrays in joint order."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kinodyn.arrays import Array, frozen
 from kinodyn.collision import Scene
 from kinodyn.collision.world import World
-from kinodyn.goal.fields import GoalFields
+from kinodyn.goal.cell import in_cell
+from kinodyn.goal.fields import GoalFields, Objective
+from kinodyn.goal.itinerary import Choice, Itinerary, posture_of
+from kinodyn.goal.recovery import Recovery, recovery_of
 from kinodyn.goal.sections import Method
 from kinodyn.goal.task_limits import effort_weights, tightened
-from kinodyn.goal.waypoints import Upright, Waypoint, posture_of, upright_of, waypoints_of
+from kinodyn.goal.waypoints import LegRules, Upright, Waypoint
 from kinodyn.model import Limits, Robot
 
 if TYPE_CHECKING:
@@ -29,21 +33,19 @@ class Task:
     goal: Any
     """The `Goal` that it was resolved from."""
     robot: Robot
-    """Carries the goal's payload, or its own where the goal names none."""
+    """As the goal fits it into its cell. It carries the goal's payload, or its own where the goal names none."""
     limits: Limits
     start: Array
     start_velocity: Array
     start_acceleration: Array | None
     waypoints: tuple[Waypoint, ...]
     """The via points, then the target. Continuous joints are unwrapped the short way from the posture before."""
-    target: Array | None
-    """The last waypoint's joints; None for a pose."""
     target_velocity: Array | None
     target_acceleration: Array | None
     tip_speed: float
     """[m/s]; infinite without a limit."""
     upright: Upright | None
-    objective: Literal["time", "effort"]
+    objective: Objective
     duration: float | None
     """[s], in whole nanoseconds; None for least time."""
     effort_weights: Array
@@ -52,6 +54,11 @@ class Task:
     scene: Scene
     world: World = field(default=None, repr=False)  # type: ignore[assignment]
     """Keeps what is prepared of the shapes. By default the task has one of its own."""
+    choices: tuple[Choice, ...] = ()
+    """Where several targets will do, the waypoints of each. `waypoints` are then the first one's."""
+    chosen: int | None = None
+    """The index in `any_of` of the target of `waypoints`."""
+    _checkers: dict[Hashable, "CollisionChecker"] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         if self.world is None:
@@ -61,6 +68,39 @@ class Task:
     def checker(self) -> "CollisionChecker":
         """For the robot, its payload and the scene. Raises `InputError` if the scene does not fit the robot."""
         return self.world.checker_for(self.robot, self.scene)
+
+    def checker_on(self, rules: LegRules, ends: Array) -> "CollisionChecker":
+        """For a leg with `rules`. The tool may touch as deep as it does in the postures `ends` (K, n)."""
+        if not rules.changes_scene:
+            return self.checker
+        # Only the tool touches, so postures that put it in one place share their checker.
+        key = rules, (self.robot.fk(ends).round(6) + 0.0).tobytes() if rules.touching else None
+        if key not in self._checkers:
+            scene = self.scene if rules.clearance is None else self.scene.with_clearance(rules.clearance)
+            if rules.touching:
+                from kinodyn.collision.touching import touches_in  # Coal takes a while to import.
+
+                scene = scene.changed(touching=rules.touching)
+                scene = scene.changed(touches=touches_in(self.robot, scene, ends))
+            self._checkers[key] = self.world.checker_for(self.robot, scene)
+        return self._checkers[key]
+
+    @property
+    def target(self) -> Array | None:
+        """(n,): the posture in which the motion must end, if the goal leaves no other."""
+        last = self.waypoints[-1]
+        return None if self.choices or last.tolerance else last.joints
+
+    def alternatives(self) -> list["Task"]:
+        """This task for each of its targets alone."""
+        return [replace(self, waypoints=each.waypoints, choices=(), chosen=each.entry) for each in self.choices] or [
+            self
+        ]
+
+    @cached_property
+    def recovery(self) -> Recovery:
+        """What a start outside the limits may do."""
+        return recovery_of(self.robot, self.limits, self.start, self.start_velocity, self.start_acceleration)
 
     @property
     def is_rest_to_rest(self) -> bool:
@@ -77,11 +117,12 @@ class Task:
         return replace(self.limits, lower=np.minimum(lower, upper), upper=upper)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "checker"}
+        return {name: value for name, value in vars(self).items() if name != "checker"} | {"_checkers": {}}
 
 
 def resolve(goal: GoalFields, robot: Robot) -> Task:
     """`goal` as arrays in `robot`'s joint order. Raises `InputError` on a misfit."""
+    robot = in_cell(robot, goal.base, goal.tcp, goal.other_joints)
     rest = frozen(np.zeros(robot.dof))
 
     def rate(value: Any, name: str) -> Any:
@@ -91,7 +132,8 @@ def resolve(goal: GoalFields, robot: Robot) -> Task:
 
     start = posture_of(robot, goal.start, "start")
     limits = tightened(robot, goal.limits)
-    waypoints = waypoints_of(goal, robot, start, limits)
+    itinerary = Itinerary(goal, robot, start, limits)
+    choices = itinerary.choices()
     return Task(
         goal=goal,
         robot=robot if goal.payload is None else robot.with_payload(goal.payload),
@@ -99,15 +141,16 @@ def resolve(goal: GoalFields, robot: Robot) -> Task:
         start=start,
         start_velocity=rate(goal.start_velocity, "start_velocity"),
         start_acceleration=rate(goal.start_acceleration, "start_acceleration"),
-        waypoints=waypoints,
-        target=waypoints[-1].joints,
+        waypoints=choices[0].waypoints,
         target_velocity=rate(goal.target.velocity, "target.velocity"),
         target_acceleration=rate(goal.target.acceleration, "target.acceleration"),
         tip_speed=goal.tool.speed or np.inf,
-        upright=upright_of(goal.tool.upright, robot, start),
-        objective="time" if goal.duration is None else "effort",
+        upright=itinerary.upright(),
+        objective=goal.objective or ("time" if goal.duration is None else "effort"),
         duration=None if goal.duration is None else round(goal.duration * 1e9) / 1e9,
         effort_weights=frozen(effort_weights(robot, goal, limits)),
         method=goal.method,
         scene=goal.scene,
+        choices=choices if len(choices) > 1 else (),
+        chosen=choices[0].entry,
     )

@@ -1,18 +1,12 @@
-"""A goal's `via`, `target` and `tool`, applied to one robot. Poses are the tip's, in the root link's frame."""
+"""What a goal asks of the way, applied to one robot. Poses are the tip's, in the root link's frame."""
 
-import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from kinodyn.arrays import Array, frozen
-from kinodyn.errors import InputError, KinodynWarning
-from kinodyn.goal.degrees import degrees_hint
-from kinodyn.goal.fields import GoalFields
-from kinodyn.goal.places import LINE_ANGLE, LINE_TOLERANCE, Cone, Place, Straight, Stroke
-from kinodyn.goal.schema import JointValues
-from kinodyn.model import Limits, Robot
-from kinodyn.spatial import as_quaternion, rotation_from_quaternion
+from kinodyn.arrays import Array
+from kinodyn.collision.contents import Clearances
+from kinodyn.spatial import skew, so3_log
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +24,39 @@ class Line:
     end_rotation: Array | None
     tolerance: float
     angle: float
+    spin: int | None = None
+    """The axis of the tip, 0 to 2, about which it may turn freely. Only that axis then counts in `angle`."""
+
+    def reversed(self) -> "Line":
+        """The same line from its end to its start."""
+        ends = self.end_position, self.start_position, self.end_rotation, self.start_rotation
+        return Line(*ends, self.tolerance, self.angle, self.spin)
+
+
+@dataclass(frozen=True)
+class LegRules:
+    """What holds on one leg alone. `field` is the key in the goal that sets it."""
+
+    field: str = ""
+    speed: float | None = None
+    """[m/s] of the tip."""
+    clearance: float | Clearances | None = None
+    touching: frozenset[str] = frozenset()
+
+    def __bool__(self) -> bool:
+        return self.speed is not None or self.changes_scene
+
+    @property
+    def changes_scene(self) -> bool:
+        """Whether collisions are judged otherwise on this leg."""
+        return self.clearance is not None or bool(self.touching)
 
 
 @dataclass(frozen=True, eq=False)
 class Waypoint:
     """Either `joints`, or `position` with an optional `rotation` (3×3). `field` is its key in the goal.
 
-    A `tolerance` of 0 means exactly. It bounds every joint or, for a pose, the distance [m] and the angle [rad].
+    `tolerance` bounds every joint or, for a pose, the distance [m], and `angle` bounds its turn [rad]. 0 is exactly.
     """
 
     field: str
@@ -45,7 +65,48 @@ class Waypoint:
     rotation: Array | None
     tolerance: float
     line: Line | None
-    """For the leg that ends here."""
+    """For the leg that ends here, as are `rules`."""
+    angle: float = 0.0
+    free: tuple[int, ...] = ()
+    """The axes of `rotation` that do not matter: 0 to 2 for x, y and z, and 3 to 5 for turns about them."""
+    rules: LegRules = LegRules()
+    note: str | None = None
+    """How it departs from the goal's own numbers, if it does."""
+
+    @property
+    def spin(self) -> int | None:
+        """The axis, 0 to 2, about which the tip may turn, if there is just one."""
+        turns = [axis - 3 for axis in self.free if axis >= 3]
+        return turns[0] if len(turns) == 1 else None
+
+    @property
+    def counted(self) -> Array:
+        """(6,): 1 for each entry of `error` that must be met, else 0."""
+        counted = np.ones(6)
+        counted[list(self.free) if self.rotation is not None else slice(3, 6)] = 0.0
+        return counted
+
+    def error(self, pose: Array) -> Array:
+        """(6,): the offset [m] and the rotation vector [rad] of the tip's `pose` (4×4), as far as they matter.
+
+        They are on the axes of `rotation`, or without one on the root's.
+        """
+        offset = pose[:3, 3] - self.position
+        if self.rotation is None:
+            return np.append(offset, np.zeros(3))
+        turn = self.rotation.T @ pose[:3, :3]
+        vector = so3_log(turn) if self.spin is None else swing(np.eye(3)[self.spin], turn[:, self.spin])
+        return np.append(offset @ self.rotation, vector) * self.counted
+
+    def error_jacobian(self, pose: Array, jacobian: Array) -> Array:
+        """(6, n) of `error` where that is small, from the tip's `pose` and its `jacobian` (6, n) on the root's axes."""
+        axes = np.eye(3) if self.rotation is None else self.rotation.T
+        turning = axes @ jacobian[3:]
+        if self.rotation is not None and self.counted[3:].sum() == 1:  # The free turn may be large.
+            vector = so3_log(axes @ pose[:3, :3])
+            angle, cross = max(float(np.linalg.norm(vector)), 1e-4), skew(vector)
+            turning = (np.eye(3) - cross / 2 + (1 - angle / 2 / np.tan(angle / 2)) / angle**2 * cross @ cross) @ turning
+        return np.vstack([axes @ jacobian[:3], turning]) * self.counted[:, None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,80 +118,11 @@ class Upright:
     angle: float
 
 
-def posture_of(robot: Robot, value: JointValues | str, name: str) -> Array:
-    return robot.named_state(value, name) if isinstance(value, str) else robot.joint_vector(value, name)
-
-
-def waypoints_of(goal: GoalFields, robot: Robot, start: Array, limits: Limits) -> tuple[Waypoint, ...]:
-    """The via points and then the target, with a retreat and an approach as further via points."""
-    endless = robot.continuous & np.isinf(limits.lower)  # a goal may give a continuous joint a range
-    places: list[tuple[str, Place, float]] = [(f"via[{i}]", via, via.tolerance) for i, via in enumerate(goal.via)]
-    legs: list[tuple[Waypoint, Straight | None]] = []
-    last_posture = start
-    for name, place, tolerance in [*places, ("target", goal.target, 0.0)]:
-        if place.pose is not None:
-            turn = place.pose.orientation
-            rotation = None if turn is None else frozen(rotation_from_quaternion(as_quaternion(turn)))
-            legs.append((Waypoint(name, None, frozen(place.pose.position), rotation, tolerance, None), place.line))
-        elif place.joints is not None:
-            joints = posture_of(robot, place.joints, f"{name}.joints")
-            if endless.any():
-                # Where a joint has a range, the refusal gives this hint.
-                if hint := degrees_hint(robot, np.where(endless, joints, np.radians(joints))):
-                    warnings.warn(f"{name}: a continuous joint is many turns from zero{hint}", KinodynWarning, 4)
-                unwrapped = last_posture + robot.short_way(joints - last_posture)
-                joints = frozen(np.where(endless, unwrapped, joints))
-            last_posture = joints
-            legs.append((Waypoint(name, joints, None, None, tolerance, None), place.line))
-
-    before = Waypoint("start", start, None, None, 0.0, None)
-    if (approach := goal.tool.approach) is not None:
-        target, line = legs.pop()
-        legs += [(_stroke_end(robot, target, approach, "tool.approach", -1.0), line), (target, approach)]
-    if (retreat := goal.tool.retreat) is not None:
-        legs.insert(0, (_stroke_end(robot, before, retreat, "tool.retreat", 1.0), retreat))
-
-    waypoints = []
-    for waypoint, straight in legs:
-        line_to = None if straight is None else _line(robot, before, waypoint, straight)
-        waypoints.append(waypoint if line_to is None else replace(waypoint, line=line_to))
-        before = waypoint
-    return tuple(waypoints)
-
-
-def upright_of(cone: Cone | None, robot: Robot, start: Array) -> Upright | None:
-    """By default, whatever points up at the start keeps pointing up."""
-    if cone is None:
-        return None
-    direction = _unit(cone.direction or (-robot.gravity if robot.gravity.any() else (0.0, 0.0, 1.0)))
-    return Upright(_unit(cone.axis or robot.fk(start)[:3, :3].T @ direction), direction, cone.angle)
-
-
-def _unit(vector: Array | tuple[float, ...]) -> Array:
-    return frozen(np.divide(vector, np.linalg.norm(vector)) + 0.0)
-
-
-def _pose(robot: Robot, waypoint: Waypoint) -> tuple[Array, Array | None]:
-    if waypoint.position is not None:
-        return waypoint.position, waypoint.rotation
-    assert waypoint.joints is not None
-    pose = robot.fk(waypoint.joints)
-    return frozen(pose[:3, 3]), frozen(pose[:3, :3])
-
-
-def _stroke_end(robot: Robot, anchor: Waypoint, stroke: Stroke, name: str, side: float) -> Waypoint:
-    """The far end of a stroke: ahead of `anchor` (`side` 1) or behind it (-1). By default the tip's z points at it."""
-    position, rotation = _pose(robot, anchor)
-    if stroke.direction is not None:
-        travel = _unit(stroke.direction)
-    elif rotation is None:
-        raise InputError("is required, since the target has no orientation", field=f"{name}.direction")
-    else:
-        travel = rotation @ _unit(stroke.axis or (0.0, 0.0, -side))
-    return Waypoint(name, None, frozen(position + side * stroke.distance * travel), rotation, 0.0, None)
-
-
-def _line(robot: Robot, start: Waypoint, end: Waypoint, straight: Straight) -> Line:
-    (start_position, start_rotation), (end_position, end_rotation) = _pose(robot, start), _pose(robot, end)
-    tolerance, angle = straight.tolerance or LINE_TOLERANCE, straight.angle or LINE_ANGLE
-    return Line(start_position, end_position, start_rotation, end_rotation, tolerance, angle)
+def swing(start: Array, end: Array) -> Array:
+    """(3,) [rad]: the least rotation vector that takes one unit vector to another."""
+    pivot = np.cross(start, end)
+    sine, cosine = float(np.linalg.norm(pivot)), float(start @ end)
+    if sine < 1e-12:
+        pivot = np.cross(start, np.eye(3)[np.abs(start).argmin()])
+        return pivot * (np.pi * (cosine < 0) / np.linalg.norm(pivot))
+    return pivot * (np.arctan2(sine, cosine) / sine)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from kinodyn.errors import InputError
 from kinodyn.files import number, numbers, shown, suggestion
 from kinodyn.model.meshes.limits import MAX_TRIANGLES, check_mesh_size
 from kinodyn.model.meshes.mesh import Mesh
-from kinodyn.spatial import as_quaternion, make_pose
+from kinodyn.spatial import as_quaternion, make_pose, quaternion_from_rotation
 
 MAX_EXTENT = 1e4  # [m] sizes and coordinates; far beyond it, distances lose the digits that a check needs
 MAX_NAME_LENGTH = 200
@@ -90,13 +90,27 @@ class Obstacle:
         return {"name": self.name, self.kind: form, **given}
 
 
-def read_payload_shapes(value: object, folder: Path | None = None) -> tuple[Obstacle, ...]:
-    """The key `payload.shape`: one shape or a list of them, in the tip's frame."""
+def moved(shapes: Sequence[Obstacle], transform: Array) -> tuple[Obstacle, ...]:
+    """`shapes` with the pose `transform` (4×4) applied to theirs."""
+    if not shapes:
+        return ()
+    poses = transform @ make_pose([each.position for each in shapes], [each.orientation for each in shapes])
+    places = zip(poses[:, :3, 3].tolist(), quaternion_from_rotation(poses[:, :3, :3]).tolist(), strict=True)
+    return tuple(
+        Obstacle(each.name, each.kind, each.size, tuple(position), tuple(orientation), each.mesh)
+        for each, (position, orientation) in zip(shapes, places, strict=True)
+    )
+
+
+def read_payload_shapes(
+    value: object, folder: Path | None = None, field: str = "payload.shape", name: str = "payload"
+) -> tuple[Obstacle, ...]:
+    """One shape or a list of them, as in the key `payload.shape`. Those without a name of their own get `name`."""
     if isinstance(value, list | tuple):
         if len(value) > 100:
-            raise InputError(f"{len(value)} shapes are above the limit of 100", field="payload.shape")
-        return tuple(Obstacle.read(item, f"payload.shape[{i}]", "payload", folder) for i, item in enumerate(value))
-    return () if value is None else (Obstacle.read(value, "payload.shape", "payload", folder),)
+            raise InputError(f"{len(value)} shapes are above the limit of 100", field=field)
+        return tuple(Obstacle.read(item, f"{field}[{i}]", name, folder) for i, item in enumerate(value))
+    return () if value is None else (Obstacle.read(value, field, name, folder),)
 
 
 def read_name(value: object, field: str) -> str:

@@ -9,7 +9,7 @@ from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers
 from kinodyn.model.description.elements import MAX_MAGNITUDE
-from kinodyn.model.obstacles import Obstacle, read_payload_shapes
+from kinodyn.model.obstacles import Obstacle, moved, read_payload_shapes
 from kinodyn.model.record import Record
 
 
@@ -41,6 +41,12 @@ class Payload(Record):
             inertia=frozen(np.zeros((3, 3))) if inertia is None else _inertia_matrix(inertia),
             shape=read_payload_shapes(shape),
         )
+
+    def moved(self, transform: Array) -> "Payload":
+        """The same load in another frame, in which its own has the pose `transform` (4×4)."""
+        rotation = transform[:3, :3]
+        com = rotation @ self.com + transform[:3, 3]
+        return Payload(self.mass, com, rotation @ self.inertia @ rotation.T, moved(self.shape, transform))
 
     def _values(self) -> tuple[object, ...]:
         return (self.mass, *self.com, *self.inertia.flat, self.shape)

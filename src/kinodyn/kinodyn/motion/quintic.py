@@ -71,6 +71,21 @@ class Curve:
         powers[0, 0] = start
         return powers
 
+    def between(self, begin: float, end: float) -> "Curve":
+        """The part from `begin` to `end` [s], with its times as they are. It lasts a nanosecond at least."""
+        own = np.rint(self.times * 1e9)
+        first = min(max(round(begin * 1e9), own[0]), own[-1] - 1)
+        last = min(max(round(end * 1e9), first + 1), own[-1])
+        inner = np.flatnonzero((own > first) & (own < last))
+        ends = self(np.array([first, last]) / 1e9)[:3]
+        columns = (self.positions, self.velocities, self.accelerations)
+        q, v, a = (np.vstack([at[0], column[inner], at[1]]) for at, column in zip(ends, columns, strict=True))
+        # At a point of its own, the curve arrives with other rates than it leaves with.
+        arrival = int(np.searchsorted(own, last))
+        final = [rate[arrival - 1] for rate in self.arriving] if own[arrival] == last else ends[1:, 1]
+        speeds, rates = (np.vstack([rate[inner - 1], at]) for rate, at in zip(self.arriving, final, strict=True))
+        return Curve(np.concatenate([[first], own[inner], [last]]) / 1e9, q, v, a, (speeds, rates))
+
     @cached_property
     def _final(self) -> Array:
         return np.array([self.positions[-1], self.velocities[-1], self.accelerations[-1]])

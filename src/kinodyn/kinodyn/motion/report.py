@@ -61,6 +61,8 @@ class Report:
     timings: Mapping[str, float] = field(default_factory=dict)
     """Seconds for each stage of planning, and their "total"."""
     notes: tuple[str, ...] = ()
+    chosen: int | None = None
+    """The index in the goal's `target.any_of` of the target at which the motion ends."""
 
     def summary(self) -> str:
         """The report as text for people."""
@@ -72,6 +74,8 @@ class Report:
             lines = ["NOT verified: this motion has not been checked."]
         lines += _usage_table({kind: joints for kind, joints in self.usage.items() if "" not in joints})
         lines += [_tip_usage(kind, joints[""]) for kind, joints in self.usage.items() if "" in joints]
+        if self.chosen is not None:
+            lines.append(f"Target: any_of[{self.chosen}]")
         if self.clearance is not None:
             lines.append(f"Least clearance: {self.clearance}")
         if self.cost is not None:
@@ -109,7 +113,8 @@ class Report:
             values["timings"] = {str(stage): float(time) for stage, time in values.get("timings", {}).items()}
             for name in ("checked", "not_checked", "notes"):
                 values[name] = tuple(map(str, values.get(name, ())))
-            for name, convert in (("cost", float), ("discrete_cost", float), ("iterations", int), ("solver", str)):
+            kinds = {"cost": float, "discrete_cost": float, "iterations": int, "solver": str, "chosen": int}
+            for name, convert in kinds.items():
                 if name in values:
                     values[name] = convert(values[name])
         except (AttributeError, KeyError, OverflowError, TypeError, ValueError):

@@ -74,7 +74,7 @@ def better(first: Answer | None, second: Answer) -> Answer:
 
 def _rank(answer: Answer) -> tuple[bool, float]:
     if answer.verified:
-        return False, answer.cost
+        return False, answer.cost + answer.route[-1].onward
     faults = answer.verification.report.faults
     shares = [abs(fault.value / fault.limit) if fault.value is not None and fault.limit else np.inf for fault in faults]
     return True, max(abs(share - 1) for share in shares)

@@ -1,12 +1,15 @@
 """The quickest stop, wherever it ends."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from kinodyn.arrays import Array, frozen
+from kinodyn.collision.contents import Clearances
 from kinodyn.errors import PlanningError
-from kinodyn.goal import Goal, Line, Task, Waypoint
+from kinodyn.goal import Goal, Task, Waypoint
+from kinodyn.goal.waypoints import LegRules
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.planning.answer import Answer
@@ -32,16 +35,19 @@ class _Stopping(Context):
 def stopping_task(robot: Robot, motion: Motion, time: float) -> Task:
     """To stop from `motion`'s state at `time` [s], under the payload, limits and scene of its goal."""
     q, v, a = (values.tolist() for values in motion.in_order(robot.joint_names).sample(time))
-    keys = {"start": q, "start_velocity": v, "start_acceleration": a, "target": {"joints": q}}
+    keys: dict[str, Any] = {"start": q, "start_velocity": v, "start_acceleration": a, "target": {"joints": q}}
     if motion.goal is None:
         return Goal.from_dict(keys).resolve(robot)
     old = motion.goal.resolve(robot)
     tool = {name: value for name, value in vars(motion.goal.tool).items() if name not in ("retreat", "approach")}
     if old.upright is not None:
-        tool["upright"] = vars(old.upright)
+        to_cell = np.eye(3) if motion.goal.base is None else motion.goal.base.pose[:3, :3]
+        tool["upright"] = vars(old.upright) | {"direction": to_cell @ old.upright.direction}
     kept = {name: value for name, value in vars(motion.goal).items() if name not in _DROPPED_KEYS}
+    legs = _legs_from(old, motion, time)
+    keys["target"] |= _mildest([leg.rules for leg in legs], old)
     task = Goal.from_dict(kept | keys | {"tool": tool}).resolve(robot)
-    return replace(task, waypoints=(replace(task.waypoints[0], line=_line_at(old, motion, time)),))
+    return replace(task, waypoints=(replace(task.waypoints[0], line=legs[0].line),))
 
 
 def brake(context: Context, rest: Motion | None) -> Answer:
@@ -73,7 +79,7 @@ def overrun(context: Context) -> PlanningError | None:
     task, endless = context.task, np.full(context.task.robot.dof, np.inf)
     keys = {name: getattr(task, name).tolist() for name in ("start", "start_velocity")}
     keys |= {"start_acceleration": task.goal.start_acceleration, "target": {"joints": keys["start"]}}
-    bare = Goal.from_dict(keys | {"payload": task.goal.payload, "self_collision": False}).resolve(task.robot)
+    bare = Goal.from_dict(keys | {"self_collision": False}).resolve(task.robot)
     stop = _quickest_stop(context, replace(bare, limits=replace(task.limits, lower=-endless, upper=endless)))
     positions, limits = stop.motion.positions, task.limits
     above, below = positions.max(axis=0) - limits.upper, limits.lower - positions.min(axis=0)
@@ -95,13 +101,29 @@ def _quickest_stop(context: Context, task: Task) -> Answer:
 
 
 def _ending_at(task: Task, posture: Array) -> Task:
-    goal = Goal(**(vars(task.goal) | {"target": {"joints": posture.tolist()}}))
-    waypoint = Waypoint("target", frozen(posture), None, None, 0.0, task.waypoints[-1].line)
-    return replace(task, goal=goal, waypoints=(waypoint,), target=waypoint.joints)
+    target = {**task.goal.target.to_dict(), "joints": posture.tolist()}
+    goal = Goal(**(vars(task.goal) | {"target": target}))
+    waypoint = replace(task.waypoints[-1], joints=frozen(posture))
+    return replace(task, goal=goal, waypoints=(waypoint,))
 
 
-def _line_at(task: Task, motion: Motion, time: float) -> Line | None:
-    """The line that the tip is on at `time` [s], if any."""
-    if not any(point.line for point in task.waypoints):
-        return None
-    return task.waypoints[int(np.searchsorted(verify_task(task, motion).via_times, time, side="right"))].line
+def _legs_from(task: Task, motion: Motion, time: float) -> tuple[Waypoint, ...]:
+    """The waypoints that `motion` has yet to reach at `time` [s]."""
+    if not any(point.line or point.rules for each in task.alternatives() for point in each.waypoints):
+        return task.waypoints[-1:]
+    found = verify_task(task, motion)
+    return found.waypoints[int(np.searchsorted(found.via_times, time, side="right")) :]
+
+
+def _mildest(rules: list[LegRules], task: Task) -> dict[str, Any]:
+    """Keys for a stop that may run on into any of the legs with these `rules`: the least that each of them asks.
+
+    It is not let any deeper into what it may touch than it is at its start.
+    """
+    if not any(each.changes_scene for each in rules):
+        return {}
+    scenes = [task.scene if each.clearance is None else task.scene.with_clearance(each.clearance) for each in rules]
+    pairs = {frozenset((a, b)): (a, b) for scene in scenes for a, b, _ in scene.pair_clearances}.values()
+    least = [(a, b, min(scene.clearance_of(a, b) for scene in scenes)) for a, b in pairs]
+    clearance = Clearances(min(s.clearance for s in scenes), min(s.self_clearance for s in scenes), tuple(least))
+    return {"clearance": clearance, "touching": sorted(frozenset().union(*(each.touching for each in rules)))}

@@ -29,6 +29,9 @@ class Context:
     run: Run
     best: Answer | None = None
 
+    def __post_init__(self) -> None:
+        self.cache = self.cache.serving(self.task.robot)
+
     def verify(self, route: Route, spline: Spline, **origin: object) -> Answer:
         """Make a motion of `spline`, and verify it. `origin` gives the further fields of the `Answer`."""
         with self.run.stage("verifying"):

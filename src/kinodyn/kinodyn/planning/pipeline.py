@@ -1,6 +1,6 @@
 """The whole method, in the order in which it is tried.
 
-1. `plan` refuses goals whose own states are impossible, and turns poses into routes through postures.
+1. `plan` has a `Router` refuse impossible states, and turn the targets and poses into routes through postures.
 2. `search` asks a `PathFinder` for the route with the quickest collision-free path, as long as one may beat the best
    answer. That is its straight edges if they are free, and else a sampled path.
 3. `_attempt` solves one route. Along a sampled path, distances are constraints from the start. Along straight edges
@@ -25,13 +25,12 @@ from kinodyn.planning.braking import overrun
 from kinodyn.planning.context import Context
 from kinodyn.planning.costs import COSTS
 from kinodyn.planning.diagnosis.failures import is_swing, no_path, not_found, too_short
-from kinodyn.planning.diagnosis.states import check_task
 from kinodyn.planning.formulation import Formulation
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.options import AVOIDANCE, PIPELINE, SAMPLING, SOLVES
 from kinodyn.planning.repair import repair
 from kinodyn.planning.route import Candidate, Route
-from kinodyn.planning.routing.router import Router
+from kinodyn.planning.routing.router import Guide, Router
 from kinodyn.planning.sampling.path_finder import PathFinder
 from kinodyn.planning.seeds.coarse_solve import coarsened, interpolated
 from kinodyn.planning.seeds.default import DefaultSeed
@@ -43,17 +42,17 @@ from kinodyn.planning.without_solving import retimed, staying
 from kinodyn.progress import OutOfTime
 
 
-def plan(context: Context, rest: Motion | None = None) -> Answer:
+def plan(context: Context, rest: Motion | None = None, guide: Guide | None = None) -> Answer:
     """The best verified answer that is found or, for `refine: false`, the raw one. Else a `PlanningError`.
 
-    `rest` is what remains of a running motion.
+    `rest` is what remains of a running motion, and `guide` what is known of the moves that follow.
     """
     task = context.task
     if task.method.scheme != "spline":
         textbook.check_scope(task)
-    check_task(task)
+    guide = guide or Guide(hints=() if rest is None else rest.positions[-1:])
     with context.run.stage("routing"):
-        candidates = Router(context.cache, task, context.run).routes(None if rest is None else rest.positions[-1])
+        candidates = Router(context.cache, task, context.run, guide).routes()
     if not candidates[0].route:
         return staying(context)
     answer = search(context, [each for each in candidates if each.route], rest)
@@ -112,7 +111,7 @@ def _next_candidate(task: Task, finder: PathFinder, tried: list[Candidate], best
         patience = SAMPLING.most_steps if task.method.time_limit is None else math.inf
         return finder.next(math.inf, patience) if len(tried) < PIPELINE.attempts else None
     if task.duration is None:
-        below = min(PIPELINE.rival * best.cost, PIPELINE.rival_of_first * tried[0].estimate)
+        below = min(PIPELINE.rival * best.cost + best.route[-1].onward, PIPELINE.rival_of_first * tried[0].estimate)
     else:
         below = task.duration / PIPELINE.long_enough
     return finder.next(below, PIPELINE.patience) if len(tried) < PIPELINE.routes else None

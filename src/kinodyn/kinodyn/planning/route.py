@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.goal import Waypoint
+from kinodyn.collision.checker import CollisionChecker
+from kinodyn.goal import Task, Waypoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,14 +17,20 @@ class Leg:
     """(M, n), M ≥ 2: postures from the end of the leg before to one that meets `waypoint`. Only a guess."""
     waypoint: Waypoint
     held: Array | None = None
-    """For a pose whose posture the optimiser may change: the directions (rank, 6) of the pose error that it holds."""
+    """For a pose whose posture the optimiser may change: the directions (≤ 6, 6) of `Waypoint.error` that it holds."""
     corners: Array | None = None
     """(K, n): for a sampled `path`, the corners of the free polyline on which it lies."""
+    onward: float = 0.0
+    """[s] For the last leg of a move in a cycle: what its end costs the later moves, beyond the best end."""
 
     @property
     def end(self) -> Array:
         """(n,): the last posture of `path`."""
         return self.path[-1]
+
+    def checker(self, task: Task) -> CollisionChecker:
+        """By its own rules."""
+        return task.checker_on(self.waypoint.rules, self.path[[0, -1]])
 
     @property
     def is_fixed(self) -> bool:
@@ -40,7 +47,7 @@ class Candidate:
 
     route: Route
     estimate: float
-    """[s] Roughly its least time."""
+    """[s] Roughly its least time, with `Leg.onward`."""
     is_sampled: bool = False
     """Whether its paths come from the sampling planner, and not straight from the router."""
 

@@ -37,7 +37,8 @@ def retimed(context: Context, candidates: Sequence[Candidate]) -> Answer | None:
     for candidate in reversed(candidates if task.is_rest_to_rest else ()):
         paths = [leg.path if leg.corners is None else leg.corners for leg in candidate.route]
         corners = np.vstack([task.start, *(path[1:] for path in paths)])
-        if not (candidate.is_sampled and task.checker.is_clear(corners)):
+        legs = zip(candidate.route, paths, strict=True)
+        if not (candidate.is_sampled and all(leg.checker(task).is_clear(path) for leg, path in legs)):
             continue
         try:
             with context.run.stage("retiming"):

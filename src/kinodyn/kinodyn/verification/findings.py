@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from kinodyn.collision import Clearance
 from kinodyn.goal.task import Task
+from kinodyn.goal.waypoints import Waypoint
 from kinodyn.model import Limits, Robot
 from kinodyn.motion.motion import Motion
 from kinodyn.motion.quintic import Curve
@@ -20,6 +21,8 @@ class Subject:
     motion: Motion
     curve: Curve
     task: Task | None
+    is_start_given: bool = True
+    """False if the task's start was only read off the motion. Such a start excuses no broken limit."""
 
 
 @dataclass
@@ -33,6 +36,21 @@ class Findings:
     cost: float | None = None
     peaks: dict[str, Peaks] = field(default_factory=dict)
     via_times: tuple[float, ...] = ()
+    chosen: int | None = None
+    waypoints: tuple[Waypoint, ...] = ()
+
+    def leg_times(self, subject: Subject) -> tuple[float, ...] | None:
+        """When the motion starts, passes each via point and ends [s]. None if a via point is missed."""
+        if subject.task is not None and len(self.via_times) != len(subject.task.waypoints) - 1:
+            return None
+        return (0.0, *self.via_times, subject.motion.duration)
+
+    def add_tip_usage(self, kind: str, usage: Usage) -> None:
+        """List a limit on the tip as checked. Of several legs, the one that comes nearest to its limit is kept."""
+        if kind not in self.usage:
+            self.checked.append(kind)
+        if kind not in self.usage or usage.share > self.usage[kind][""].share:
+            self.usage[kind] = {"": usage}
 
     def add_peaks(self, kind: str, peaks: Peaks) -> None:
         self.peaks[kind] = Peaks.joined([self.peaks[kind], peaks]) if kind in self.peaks else peaks

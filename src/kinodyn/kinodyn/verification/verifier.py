@@ -17,19 +17,21 @@ from kinodyn.goal.degrees import degrees_hint
 from kinodyn.goal.goal import Goal
 from kinodyn.goal.keys import changed, dropped
 from kinodyn.goal.task import Task
+from kinodyn.goal.waypoints import Waypoint
 from kinodyn.model import Robot
 from kinodyn.motion.implied_goal import completed
 from kinodyn.motion.motion import Motion, order_of
 from kinodyn.motion.points import COLUMNS
 from kinodyn.motion.report import Fault, Report
 from kinodyn.motion.trajectory import Trajectory, read_trajectory
-from kinodyn.verification.checks.boundaries import check_duration, check_start, check_target
+from kinodyn.verification.checks.boundaries import check_duration, check_start, check_target, targets_met
 from kinodyn.verification.checks.collisions import check_collisions
 from kinodyn.verification.checks.effort_column import check_effort_column
 from kinodyn.verification.checks.interpolation import check_interpolation
 from kinodyn.verification.checks.joint_limits import check_joint_limits
 from kinodyn.verification.checks.other_model import note_other_model
 from kinodyn.verification.checks.route import check_route
+from kinodyn.verification.checks.smoothness import check_smoothness
 from kinodyn.verification.checks.speed_envelope import check_speed_envelope
 from kinodyn.verification.checks.tool import check_tool_limits
 from kinodyn.verification.checks.torque import check_torque
@@ -44,8 +46,9 @@ CHECKS = (
     check_speed_envelope,
     check_torque,
     check_effort_column,
-    check_tool_limits,
+    check_smoothness,
     check_route,
+    check_tool_limits,
     check_collisions,
     note_other_model,
 )
@@ -62,6 +65,8 @@ class Verification:
     """The local peaks near or above a limit, by kind, for torque, its rate, the tool's limits and lines."""
     via_times: tuple[float, ...] = ()
     """When each via point is passed [s]; empty if one is missed."""
+    waypoints: tuple[Waypoint, ...] = ()
+    """Those that the motion was judged by, of a set of targets."""
 
 
 def verify(robot: Robot, motion: Motion | FilePath, goal: Goal | Mapping[str, Any] | None = None) -> Report:
@@ -106,7 +111,7 @@ def verify_points(
         goal = completed(goal, robot, motion)
     task = task_of(robot, motion, goal)
     robot, limits = (robot, robot.limits) if task is None else (task.robot, task.limits)
-    subject = Subject(robot, limits, motion, curve or motion._curve, task)
+    subject = Subject(robot, limits, motion, curve or motion._curve, task, "start" not in unasked)
     findings = _run_checks(subject)
     findings.checked = [name for name in findings.checked if name not in unasked]
     if ends := sorted(unasked - {"via"}):
@@ -131,7 +136,7 @@ def verify_task(task: Task, motion: Motion) -> Verification:
         return Verification(Report(faults=(fault,)))
     motion = motion.in_order(task.robot.joint_names)
     findings = _run_checks(Subject(task.robot, task.limits, motion, motion._curve, task))
-    return Verification(_report(findings), findings.peaks, findings.via_times)
+    return Verification(_report(findings), findings.peaks, findings.via_times, findings.waypoints)
 
 
 def task_of(robot: Robot, motion: Motion, goal: Goal | None = None) -> Task | None:
@@ -149,10 +154,20 @@ def task_of(robot: Robot, motion: Motion, goal: Goal | None = None) -> Task | No
 
 
 def _run_checks(subject: Subject) -> Findings:
-    findings = Findings()
-    for check in CHECKS:
-        check(subject, findings)
-    return findings
+    """Of a set of targets, for the first at which the motion ends and passes, or else the likeliest."""
+    if subject.task is None or not subject.task.choices:
+        task = subject.task
+        findings = Findings() if task is None else Findings(chosen=task.chosen, waypoints=task.waypoints)
+        for check in CHECKS:
+            check(subject, findings)
+        return findings
+    failed = []
+    for task in targets_met(subject):
+        findings = _run_checks(replace(subject, task=task))
+        if not findings.faults:
+            return findings
+        failed.append(findings)
+    return failed[0]
 
 
 def _report(findings: Findings) -> Report:
@@ -165,6 +180,7 @@ def _report(findings: Findings) -> Report:
         clearance=findings.clearance,
         cost=findings.cost,
         notes=tuple(findings.notes),
+        chosen=None if any(fault.kind == "target" for fault in findings.faults) else findings.chosen,
     )
 
 

@@ -1,5 +1,6 @@
 """`CompiledChecker`: the compiled core, with Coal behind it for whatever it cannot prove clear."""
 
+import itertools
 import math
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
 from kinodyn.collision.arm import Arm
-from kinodyn.collision.broad_phase import Pairs
+from kinodyn.collision.broad_phase import ObstaclePairs, Pairs
 from kinodyn.collision.checker import CollisionChecker, Contacts, ValidityTest
 from kinodyn.collision.clearance import Clearance
 from kinodyn.collision.compiled.core.layout import (
@@ -64,7 +65,8 @@ class CompiledChecker(CollisionChecker):
         self._model = _model(core, pairs)
         self._true_shapes = self._model.required[:, None].repeat(3, axis=1)
         self._axes = _copy(self._arm.linkage.axes)
-        solid, other = self._model.items[:, SOLID], self._model.items[:, OTHER]
+        solid, other = self._model.items[:, SOLID] % len(self._arm.solids), self._model.items[:, OTHER]
+        self._first_pairs = dict(zip(pairs.groups, _first_pairs(pairs), strict=False))
         self._solids = solid, np.where(other < 0, solid, other)
         moved = self._arm.linkage.support[self._arm.frames].astype(float)
         self._moves = moved[solid] - moved[other] * (other >= 0)[:, None]
@@ -95,7 +97,7 @@ class CompiledChecker(CollisionChecker):
 
     def contacts(self, postures: Array, within: float, times: Array | None = None) -> Contacts:
         arguments = self._model, _copy(postures), within, self._axes, self._moves
-        is_dense = len(self._model.obstacles.boxes) > _DENSE and self.pairs.obstacles is not None
+        is_dense = len(self._model.obstacles.boxes) > _DENSE and bool(self.pairs.scene.obstacles)
         numbers, rows = in_background(lambda: self._core.contacts(*arguments), if_long=is_dense)
         return Contacts(numbers[:, 0], numbers[:, 1], rows[:, 0], rows[:, 1:])
 
@@ -104,8 +106,8 @@ class CompiledChecker(CollisionChecker):
         bounds = self._motion_bounds(path.extent)
         findings = []
         for group, pairs in enumerate(self.pairs.groups):
-            care = FOR_THE_ARM if pairs is self.pairs.own else FOR_OBSTACLES
-            searches = nearest and group == 0
+            care = FOR_OBSTACLES if isinstance(pairs, ObstaclePairs) else FOR_THE_ARM
+            searches = nearest and pairs in self.pairs.measured
             items = np.flatnonzero(self._model.items[:, GROUP] == group)
             found = self._advanced(curve, items, bounds, care.share, care.tolerance if searches else math.inf)
             if found.doubt >= 0:
@@ -113,7 +115,7 @@ class CompiledChecker(CollisionChecker):
             elif found.may_be_inside and self._is_nested(pairs, path.polynomials[0, :, 0]):
                 findings.append(advance(pairs, path, least=searches))
             else:
-                findings.append(Finding(True, _nearest(pairs, path, found) if searches else None))
+                findings.append(Finding(True, self._nearest(pairs, path, found) if searches else None))
         return findings
 
     def _advanced(self, *arguments: Any) -> Any:
@@ -135,18 +137,24 @@ class CompiledChecker(CollisionChecker):
         times = np.interp(places, np.arange(end + 1), path.times)
         postures = path.positions(times)
         found = self.contacts(postures, 0.0)
-        own = np.flatnonzero(found.label // SIDES % 2 == (pairs is self.pairs.own))
+        numbers = found.label // (2 * SIDES) - self._first_pairs[pairs]
+        own = np.flatnonzero((numbers >= 0) & (numbers < len(pairs)))
         if not len(own):
             return None
         deepest = own[found.distance[own].argmin()]
         sample = found.sample[deepest]
-        a, b = pairs.solids(found.label[deepest] // (2 * SIDES))
+        a, b = pairs.solids(numbers[deepest])
         distance = DistanceQuery(self._arm.linkage.poses(postures[sample : sample + 1])).exact(0, a, b)
         return (
             Finding(False, Clearance(distance, a.name, b.name, float(times[sample])))
             if distance < pairs.required
             else None
         )
+
+    def _nearest(self, pairs: Pairs, path: Path, found: Any) -> Clearance:
+        time = float(np.interp(found.place, np.arange(len(path.times)), path.times))
+        a, b = pairs.solids(found.pair - self._first_pairs[pairs])
+        return Clearance(found.distance, a.name, b.name, time)
 
     def _is_nested(self, pairs: Pairs, posture: Array) -> bool:
         """Whether, of two bodies whose surfaces are apart, one lies inside the other."""
@@ -172,24 +180,30 @@ def _model(core: Any, pairs: CollisionPairs) -> Model:
         chain = joints, np.array(linkage.parents, np.intp), np.array(linkage.prismatic)
         _of_arms[arm] = Model(*chain, arm.frames, roots, spheres, tree, tree, none, none, np.empty(0))
     model = _of_arms[arm]
-    items = []
-    if pairs.obstacles is not None:
-        numbers = np.full((len(arm.solids), len(pairs.obstacles.obstacles)), -1)
-        numbers[pairs.obstacles.first, pairs.obstacles.second] = np.arange(len(pairs.obstacles))
-        model = model._replace(obstacles=obstacle_tree(core, pairs.obstacles), pairs=numbers)
-        # The outer links come first, since they are the likeliest to collide.
-        items += [(solid, -1, -1, 0) for solid in np.flatnonzero(numbers.max(axis=1) >= 0).tolist()[::-1]]
-    if pairs.own is not None:
-        own = zip(pairs.own.first.tolist(), pairs.own.second.tolist(), strict=True)
-        items += [(solid, other, pair, len(pairs.groups) - 1) for pair, (solid, other) in enumerate(own)]
+    firsts, items = _first_pairs(pairs), []
+    against = pairs.obstacles + pairs.resting
+    if against:
+        # The core has one row of obstacles for each solid, so each group gets the solids anew.
+        count, copies = len(arm.solids), len(against)
+        numbers = np.full((copies, count, len(against[0].obstacles)), -1)
+        for group, some in enumerate(against):
+            numbers[group, some.first, some.second] = firsts[group] + np.arange(len(some))
+            # The outer links come first, since they are the likeliest to collide.
+            solids = np.flatnonzero(numbers[group].max(axis=1) >= 0).tolist()[::-1]
+            items += [(group * count + solid, -1, -1, group) for solid in solids]
+        solid_rows = {name: np.concatenate([getattr(model, name)] * copies) for name in ("frames", "roots", "spheres")}
+        obstacles = obstacle_tree(core, against[0])
+        model = model._replace(obstacles=obstacles, pairs=numbers.reshape(copies * count, -1), **solid_rows)
+    for group, own in enumerate(pairs.own, len(against)):
+        rows = zip(own.first.tolist(), own.second.tolist(), strict=True)
+        items += [(solid, other, pair, group) for pair, (solid, other) in enumerate(rows, firsts[group])]
     table = np.array(items, np.intp)
     return model._replace(items=table, required=np.take([group.required for group in pairs.groups], table[:, GROUP]))
 
 
-def _nearest(pairs: Pairs, path: Path, found: Any) -> Clearance:
-    time = float(np.interp(found.place, np.arange(len(path.times)), path.times))
-    a, b = pairs.solids(found.pair)
-    return Clearance(found.distance, a.name, b.name, time)
+def _first_pairs(pairs: CollisionPairs) -> list[int]:
+    """The core numbers the pairs of all groups through. These are each group's first."""
+    return list(itertools.accumulate(map(len, pairs.groups), initial=0))
 
 
 def _copy(array: Array) -> Array:

@@ -42,4 +42,4 @@ class ExactChecker(CollisionChecker):
         return Contacts(*map(np.concatenate, zip(*parts, strict=True)))
 
     def advance(self, path: Path, *, nearest: bool = False) -> list[Finding]:
-        return [advance(pairs, path, least=nearest and index == 0) for index, pairs in enumerate(self.pairs.groups)]
+        return [advance(pairs, path, least=nearest and pairs in self.pairs.measured) for pairs in self.pairs.groups]

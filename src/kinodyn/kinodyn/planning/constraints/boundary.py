@@ -32,6 +32,9 @@ class Boundary(Constraint):
                 slack = 0.0 if leg.is_fixed else 0.999 * leg.waypoint.tolerance
                 low[point, 0] = leg.end - scaling.origin - slack
                 high[point, 0] = leg.end - scaling.origin + slack
+        if task.recovery.outside.any() and not route[-1].is_fixed:
+            low[-1, 0] = np.maximum(low[-1, 0], task.limits.lower - scaling.origin)
+            high[-1, 0] = np.minimum(high[-1, 0], task.limits.upper - scaling.origin)
         for point, order, given, limit in (
             (0, 0, task.start - scaling.origin, np.inf),
             (0, 1, task.start_velocity, np.inf),

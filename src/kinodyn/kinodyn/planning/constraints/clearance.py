@@ -1,6 +1,7 @@
 """Signed distances as constraints, by sequential linearisation."""
 
 from dataclasses import replace
+from itertools import groupby
 from typing import Self
 
 import casadi
@@ -8,6 +9,7 @@ import numpy as np
 
 from kinodyn.arrays import Array, Indices
 from kinodyn.collision.checker import CollisionChecker
+from kinodyn.goal.sections import TICK
 from kinodyn.model import Robot
 from kinodyn.planning.constraints.constraint import Constraint, Review, Setup
 from kinodyn.planning.nlp.block import Block
@@ -50,9 +52,10 @@ class Clearance(Constraint):
     factories = (distance_term, proximal_term)
     is_narrow = True
 
-    def __init__(self, setup: Setup, legs: range | None = None) -> None:
+    def __init__(self, setup: Setup, legs: range, checker: CollisionChecker) -> None:
         super().__init__(setup, legs)
-        self._bounds = np.maximum(setup.task.checker.motion_bounds(ends_of(setup.route)), 0.02)
+        self._checker = checker
+        self._bounds = np.maximum(checker.motion_bounds(ends_of(setup.route)), 0.02)
         self._proximal = 1.0
         self._looks = AVOIDANCE.looks
         self._pad = AVOIDANCE.pad
@@ -61,7 +64,14 @@ class Clearance(Constraint):
 
     @classmethod
     def needed(cls, setup: Setup) -> list[Self]:
-        return [cls(setup)] if setup.avoiding and setup.task.checker.pairs.groups else []
+        """One for each run of legs under the same rules."""
+        found, first = [], 0
+        for checker, legs in groupby(setup.route if setup.avoiding else (), lambda leg: leg.checker(setup.task)):
+            last = first + len(list(legs))
+            if checker.pairs.groups:
+                found.append(cls(setup, range(first, last), checker))
+            first = last
+        return found
 
     def blocks(self, spline: Spline) -> list[Block]:
         cache, anchor = self.setup.cache, self._anchor
@@ -108,7 +118,10 @@ class Clearance(Constraint):
         return Review.IMPROVABLE
 
     def tighten(self, spline: Spline, verification: Verification) -> bool:
-        if all(fault.kind != "collision" for fault in verification.report.faults):
+        begin, end = spline.mesh.times[self.intervals[[0, -1]] + [0, 1]] + [-TICK, TICK]
+        if not any(
+            each.kind == "collision" and begin <= (each.time or 0.0) <= end for each in verification.report.faults
+        ):
             return False
         self._pad += AVOIDANCE.more_pad
         self._looks = min(2 * self._looks, AVOIDANCE.most_looks)
@@ -132,7 +145,7 @@ class Clearance(Constraint):
     def _linearised(self, spline: Spline) -> "Linearisation":
         with self.setup.run.stage("measuring"):
             self.setup.run.check()
-            return Linearisation(self.setup.task.checker, spline, self.intervals, self._looks)
+            return Linearisation(self._checker, spline, self.intervals, self._looks)
 
 
 class Linearisation:

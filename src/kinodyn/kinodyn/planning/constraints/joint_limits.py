@@ -13,9 +13,11 @@ from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.nlp.stage import Stage
 from kinodyn.planning.nlp.terms import Term
 from kinodyn.planning.options import MARGINS
+from kinodyn.verification import Verification
 
 RATES = ("velocity", "acceleration", "jerk")
 _LEAST_RANGE = 2e-7  # [rad or m] an interior-point method needs an interior
+_IN_TIME = 0.95  # of the time that a start above a limit has to get within it
 _START_SLACK = 1 + 5e-5  # a start may be right at a limit; `verify` allows twice this
 
 
@@ -49,8 +51,9 @@ class JointLimits(Constraint):
         closing = ends[: len(ends) - ends_still] - 1
         intervals = np.concatenate([np.arange(count), closing])
 
-        lowest = np.minimum(limits.lower, np.minimum(task.start, route[-1].end))
-        highest = np.maximum(limits.upper, np.maximum(task.start, route[-1].end))
+        given = [task.start, route[-1].end] if route[-1].is_fixed else [task.start]
+        lowest = np.min([limits.lower, *given], axis=0)
+        highest = np.max([limits.upper, *given], axis=0)
         padding = _LEAST_RANGE * (highest - lowest < _LEAST_RANGE)
         half_range = np.minimum(np.maximum((highest - lowest) / 2, 1e-3), 1e3)
         rates = np.array([getattr(limits, kind) for kind in RATES]) * (1.0 if starts_still else _START_SLACK)
@@ -61,6 +64,11 @@ class JointLimits(Constraint):
 
         upper = np.full((len(intervals), 4, dof), np.inf)
         upper[:count, 1:] = np.where(np.isfinite(rates), 1.0, np.inf)
+        if task.recovery.until:
+            # A control point also raises the speed on the next interval.
+            early = np.flatnonzero(mesh.times[2:] < _IN_TIME * task.recovery.until)
+            over = np.flatnonzero(task.recovery.speed > limits.velocity)
+            upper[early[:, None], 1, over] *= task.recovery.speed[over] / limits.velocity[over]
         lower = -upper
         lower[:, 0] = (lowest - padding - scaling.origin) / half_range
         upper[:, 0] = (highest + padding - scaling.origin) / half_range
@@ -84,6 +92,12 @@ class JointLimits(Constraint):
         parameters[count:, :2] = -parts[closing]
         parameters[:, 2:] = (scaling.of_rates[:, None] / np.concatenate([half_range[None], rates])).ravel()
         return [Block(self.setup.cache.term(control_point_term), intervals, 0.0, parameters, lower, upper)]
+
+    def tighten(self, spline: Spline, verification: Verification) -> bool:
+        """The knots have moved in time, and `blocks` goes by where they are now."""
+        return bool(self.setup.task.recovery.until) and any(
+            each.kind == "velocity" for each in verification.report.faults
+        )
 
     def sensitivities(self, multipliers: Sequence[Array]) -> dict[str, Array]:
         return dict(zip(RATES, np.abs(multipliers[0]).sum(axis=0).reshape(4, -1)[1:], strict=True))

@@ -5,12 +5,16 @@ from typing import Self
 import casadi
 import numpy as np
 
+from kinodyn.arrays import Array
+from kinodyn.goal.waypoints import Waypoint, swing
 from kinodyn.model import Robot
 from kinodyn.planning.constraints.constraint import Constraint, Setup
 from kinodyn.planning.nlp.block import Block
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.nlp.stage import Stage
 from kinodyn.planning.nlp.terms import Term
+from kinodyn.planning.routing.legs import loose_parts
+from kinodyn.spatial import so3_exp
 from kinodyn.symbolic.kinematics import link_kinematics
 
 POSE_ROWS = 8
@@ -51,15 +55,29 @@ class Pose(Constraint):
             assert leg.held is not None and waypoint.position is not None
             mixing = np.zeros((6, 6))
             mixing[: len(leg.held)] = leg.held
-            if waypoint.tolerance:
-                mixing /= waypoint.tolerance
-                upper[point, 6 : 6 + len(leg.held) // 3] = 0.99
-            else:
-                lower[point, : len(leg.held)] = upper[point, : len(leg.held)] = 0.0
-            rotation = self.setup.task.robot.fk(leg.end)[:3, :3] if waypoint.rotation is None else waypoint.rotation
+            is_exact = mixing.any(axis=1)
+            for part in np.flatnonzero(loose_parts(waypoint)).tolist():
+                rows = slice(3 * part, 3 * part + 3)
+                mixing[rows] /= (waypoint.tolerance, waypoint.angle)[part]
+                is_exact[rows] = False
+                upper[point, 6 + part] = 0.98
+            lower[point, :6][is_exact] = upper[point, :6][is_exact] = 0.0
+            rotation = self.setup.task.robot.fk(leg.end)[:3, :3]
+            if waypoint.rotation is not None:
+                rotation = _nearest_spin(waypoint, rotation)
+                mixing[:, :3] = mixing[:, :3] @ waypoint.rotation.T
+                mixing[:, 3:] = mixing[:, 3:] @ waypoint.rotation.T @ rotation
             parameters.append(np.concatenate([waypoint.position, rotation.ravel(), mixing.ravel()]))
         intervals = np.array(spline.mesh.ends)[legs] - 1
         return [Block(self.setup.cache.term(pose_term), intervals, 1.0, np.array(parameters), lower, upper)]
+
+
+def _nearest_spin(waypoint: Waypoint, reached: Array) -> Array:
+    """The waypoint's rotation with its free spin as in `reached`, since a rotation vector fails at half a turn."""
+    assert waypoint.rotation is not None
+    if waypoint.spin is None:
+        return waypoint.rotation
+    return so3_exp(swing(reached[:, waypoint.spin], waypoint.rotation[:, waypoint.spin])) @ reached
 
 
 def _smooth_log(rotation: casadi.SX) -> casadi.SX:

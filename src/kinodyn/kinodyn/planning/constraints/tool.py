@@ -35,8 +35,9 @@ class ToolConstraint(Constraint):
     def __init_subclass__(cls) -> None:
         cls.factories = (cls.term,)
 
-    def __init__(self, setup: Setup, legs: range | None = None) -> None:
+    def __init__(self, setup: Setup, length: float, legs: range | None = None) -> None:
         super().__init__(setup, legs, setup.task.robot.tip)
+        self._length = length
         self._points = CollocationPoints(self.intervals, self.intervals[-1:], 4, np.full(1, MARGINS.tool), np.inf)
 
     @staticmethod
@@ -65,7 +66,10 @@ class ToolConstraint(Constraint):
 
     @classmethod
     def needed(cls, setup: Setup) -> list[Self]:
-        return [] if cls.length(setup.task) is None else [cls(setup)]
+        lengths = {None: cls.length(setup.task)} | {
+            range(index, index + 1): cls.promise.limit_on(leg.waypoint) for index, leg in enumerate(setup.route)
+        }
+        return [cls(setup, length, legs) for legs, length in lengths.items() if length is not None]
 
     def blocks(self, spline: Spline) -> list[Block]:
         task, points, last = self.setup.task, self._points, self.setup.route[-1]
@@ -73,7 +77,7 @@ class ToolConstraint(Constraint):
         # Where the goal gives the state, it may lie between the margin and the limit.
         starts_given = task.start_acceleration is not None or self.promise.order < 2
         ends_given = (
-            last.is_fixed or last.waypoint.rotation is not None,
+            last.is_fixed or (last.waypoint.counted[3:].all() and not last.waypoint.angle),
             task.target_velocity is not None and last.is_fixed,
             task.target_velocity is not None and task.target_acceleration is not None and last.is_fixed,
         )[self.promise.order]
@@ -81,7 +85,7 @@ class ToolConstraint(Constraint):
             upper[0] = np.inf
         if ends_given and self.legs.stop == len(self.setup.route):
             upper[-1] = np.inf
-        parameters = np.append((self.length(task) or np.inf) ** -2, self.parameters(task))
+        parameters = np.append(self._length**-2, self.parameters(task))
         return [Block(self.setup.cache.term(self.term), points.intervals, points.fractions, parameters, None, upper)]
 
     def tighten(self, spline: Spline, verification: Verification) -> bool:

@@ -3,5 +3,6 @@
 from kinodyn.planning.costs.cost import Cost
 from kinodyn.planning.costs.duration import Duration
 from kinodyn.planning.costs.effort import Effort
+from kinodyn.planning.costs.smoothness import Smoothness
 
-COSTS: dict[str, type[Cost]] = {"time": Duration, "effort": Effort}
+COSTS: dict[str, type[Cost]] = {"time": Duration, "effort": Effort, "smooth": Smoothness}

@@ -15,7 +15,7 @@ def check_braking(task: Task) -> None:
     sign = np.where(task.start_velocity < 0, -1.0, 1.0)
     speed, available = (
         sign * task.start_velocity,
-        np.where(sign > 0, limits.upper - task.start, task.start - limits.lower),
+        np.where(sign > 0, task.recovery.upper - task.start, task.start - task.recovery.lower),
     )
     braking, jerk = (np.minimum(limit * (1 + LIMIT_SLACK), 1e12) for limit in (limits.acceleration, limits.jerk))
     rate = -braking if task.start_acceleration is None else sign * task.start_acceleration
@@ -26,7 +26,7 @@ def check_braking(task: Task) -> None:
         joint = int((distance - available).argmax())
         raise cannot_brake(task, joint, float(distance[joint]), float(available[joint]), certain=True)
     top = speed + np.maximum(rate, 0) ** 2 / (2 * jerk)
-    shares = top / limits.velocity
+    shares = top / task.recovery.speed
     if shares.max() > 1 + LIMIT_SLACK:
         joint = int(shares.argmax())
         name, unit = robot.joint_names[joint], robot.unit(joint, "velocity")

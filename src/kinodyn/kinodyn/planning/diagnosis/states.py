@@ -3,29 +3,34 @@
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.collision.checker import CollisionChecker
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Task, Waypoint
 from kinodyn.goal.refusals import refuse_beyond_stops, refuse_out_of_range
 from kinodyn.planning.diagnosis.braking import check_braking
 from kinodyn.planning.diagnosis.motors import check_motors, check_torque
 from kinodyn.verification import LIMIT_SLACK, POSITION_TOLERANCE
-from kinodyn.verification.checks.route import VIA_TOLERANCE
 from kinodyn.verification.checks.speed_envelope import allowed_speed
-from kinodyn.verification.checks.tool import tool_limits
+from kinodyn.verification.checks.tool import leg_limits, tool_limits
+from kinodyn.verification.numerics.passes import VIA_TOLERANCE
 from kinodyn.verification.numerics.tip_path import angle_of_chord, length
 
 
 def check_task(task: Task) -> None:
     """Raise a `PlanningError` if the task's own states rule out every motion."""
     check_motors(task)
-    refuse_out_of_range(task, task.start[None], "start")
+    recovery = task.recovery
+    measured = np.where(recovery.outside, np.clip(task.start, task.limits.lower, task.limits.upper), task.start)
+    refuse_out_of_range(task, measured[None], "start")
     for point in task.waypoints:
         if point.joints is not None:
             is_via = point is not task.waypoints[-1]
-            slack = (point.tolerance or VIA_TOLERANCE / 2) if is_via else POSITION_TOLERANCE
+            slack = point.tolerance or (VIA_TOLERANCE / 2 if is_via else POSITION_TOLERANCE)
             refuse_out_of_range(task, point.joints[None], point.field, slack)
     _check_stops(task)
-    _check_rate(task, "start_velocity", "velocity", task.start_velocity)
+    _check_rate(
+        task, "start_velocity", "velocity", np.where(recovery.speed > task.limits.velocity, 0.0, task.start_velocity)
+    )
     _check_envelope(task, "start_velocity", task.start, task.start_velocity, certain=True)
     _check_rate(task, "start_acceleration", "acceleration", task.start_acceleration)
     _check_rate(task, "target.velocity", "velocity", task.target_velocity)
@@ -35,33 +40,47 @@ def check_task(task: Task) -> None:
     for point in task.waypoints:
         if point.joints is not None:
             check_posture(task, point.joints, point)
-        elif point.rotation is not None:
-            _check_tilt(task, point.field, point.rotation, point.tolerance, certain=True)
+        elif point.rotation is not None and point.counted[3:].all():
+            _check_tilt(task, point.field, point.rotation, point.angle, certain=True)
     if task.start_velocity.any() or (task.start_acceleration is not None and task.start_acceleration.any()):
         _check_tool(task, "start_", task.start, (task.start_velocity, task.start_acceleration), certain=True)
         check_braking(task)
-    _check_collision(task, task.start, "start: ", certain=True)
-    for point in task.waypoints:
+    _check_collision(task, task.start, -1, "start: ", certain=True)
+    for index, point in enumerate(task.waypoints):
         if point.joints is not None:
-            _check_collision(task, point.joints, f"{point.field}: ", certain=not point.tolerance)
+            _check_collision(task, point.joints, index, f"{point.field}: ", certain=not point.tolerance)
 
 
 def check_posture(task: Task, posture: Array, waypoint: Waypoint) -> None:
     """Raise a `PlanningError` if `waypoint` cannot be met in `posture`."""
     certain = waypoint.joints is not None
+    if waypoint.joints is not None and waypoint is task.waypoints[-1]:
+        certain = not waypoint.tolerance
     if waypoint is task.waypoints[-1]:
         check_torque(task, posture, certain)
         _check_envelope(task, "target.velocity", posture, task.target_velocity, certain)
         _check_tool(task, "target.", posture, (task.target_velocity, task.target_acceleration), certain)
-    if task.upright is not None and waypoint.rotation is None:
-        slack = waypoint.tolerance * task.robot.dof * certain
+    if task.upright is not None and not waypoint.counted[3:].all():
+        slack = waypoint.tolerance * task.robot.dof * (waypoint.joints is not None)
         _check_tilt(task, waypoint.field, task.robot.fk(posture)[:3, :3], slack, certain)
 
 
-def check_posture_is_free(task: Task, posture: Array, field: str) -> None:
-    """Raise a `PlanningError` if a `posture` that was found for the pose `field` collides."""
-    lead = f"{field}: every posture that was found for it collides; in the nearest, "
-    _check_collision(task, posture, lead, certain=False)
+def check_posture_is_free(task: Task, posture: Array, index: int) -> None:
+    """Raise a `PlanningError` if a `posture` that was found for the pose of the waypoint `index` collides."""
+    lead = f"{task.waypoints[index].field}: every posture that was found for it collides; in the nearest, "
+    _check_collision(task, posture, index, lead, certain=False)
+
+
+def checkers_at(task: Task, index: int, posture: Array | None = None) -> list[CollisionChecker]:
+    """Of the legs that meet at the waypoint `index`, or at the start for −1.
+
+    What the tool may touch depends on the `posture`, so without one such a leg is left out.
+    """
+    legs = [
+        leg.rules for leg in task.waypoints[max(index, 0) : index + 2] if posture is not None or not leg.rules.touching
+    ]
+    ends = np.empty((0, task.robot.dof)) if posture is None else posture[None]
+    return list(dict.fromkeys(task.checker_on(rules, ends) for rules in legs))
 
 
 def _check_stops(task: Task) -> None:
@@ -109,20 +128,28 @@ def _check_tool(
     task: Task, field: str, posture: Array, rates: tuple[Array | None, Array | None], certain: bool
 ) -> None:
     """The tool's limits on rates, where the velocity and acceleration that they depend on are given."""
-    for limit in tool_limits(task):
+    leg = task.waypoints[0 if field.startswith("start") else -1]
+    for limit in tool_limits(task) + leg_limits(task, leg):
         if limit.order and all(rate is not None for rate in rates[: limit.order]):
             state = [np.zeros((1, len(posture))) if rate is None else rate[None] for rate in (posture, *rates)]
             needed = float(limit.share(*state)[0]) * limit.limit
             if needed > limit.limit * (1 + LIMIT_SLACK):
                 rate = ("velocity", "acceleration")[limit.order - 1]
                 reason = f"{field}{rate} moves the tip at {needed:.4g} {limit.unit}, "
-                reason += f"but {limit.key} allows {limit.limit:.4g} {limit.unit}."
+                reason += (
+                    f"but {limit.key if limit.leg is None else leg.rules.field} allows {limit.limit:.4g} {limit.unit}."
+                )
                 raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=certain, needed=needed, limit=limit.limit)
 
 
-def _check_collision(task: Task, posture: Array, lead: str, certain: bool) -> None:
-    found = task.checker.deepest(posture)
-    if found is not None:
-        hint = f"If they may touch, add [{found.first}, {found.second}] to allowed_collisions."
-        reason = f"{lead}{task.checker.pairs.explain(found)}. {hint}"
+def _check_collision(task: Task, posture: Array, index: int, lead: str, certain: bool) -> None:
+    for checker in checkers_at(task, index, posture):
+        found = checker.deepest(posture)
+        if found is None:
+            continue
+        hint = f"If they may touch, add [{found.first}, {found.second}] to allowed_collisions"
+        is_end = index in (-1, len(task.waypoints) - 1)
+        if is_end and checker.pairs.may_rest(found):
+            hint += f", or {found.second} to `touching` of the {'first' if index < 0 else 'last'} leg"
+        reason = f"{lead}{checker.pairs.explain(found)}. {hint}."
         raise PlanningError(reason, Refusal.IN_COLLISION, impossible=certain, link=found.first)

@@ -1,8 +1,9 @@
-"""Routes for a task: which posture meets each pose, judged by a quick estimate of the time that it costs."""
+"""Routes for a task: which target and which posture for each pose, judged by a quick estimate of the time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import islice, pairwise
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,202 +11,251 @@ from kinodyn.arrays import Array
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Task, Waypoint
 from kinodyn.planning.cache import PlannerCache
-from kinodyn.planning.diagnosis.states import check_posture, check_posture_is_free
+from kinodyn.planning.diagnosis.states import check_posture, check_posture_is_free, check_task, checkers_at
 from kinodyn.planning.route import Candidate, Leg, Route
 from kinodyn.planning.routing.cartesian_paths import follow_line
-from kinodyn.planning.routing.legs import finished_route, ik_target
+from kinodyn.planning.routing.legs import finished_route
+from kinodyn.planning.routing.poses import postures_for
 from kinodyn.planning.seeds.time_estimate import least_times, usable_rates
 from kinodyn.progress import Run
-from kinodyn.spatial import make_pose, rotation_from_axis_angle
 
 _ANSWERS = 24
+_RESTARTS = 100  # shared among a set of targets, each of which gets `_ANSWERS` at least
 _MORE_RESTARTS = 1000  # where the nearest answers are all refused
 _BEAM = 8
-_LOOSE_IK = 5e-6  # [m and rad] for an arm that cannot meet a pose exactly, as it was rounded
+
+_Option = TypeVar("_Option")
+_Result = TypeVar("_Result")
+
+
+class Guide(NamedTuple):
+    """What the caller knows of the target's posture."""
+
+    hints: Sequence[Array] | Array = ()
+    """Postures near which it is tried too."""
+    onward: Callable[[Array], Array] | None = None
+    """[s] What ending in each of K postures (K, n) costs afterwards."""
 
 
 @dataclass(frozen=True)
 class _Partial:
+    """The `legs` so far, towards the one target of `task`."""
+
+    task: Task
     legs: Route
     end: Array
     time: float
 
 
 class Router:
-    """Finds routes for one task."""
+    """Finds routes for one task, by a beam search over its waypoints."""
 
-    def __init__(self, cache: PlannerCache, task: Task, run: Run) -> None:
+    def __init__(self, cache: PlannerCache, task: Task, run: Run, guide: Guide = Guide()) -> None:  # noqa: B008
         self._cache = cache
         self._task = task
         self._run = run
-        self._rates = usable_rates(task)
+        self._guide = guide
+        self._refusals: list[PlanningError] = []
 
-    def routes(self, hint: Array | None = None) -> list[Candidate]:
-        """Routes, the most promising first. A pose target is also tried near the posture `hint`.
+    def routes(self, most: int = _BEAM) -> list[Candidate]:
+        """Routes, the most promising first. Raises `PlanningError` if there is none.
 
-        Raises `PlanningError` if there is none. Waypoints that ask for no move are left out, so a route may be empty.
+        Waypoints that ask for no move are left out, so a route may be empty.
         """
-        task = self._task
-        if all(point.joints is not None and point.line is None for point in task.waypoints):
-            postures = np.array([task.start, *(point.joints for point in task.waypoints)])
-            only = _Partial((), task.start, 0.0)
-            for index, point in enumerate(task.waypoints):
-                only = self._to(only, postures[index : index + 2], point)
-            return [Candidate(finished_route(task, only.legs), only.time)]
-        partials = [_Partial((), task.start, 0.0)]
-        for index in range(len(task.waypoints)):
-            self._run.check()
-            partials = sorted(self._extended(partials, index, hint), key=lambda partial: partial.time)[:_BEAM]
-        return [Candidate(finished_route(task, partial.legs), partial.time) for partial in partials]
+        tasks = list(self._surviving(self._task.alternatives(), _checked))
+        if not tasks:
+            raise self._refusal()
+        self._rates = usable_rates(self._task)
+        # The targets of a set share the way up to where the first of them has to choose a posture.
+        shared = min(_chains(task)[-1].start for task in tasks)
+        partials = [_Partial(tasks[0], (), self._task.start, 0.0)]
+        for chain in _chains(tasks[0]):
+            if chain.stop <= shared:
+                partials = self._extended([partials], _BEAM)
+        groups = [[replace(partial, task=task) for partial in partials] for task in tasks]
+        groups = list(self._surviving(groups, self._up_to_last_chain))
+        partials = self._extended(groups, most, is_last=True)
+        onward = self._onward(np.array([partial.end for partial in partials]))
+        onward -= onward.min()
+        candidates = []
+        for partial, later in zip(partials, onward.tolist(), strict=True):
+            route = finished_route(partial.task, partial.legs)
+            if route and later and self._task.duration is None:
+                route = (*route[:-1], replace(route[-1], onward=later))
+            candidates.append(Candidate(route, partial.time + later))
+        return sorted(candidates, key=lambda candidate: candidate.estimate)
 
-    def _extended(self, partials: list[_Partial], index: int, hint: Array | None) -> list[_Partial]:
-        waypoint = self._task.waypoints[index]
+    def _up_to_last_chain(self, partials: list[_Partial]) -> list[_Partial]:
+        while len(partials[0].legs) < _chains(partials[0].task)[-1].start:
+            partials = self._extended([partials], _BEAM)
+        return partials
+
+    def _extended(self, groups: list[list[_Partial]], most: int, is_last: bool = False) -> list[_Partial]:
+        """The `most` quickest ways on through the next chain. The partials of a group have one task."""
+        self._run.check()
+        earlier = list(self._refusals) if is_last else []
+        for restarts in (max(_RESTARTS // len(groups), _ANSWERS), _MORE_RESTARTS):
+            self._refusals = list(earlier)
+            entries = self._surviving(groups, lambda group: self._entries(group, restarts, is_last))  # noqa: B023
+            options = sorted((option for some in entries for option in some), key=lambda option: option[0])
+            entered = islice(self._surviving(options, lambda option: self._entered(*option[1:])), max(most, _ANSWERS))
+            partials = list(islice(self._surviving(entered, self._along_lines), most))
+            if partials:
+                return sorted(partials, key=lambda partial: partial.time)
+            refusal = self._refusal()
+            if refusal.impossible or not options or not any(_chooses(group[0]) for group in groups):
+                break
+        raise refusal
+
+    def _entries(
+        self, partials: list[_Partial], restarts: int, is_last: bool
+    ) -> list[tuple[float, _Partial, Array | None]]:
+        """Each posture for the next waypoint after its rank [s] and the partial that reaches it soonest."""
+        task, index = partials[0].task, len(partials[0].legs)
+        waypoint = task.waypoints[index]
         if waypoint.line is not None:
-            return _survivors(partials, lambda partial: self._along_line(partial, waypoint))
+            return [(partial.time, partial, None) for partial in partials]
         if waypoint.joints is not None:
-            joints = waypoint.joints
-            return [self._to(p, np.array([p.end, self._unwrapped(joints, p.end)]), waypoint) for p in partials]
-        seeds = [partials[0].end] + [hint] * (hint is not None and index == len(self._task.waypoints) - 1)
-        postures = self._anchored(index) or self._postures(waypoint, seeds)
-        extended = []
-        for posture in postures:
-            ends = [self._nearest_turns(posture, p.end) for p in partials] if index or len(seeds) > 1 else [posture]
-            if self._anchored_by(index):
-                ends = [posture] * len(partials)
-            options = [self._to(p, np.array([p.end, end]), waypoint) for p, end in zip(partials, ends, strict=True)]
-            extended.append(min(options, key=lambda option: option.time))
-        return extended
+            ends = np.array([self._unwrapped(waypoint.joints, partial.end) for partial in partials])
+            times = [
+                self._times(partial, np.abs(end - partial.end)[None], end[None])[0]
+                for partial, end in zip(partials, ends, strict=True)
+            ]
+            return list(zip(times, partials, ends, strict=True))
+        if anchor := _anchor(task, index):
+            ends = np.tile(self._back_from(task, anchor), (len(partials), 1, 1))
+        else:
+            hints = self._guide.hints if is_last else ()
+            count = _ANSWERS if restarts < _MORE_RESTARTS else restarts
+            postures = np.array(
+                postures_for(self._cache.ik, task, waypoint, [partials[0].end, *hints], count, restarts)
+            )
+            ends = np.array([self._nearest_turns(postures, partial.end) for partial in partials])
+            ends[:, : len(hints)] = postures[: len(hints)]  # A hint may ask for another turn.
+            # Measuring how deep a posture collides is slow, and needed only to say why all of them fail.
+            colliding = np.zeros(len(postures), dtype=bool)
+            for checker in checkers_at(task, index):
+                colliding |= checker.collides(postures)
+            if colliding.any() and not colliding.all():
+                ends = ends[:, ~colliding]
+        times = np.array([self._times(p, np.abs(own - p.end), own) for p, own in zip(partials, ends, strict=True)])
+        best, columns = times.argmin(axis=0), np.arange(ends.shape[1])
+        ranks = times[best, columns] + (self._onward(ends[best, columns]) if is_last else 0.0)
+        return list(zip(ranks.tolist(), (partials[each] for each in best), ends[best, columns], strict=True))
 
-    def _along_line(self, partial: _Partial, waypoint: Waypoint) -> _Partial:
-        assert waypoint.line is not None
-        end = None if waypoint.joints is None else self._unwrapped(waypoint.joints, partial.end)
-        path = follow_line(self._cache.ik, self._task, waypoint.line, waypoint.field, partial.end, end)
-        if end is None:
-            self._check(path[-1], waypoint)
-        return self._to(partial, path, waypoint)
+    def _entered(self, partial: _Partial, posture: Array | None) -> _Partial:
+        return partial if posture is None else self._to(partial, np.array([partial.end, posture]))
 
-    def _anchored_by(self, index: int) -> Sequence[Waypoint]:
-        """The straight legs that lead from a pose on to a given posture, which then decides the pose's posture."""
-        following = self._task.waypoints[index + 1 :]
-        for count, waypoint in enumerate(following, 1):
+    def _along_lines(self, partial: _Partial) -> _Partial:
+        """`partial`, and the straight legs that follow it."""
+        for waypoint in partial.task.waypoints[len(partial.legs) :]:
             if waypoint.line is None:
                 break
-            if waypoint.joints is not None:
-                return following[:count]
-        return ()
+            self._run.check()
+            end = None if waypoint.joints is None else self._unwrapped(waypoint.joints, partial.end)
+            partial = self._to(partial, follow_line(self._cache.ik, partial.task, waypoint, partial.end, end))
+        return partial
 
-    def _anchored(self, index: int) -> list[Array]:
-        legs = self._anchored_by(index)
-        if not legs:
-            return []
-        posture = legs[-1].joints
-        for waypoint in reversed(legs):
-            assert waypoint.line is not None and posture is not None
-            line = waypoint.line
-            back = replace(
-                line,
-                start_position=line.end_position,
-                end_position=line.start_position,
-                start_rotation=line.end_rotation,
-                end_rotation=line.start_rotation,
-            )
-            posture = follow_line(self._cache.ik, self._task, back, waypoint.field, posture, None)[-1]
+    def _back_from(self, task: Task, legs: range) -> Array:
+        """The posture before the straight `legs`, the last of which ends in a given one."""
+        posture = task.waypoints[legs[-1]].joints
         assert posture is not None
-        return [posture]
-
-    def _postures(self, waypoint: Waypoint, seeds: Sequence[Any], restarts: int | None = None) -> list[Array]:
-        ik, task = self._cache.ik, self._task
-        target, options = ik_target(waypoint), dict[str, Any](limits=task.reachable)
-        for tolerance in (1e-6, max(_LOOSE_IK, 0.9 * waypoint.tolerance)):
-            options |= {"position_tolerance": tolerance, "orientation_tolerance": tolerance}
-            answers = ik.solve_all(target, seeds[0], count=restarts or _ANSWERS, restarts=restarts, **options)
-            answers += filter(None, (ik.solve(target, seed, restarts=0, **options) for seed in seeds[1:]))
-            if answers:
-                break
-        else:
-            failure = ik.solve(target, seeds[0], **options)
-            if not failure:
-                code = failure.code or Refusal.UNREACHABLE
-                raise PlanningError(f"{waypoint.field}: {failure.reason}", code, joint=failure.joint)
-            answers = [failure]
-        postures = [answer.positions for answer in answers]
-        if task.upright is not None and waypoint.rotation is None:
-            postures = [self._righted(posture) for posture in postures]
-        # Measuring how deep a posture collides is slow, and needed only to say why all of them fail.
-        colliding = task.checker.collides(np.array(postures))
-        if not colliding.all():
-            postures = [posture for posture, collides in zip(postures, colliding, strict=True) if not collides]
-        try:
-            return _survivors(postures, lambda posture: self._check(posture, waypoint, colliding.all()), _ANSWERS)
-        except PlanningError as refusal:
-            if restarts or refusal.impossible:
-                raise
-        return self._postures(waypoint, seeds, _MORE_RESTARTS)
-
-    def _righted(self, posture: Array) -> Array:
-        """A posture for the same position with the upright axis inside its cone, if there is one near."""
-        upright, pose = self._task.upright, self._task.robot.fk(posture)
-        assert upright is not None
-        axis = pose[:3, :3] @ upright.axis
-        pivot = np.cross(axis, upright.direction)
-        tilt = np.arctan2(np.linalg.norm(pivot), axis @ upright.direction)
-        if tilt <= upright.angle or not pivot.any():
-            return posture
-        # A turn about the direction keeps the tilt, and an arm of five joints cannot choose it.
-        weights = np.append(np.ones(3), np.abs(upright.direction) < 1 - 1e-9)
-        for share in (0.0, 0.5, 0.95):
-            turned = make_pose(
-                pose[:3, 3], rotation_from_axis_angle(pivot, tilt - share * upright.angle) @ pose[:3, :3]
-            )
-            answer = self._cache.ik.solve(turned, posture, limits=self._task.reachable, weights=weights, restarts=0)
-            if answer:
-                return answer.positions
-        return posture
-
-    def _check(self, posture: Array, waypoint: Waypoint, may_collide: bool | np.bool_ = True) -> Array:
-        check_posture(self._task, posture, waypoint)
-        if may_collide:
-            check_posture_is_free(self._task, posture, waypoint.field)
+        for index in reversed(legs):
+            waypoint = task.waypoints[index]
+            assert waypoint.line is not None
+            back = replace(task.waypoints[index - 1], field=waypoint.field, line=waypoint.line.reversed())
+            posture = follow_line(self._cache.ik, task, back, posture, None)[-1]
         return posture
 
     def _unwrapped(self, posture: Array, before: Array) -> Array:
         endless = np.isinf(self._task.limits.lower) & self._task.robot.continuous
         return np.where(endless, before + self._task.robot.short_way(posture - before), posture)
 
-    def _nearest_turns(self, posture: Array, before: Array) -> Array:
-        """`posture` with each turning joint at the equivalent angle within its range that is nearest to `before`."""
-        limits, turn = self._task.limits, 2 * np.pi
-        least, most = np.ceil((limits.lower - posture) / turn), np.floor((limits.upper - posture) / turn)
-        turns = np.minimum(np.maximum(np.rint((before - posture) / turn), np.minimum(least, 0)), np.maximum(most, 0))
-        return posture + turn * turns * ~self._task.robot.prismatic
+    def _nearest_turns(self, postures: Array, before: Array) -> Array:
+        """`postures` with each turning joint at the equivalent angle within its range that is nearest to `before`."""
+        limits, turn = self._task.reachable, 2 * np.pi
+        least, most = np.ceil((limits.lower - postures) / turn), np.floor((limits.upper - postures) / turn)
+        turns = np.minimum(np.maximum(np.rint((before - postures) / turn), np.minimum(least, 0)), np.maximum(most, 0))
+        return postures + turn * turns * ~self._task.robot.prismatic
 
-    def _to(self, partial: _Partial, path: Array, waypoint: Waypoint) -> _Partial:
-        """`partial` and one more leg, timed as if each joint went from rest to rest by itself."""
-        moves = path[1:] - path[:-1]
+    def _to(self, partial: _Partial, path: Array) -> _Partial:
+        """`partial` and one more leg. Raises `PlanningError` if the posture for its pose will not do."""
+        task, index = partial.task, len(partial.legs)
+        waypoint = task.waypoints[index]
+        if waypoint.joints is None:
+            check_posture(task, path[-1], waypoint)
+            check_posture_is_free(task, path[-1], index)
+        time = self._times(partial, np.abs(np.diff(path, axis=0)).sum(axis=0)[None], path[-1:])[0]
+        return _Partial(task, (*partial.legs, Leg(path, waypoint)), path[-1], float(time))
+
+    def _times(self, partial: _Partial, travels: Array, ends: Array) -> Array:
+        """(K,) [s] until `ends` (K, n), with each joint going its `travels` (K, n) from rest to rest by itself."""
         speed, rate = self._rates
-        head_start: Array | float = 0.0
-        if not partial.legs:
-            velocity = self._task.start_velocity
-            moves[0] -= velocity * np.abs(velocity) / (2 * rate)
-            head_start = np.sign(moves[0]) * velocity / rate * np.where(moves[0] * velocity > 0, 0.5, 1.0)
-        times = least_times(np.abs(moves).sum(axis=0), speed, rate) - head_start
+        velocity = self._task.start_velocity
+        if partial.legs or not velocity.any():
+            times = least_times(travels, speed, rate)
+        else:
+            direct = ends - partial.end
+            moves = direct - velocity * np.abs(velocity) / (2 * rate)
+            head_start = np.sign(moves) * velocity / rate * np.where(moves * velocity > 0, 0.5, 1.0)
+            times = least_times(travels - np.abs(direct) + np.abs(moves), speed, rate) - head_start
         # The mean breaks ties in favour of less motion.
-        return _Partial(
-            (*partial.legs, Leg(path, waypoint)), path[-1], partial.time + times.max() + 0.05 * times.mean()
+        return partial.time + times.max(axis=1) + 0.05 * times.mean(axis=1)
+
+    def _onward(self, postures: Array) -> Array:
+        return np.zeros(len(postures)) if self._guide.onward is None else self._guide.onward(postures)
+
+    def _surviving(self, options: Iterable[_Option], attempt: Callable[[_Option], _Result]) -> Iterator[_Result]:
+        """What `attempt` makes of the options that it accepts, as far as they are asked for. Refusals are kept."""
+        for option in options:
+            try:
+                yield attempt(option)
+            except PlanningError as refusal:
+                if refusal.code == Refusal.CANCELLED:
+                    raise
+                self._refusals.append(refusal)
+
+    def _refusal(self) -> PlanningError:
+        """The mildest that is like the first."""
+        refusals = self._refusals
+        reachable = [refusal for refusal in refusals if refusal.code != Refusal.UNREACHABLE]
+        first = (reachable if self._task.choices and reachable else refusals)[0]
+        alike = [refusal for refusal in refusals if refusal.code == first.code]
+        mildest = min(
+            alike, key=lambda r: (-(r.heaviest_payload or 0), r.needed / r.limit if r.needed and r.limit else 0)
         )
+        if (
+            not self._task.choices
+            or mildest.reason.startswith("None of")
+            or all(r.reason == mildest.reason for r in refusals)
+        ):
+            return mildest
+        reason = f"None of the {len(self._task.choices)} targets will do. {mildest.reason}"
+        return PlanningError(**vars(mildest) | {"reason": reason, "impossible": all(r.impossible for r in refusals)})
 
 
-def _survivors(options: Sequence[Any], attempt: Callable[[Any], Any], most: int | None = None) -> list[Any]:
-    """What `attempt` makes of the first `most` options that it accepts. If it refuses all, the mildest refusal."""
-    results, refusals = [], []
-    for option in options:
-        try:
-            results.append(attempt(option))
-            if len(results) == most:
-                break
-        except PlanningError as refusal:
-            refusals.append(refusal)
-    if results:
-        return results
-    alike = [refusal for refusal in refusals if refusal.code == refusals[0].code]
-    raise min(alike, key=lambda r: (-(r.heaviest_payload or 0), r.needed / r.limit if r.needed and r.limit else 0))
+def _checked(task: Task) -> Task:
+    check_task(task)
+    return task
+
+
+def _chains(task: Task) -> list[range]:
+    """The waypoints in runs, each of which is one that the arm may reach any way and the straight legs from there."""
+    heads = [index for index, waypoint in enumerate(task.waypoints) if waypoint.line is None or not index]
+    return [range(first, last) for first, last in pairwise([*heads, len(task.waypoints)])]
+
+
+def _anchor(task: Task, index: int) -> range:
+    """The straight legs that lead from a pose on to a given posture, which then decides the pose's posture."""
+    for last, waypoint in enumerate(task.waypoints[index + 1 :], index + 1):
+        if waypoint.line is None:
+            break
+        if waypoint.joints is not None:
+            return range(index + 1, last + 1)
+    return range(0)
+
+
+def _chooses(partial: _Partial) -> bool:
+    """Whether inverse kinematics chooses the posture for the next waypoint."""
+    waypoint: Waypoint = partial.task.waypoints[len(partial.legs)]
+    return waypoint.line is None and waypoint.joints is None and not _anchor(partial.task, len(partial.legs))

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.collision.checker import ValidityTest
+from kinodyn.collision.checker import CollisionChecker, ValidityTest
 from kinodyn.goal import Task
 from kinodyn.planning.options import SAMPLING
-from kinodyn.planning.route import Candidate, ends_of
+from kinodyn.planning.route import Candidate, Leg
 from kinodyn.planning.sampling.sampler import Sampler
 from kinodyn.planning.sampling.search.rrt_connect import Trees, planted, with_room
 from kinodyn.planning.seeds.time_estimate import time_to_stop
@@ -23,6 +23,7 @@ _LAST = 1e3  # [s] on the rank of a route with a blocked line, which only the op
 class _Way:
     """The best path so far between two postures, and how much longer [s] it takes than the straight edge."""
 
+    checker: CollisionChecker
     start: Array
     end: Array
     path: Array | None = None
@@ -72,11 +73,14 @@ class PathFinder:
         self._run = run
         self._open = [_Entry(candidate) for candidate in candidates]
         self._given: dict[Candidate, _Entry] = {}
-        self._ends = np.vstack([task.start, *(ends_of(candidate.route) for candidate in candidates)])
-        self._ways: dict[bytes, _Way] = {}
+        self._legs = [leg for candidate in candidates for leg in candidate.route]
+        self._extent = np.abs([task.start, *(leg.end for leg in self._legs)]).max(axis=0)
+        self._checkers: dict[Leg, CollisionChecker] = {}
+        self._tests: dict[CollisionChecker, ValidityTest] = {}
+        self._samplers: dict[CollisionChecker, Sampler] = {}
+        self._ways: dict[tuple[CollisionChecker, bytes], _Way] = {}
         self._trees: dict[tuple[_Way, ...], Trees] = {}
         self._step = SAMPLING.step
-        self._made_sampler: Sampler | None = None
         self.stuck: tuple[Candidate, int, Trees] | None = None
         """The route, the leg and the trees of the first search, as long as it has found nothing."""
 
@@ -111,41 +115,49 @@ class PathFinder:
         if candidate.is_sampled:
             # What the samples jumped may be what the optimiser failed on.
             self._step = max(self._step / 4, SAMPLING.least_step)
-            self._made_sampler = None
+            self._samplers.clear()
             self._ways.clear()
         entry.ways = self._ways_of(entry)
         if entry.ways:
             self._open.append(entry)
 
     def _test_straight_edges(self, entry: _Entry) -> None:
-        checker, route = self._task.checker, entry.candidate.route
+        route = entry.candidate.route
         entry.ways = {}
         # The raw answers and the textbook form ignore collisions, so they start on the straight edges in any case.
-        if not checker.pairs.groups or not self._task.method.refine or self._task.method.scheme != "spline":
+        if not self._task.method.refine or self._task.method.scheme != "spline":
             return
-        lines = [leg.path for leg in route if leg.waypoint.line]
-        if lines and len(self._open) > 1 and checker.collides(np.vstack(lines)).any():
+        if not all(self._checker(leg).pairs.groups for leg in route):
+            return
+        lines = [leg for leg in route if leg.waypoint.line]
+        if len(self._open) > 1 and any(self._checker(leg).collides(leg.path).any() for leg in lines):
             entry.handicap = _LAST
-        if not all(self._is_direct(leg.path) for leg in route if not leg.waypoint.line):
+        if not all(self._is_direct(leg) for leg in route if not leg.waypoint.line):
             entry.ways = self._ways_of(entry)
 
-    def _is_direct(self, edge: Array) -> bool:
+    def _is_direct(self, leg: Leg) -> bool:
         """Whether the optimiser can start from this straight edge. It rights a leaning tool, but no flip."""
-        upright = self._task.upright
+        upright, edge, checker = self._task.upright, leg.path, self._checker(leg)
         if upright is not None:
             axes = self._task.robot.fk(np.linspace(edge[0], edge[1], 7))[:, :3, :3] @ upright.axis
             if np.arccos(np.clip(axes @ upright.direction, -1, 1)).max() > upright.angle + SAMPLING.direct_tilt:
                 return False
-        return self._unpadded.free_share(edge[0], edge[1], False) == 1
+        if checker not in self._tests:
+            self._tests[checker] = checker.validity(self._extent, step=SAMPLING.step)
+        return self._tests[checker].free_share(edge[0], edge[1], False) == 1
 
     def _ways_of(self, entry: _Entry) -> dict[int, _Way]:
         ways = {}
         for index, leg in enumerate(entry.candidate.route):
             if not leg.waypoint.line:
                 edge = np.array([leg.path[0] if index else self._first_posture, leg.end])
-                if edge.tobytes() not in self._ways:
-                    self._ways[edge.tobytes()] = _Way(edge[0], edge[1], edge if self._sampler.is_free(edge) else None)
-                ways[index] = self._ways[edge.tobytes()]
+                checker = self._checker(leg)
+                key = checker, edge.tobytes()
+                if key not in self._ways:
+                    self._ways[key] = _Way(
+                        checker, edge[0], edge[1], edge if self._sampler(checker).is_free(edge) else None
+                    )
+                ways[index] = self._ways[key]
         return ways
 
     def _wants_search(self, way: _Way, entry: _Entry) -> bool:
@@ -162,8 +174,8 @@ class PathFinder:
                 if other.ways is None and other.rank < SAMPLING.together * entry.rank:
                     self._test_straight_edges(other)
                 way = (other.ways or {}).get(leg, first)
-                is_alike = way.path is None and way not in ways and np.array_equal(way.start, first.start)
-                if is_alike and other.rank < SAMPLING.together * entry.rank:
+                is_alike = way.checker is first.checker and np.array_equal(way.start, first.start)
+                if is_alike and way.path is None and way not in ways and other.rank < SAMPLING.together * entry.rank:
                     ways.append(way)
         key = tuple(sorted(ways, key=id))
         trees = self._trees.pop(key, None) or planted(first.start, np.array([way.end for way in ways]))
@@ -171,7 +183,7 @@ class PathFinder:
         # The region widens until there is a path, and then holds only what could beat it.
         delay = SAMPLING.first_delay * entry.candidate.estimate * 1.5 ** min(first.failures, 50)
         edges = np.array([(way.start, way.end) for way in ways])
-        path = self._sampler.connect(
+        path = self._sampler(first.checker).connect(
             trees, SAMPLING.turn, edges, delay if first.path is None else min(delay, first.delay)
         )
         if path is not None:
@@ -189,7 +201,8 @@ class PathFinder:
         return path is not None or first.path is not None
 
     def _offer(self, way: _Way, path: Array) -> None:
-        delay = self._sampler.least_time(path) - self._sampler.least_time(path[[0, -1]])
+        sampler = self._sampler(way.checker)
+        delay = sampler.least_time(path) - sampler.least_time(path[[0, -1]])
         way.searches += 1
         if way.path is None or delay < way.delay:
             way.path = path
@@ -202,10 +215,11 @@ class PathFinder:
             legs = list(candidate.route)
             for index, way in entry.ways.items():
                 assert way.path is not None
-                path = self._sampler.shortened(way.path, SAMPLING.polish)
+                sampler = self._sampler(way.checker)
+                path = sampler.shortened(way.path, SAMPLING.polish)
                 if not index and self._first_posture is not self._task.start:
                     path = np.vstack([self._task.start, path])
-                legs[index] = replace(legs[index], path=self._sampler.evenly_spaced(path), corners=path)
+                legs[index] = replace(legs[index], path=sampler.evenly_spaced(path), corners=path)
             candidate = Candidate(tuple(legs), candidate.estimate + sum(way.delay for way in entry.ways.values()), True)
         self._given[candidate] = entry
         return candidate
@@ -218,17 +232,19 @@ class PathFinder:
             return task.start
         time = time_to_stop(task, task.start, task.start_velocity, task.start_acceleration)
         stop = np.clip(task.start + task.start_velocity * time / 2, task.limits.lower, task.limits.upper)
-        return task.start if task.checker.deepest(stop) else stop
+        return task.start if self._checker(self._legs[0]).deepest(stop) else stop
 
-    @cached_property
-    def _unpadded(self) -> ValidityTest:
-        checker = self._task.checker
-        return checker.validity(np.abs(self._ends).max(axis=0), step=SAMPLING.step)
+    def _checker(self, leg: Leg) -> CollisionChecker:
+        if leg not in self._checkers:
+            self._checkers[leg] = leg.checker(self._task)
+        return self._checkers[leg]
 
-    @property
-    def _sampler(self) -> Sampler:
-        if self._made_sampler is None:
-            ends = np.vstack([self._ends, self._first_posture])
+    def _sampler(self, checker: CollisionChecker) -> Sampler:
+        if checker not in self._samplers:
+            free = [leg for leg in self._legs if not leg.waypoint.line and self._checker(leg) is checker]
+            ends = np.array(list({end.tobytes(): end for leg in free for end in leg.path[[0, -1]]}.values()))
+            if self._legs[0] in free:
+                ends = np.vstack([ends, self._first_posture])
             random = np.random.default_rng(len(self._given) + SAMPLING.seed)
-            self._made_sampler = Sampler(self._task, ends, self._step, self._run, random)
-        return self._made_sampler
+            self._samplers[checker] = Sampler(self._task, checker, ends, self._step, self._run, random)
+        return self._samplers[checker]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.collision.checker import CollisionChecker
 from kinodyn.collision.path import interpolate
 from kinodyn.goal import Task
 from kinodyn.kernels.native import NativeModule
@@ -23,10 +24,12 @@ _STEPS_UNCOMPILED = 5  # between two looks at the clock
 class Sampler:
     """For paths among the free postures `ends` (K, n). No link moves further than `step` [m] between two tests."""
 
-    def __init__(self, task: Task, ends: Array, step: float, run: Run, random: np.random.Generator) -> None:
+    def __init__(
+        self, task: Task, checker: CollisionChecker, ends: Array, step: float, run: Run, random: np.random.Generator
+    ) -> None:
         self._run = run
         self._random = random
-        limits, checker = task.limits, task.checker
+        limits = task.limits
         lowest, highest = ends.min(axis=0), ends.max(axis=0)
         # More than half a turn beyond the ends only repeats postures.
         beyond = np.where(task.robot.prismatic & np.isfinite(limits.upper - limits.lower), np.inf, np.pi)

@@ -48,6 +48,11 @@ class DefaultSeed:
             # From a moving start any joint may have to turn round at once, whichever way the route goes.
             ramps = (max(path.ramps[0], _longest_ramp(task) * (self._lead > 0)), path.ramps[1])
             return graded_mesh(counts, self._durations, rises, ramps, easing_steps(task, 2 * ramps[0] + TICK))
+        if task.objective == "smooth":
+            durations = np.maximum(self._durations, 0.02 * self.duration / len(counts))
+            return graded_mesh(
+                counts, durations * task.duration / durations.sum(), (task.duration, task.duration), None
+            )
         # Least effort hurries to where gravity costs least and back, so the ends still want the finer mesh.
         hurry = options.hurry * max(self.duration / len(counts), 0.3)
         durations = np.maximum(self._durations, 0.02 * self.duration / len(counts))

@@ -81,8 +81,12 @@ def graded_mesh(
 def easing_steps(task: Task, horizon: float) -> list[float]:
     """First steps [s] that put a knot where each joint must have stopped speeding up, within `horizon` [s].
 
-    A start that is still accelerating just below its speed limit has no spline without them.
+    A start that is still accelerating just below its speed limit has no spline without them. One above its limit gets
+    knots on the way back within it.
     """
+    if task.recovery.until:
+        rest = 0.9 * task.recovery.until - TICK
+        return [TICK, 0.15 * rest, 0.25 * rest, 0.3 * rest, 0.3 * rest]
     if task.start_acceleration is None or not task.start_acceleration.any():
         return []
     rate = task.start_acceleration

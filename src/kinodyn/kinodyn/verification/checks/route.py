@@ -8,13 +8,18 @@ from kinodyn.arrays import Array
 from kinodyn.goal.waypoints import Waypoint
 from kinodyn.motion.report import Fault, Usage
 from kinodyn.verification.findings import Findings, Subject
-from kinodyn.verification.numerics.passes import Passes, find_passes, nearest_approach
+from kinodyn.verification.numerics.passes import (
+    VIA_TOLERANCE,
+    Passes,
+    find_passes,
+    metres_a_radian,
+    nearest_approach,
+    pose_misses,
+)
 from kinodyn.verification.numerics.peaks import CELLS, GRID, PeakSearch
 from kinodyn.verification.numerics.pieces import Pieces, TooWild, fit
-from kinodyn.verification.numerics.tip_path import LineError, TipPose, angle_between, length
+from kinodyn.verification.numerics.tip_path import LineError, TipPose
 from kinodyn.verification.verdicts import FITTED_SLACK, LIMIT_SLACK, too_wild
-
-VIA_TOLERANCE = 1e-3  # [rad or m] for a via point without a tolerance of its own
 
 
 def check_route(subject: Subject, findings: Findings) -> None:
@@ -96,10 +101,7 @@ def _check_line(findings: Findings, leg: Pieces, error: LineError, field: str) -
     distance, angle = error(leg.at(search.largest_at))
     turned = angle[0] / line.angle > distance[0] / line.tolerance
     limit, unit = (line.angle, "rad") if turned else (line.tolerance, "m")
-    if "line" not in findings.usage:
-        findings.checked.append("line")
-    if "line" not in findings.usage or share > findings.usage["line"][""].share:
-        findings.usage["line"] = {"": Usage(share, time, share * limit, limit)}
+    findings.add_tip_usage("line", Usage(share, time, share * limit, limit))
     findings.add_peaks("line", search.peaks)
     if not share <= 1 + FITTED_SLACK:
         message = (
@@ -112,13 +114,15 @@ def _check_line(findings: Findings, leg: Pieces, error: LineError, field: str) -
 def _missed(subject: Subject, rest: Pieces, point: Waypoint) -> Fault:
     robot, joint, begin = subject.robot, None, rest.starts[0]
     time, offset = nearest_approach(robot, rest, point)
+    limit = point.tolerance or VIA_TOLERANCE
     if point.joints is not None:
         errors = np.abs(robot.short_way(offset))
         worst = int(errors.argmax())
         joint, miss, unit = robot.joint_names[worst], float(errors[worst]), robot.unit(worst, "position")
     else:
-        miss, unit = max((float(length(offset[:3])), "m"), (float(angle_between(offset[3:])), "rad"))
-    limit = point.tolerance or VIA_TOLERANCE
+        distance, angle = map(float, pose_misses(point, offset))
+        turned = angle * metres_a_radian(point) > distance
+        miss, unit, limit = (angle, "rad", point.angle or VIA_TOLERANCE) if turned else (distance, "m", limit)
     order = f" after the via point before it, passed at {begin:.4f} s" if begin else ""
     message = (
         f"the motion does not pass {point.field}{order}: at best {joint or 'the tip'} is {miss:.6g} {unit} away, "

@@ -1,9 +1,9 @@
-"""`tool.speed`: the speed of the tip's origin. It holds on the whole curve."""
+"""`tool.speed` and a leg's `speed`: that of the tip's origin. It holds at every instant."""
 
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.goal import Task
+from kinodyn.goal import Task, Waypoint
 from kinodyn.verification.checks.tool_limit import ToolLimit
 
 
@@ -19,6 +19,10 @@ class TipSpeed(ToolLimit):
     @staticmethod
     def limit_in(task: Task) -> float | None:
         return task.goal.tool.speed
+
+    @staticmethod
+    def limit_on(leg: Waypoint) -> float | None:
+        return leg.rules.speed
 
     def vector(self, q: Array, v: Array, a: Array) -> Array:
         return np.einsum("kij,kj->ki", self.task.robot.jacobian(q)[:, :3], v)

@@ -6,7 +6,8 @@ from typing import ClassVar
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.goal import Task
+from kinodyn.goal import Task, Waypoint
+from kinodyn.motion.quintic import Curve
 from kinodyn.motion.report import Fault, Usage
 from kinodyn.verification.findings import Findings, Subject
 from kinodyn.verification.numerics.peaks import PeakSearch
@@ -32,14 +33,21 @@ class ToolLimit(ABC):
     order: ClassVar[int]
     """On the same path in f times the time, the vector is divided by f to this power."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, leg: Waypoint | None = None) -> None:
+        """It holds on the whole motion, or with the bound of one `leg` on the way to that waypoint."""
         self.task = task
-        self.limit = self.limit_in(task) or np.inf
+        self.leg = leg
+        self.limit = (self.limit_in(task) if leg is None else self.limit_on(leg)) or np.inf
 
     @staticmethod
     @abstractmethod
     def limit_in(task: Task) -> float | None:
         """The bound [`unit`] that `task` sets, or None."""
+
+    @staticmethod
+    def limit_on(leg: Waypoint) -> float | None:
+        """The bound [`unit`] for the leg that ends at a waypoint, or None."""
+        return None
 
     @abstractmethod
     def vector(self, q: Array, v: Array, a: Array) -> Array:
@@ -58,25 +66,25 @@ class ToolLimit(ABC):
         """(K,): the share of the limit that K joint states (K, n) use."""
         return self.magnitude(length(self.vector(q, v, a).T)) / self.limit
 
-    def check(self, subject: Subject, findings: Findings) -> None:
-        """Find the quantity's peak on the whole curve, and judge it."""
+    def check(self, subject: Subject, findings: Findings, curve: Curve) -> None:
+        """Find the quantity's peak on `curve`, which is where it holds, and judge it."""
         search = PeakSearch(np.array([self.limit]))
         try:
-            for pieces in fit(subject.robot, subject.curve, _Fitted(self)):
+            for pieces in fit(subject.robot, curve, _Fitted(self)):
                 search.add(pieces, pieces.values[:, None], lambda vectors, _: self.magnitude(length(vectors)))
         except TooWild as wild:
             findings.faults.append(too_wild("tool", "the path", wild))
             return
         value, time = float(search.largest[0]), float(search.largest_at[0])
         share = value / self.limit
-        findings.checked.append(self.kind)
-        findings.usage[self.kind] = {"": Usage(share, time, value, self.limit)}
+        findings.add_tip_usage(self.kind, Usage(share, time, value, self.limit))
         findings.add_peaks(self.kind, search.peaks)
         if not share <= 1 + FITTED_SLACK:
             message = (
                 f"{self.what} reaches {value:.6g} {self.unit} at {time:.4f} s, "
                 f"{share:.2%} of its limit of {self.limit:.6g} {self.unit}"
             )
+            message += "" if self.leg is None else f" in {self.leg.rules.field}"
             findings.faults.append(Fault(self.kind, message, None, time, value, self.limit))
 
 

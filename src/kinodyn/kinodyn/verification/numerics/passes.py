@@ -1,6 +1,6 @@
 """When a curve passes its via points. Every time given is a witness, evaluated on the curve and not taken on trust."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,7 +11,9 @@ from kinodyn.goal.waypoints import Waypoint
 from kinodyn.model import Robot
 from kinodyn.verification.numerics.peaks import CELLS, GRID
 from kinodyn.verification.numerics.pieces import Pieces, interpolation
-from kinodyn.verification.numerics.tip_path import angle_between, length
+from kinodyn.verification.numerics.tip_path import angle_between, angle_of_chord, length
+
+VIA_TOLERANCE = 1e-3  # [rad or m] for a via point without a tolerance of its own
 
 _ZOOM = np.linspace(-1, 1, 17)
 _ZOOM_ROUNDS = 12
@@ -38,9 +40,13 @@ def find_passes(robot: Robot, pieces: Pieces, points: Sequence[Waypoint], allowe
     For poses, `pieces` must hold the tip's.
     """
     found = [(np.empty(0, np.intp), np.empty(0), np.empty(0))]
-    kinds = np.array([(point.joints is not None) + 2 * (point.rotation is not None) for point in points])
-    for kind in set(kinds.tolist()):
-        members = np.flatnonzero(kinds == kind)
+    alike: dict[Hashable, list[int]] = {}
+    for index, point in enumerate(points):
+        # Free axes of translation are the point's own.
+        own = index if point.free and point.free[0] < 3 else None
+        kind = point.joints is None, point.rotation is None, point.free, own, metres_a_radian(point)
+        alike.setdefault(kind, []).append(index)
+    for members in map(np.array, alike.values()):
         nodes, metric = _space(robot, pieces, points[int(members[0])])
         places = np.array([_place(points[member]) for member in members.tolist()]).T
         block = max(_PAIRS // len(members), 1)
@@ -76,15 +82,31 @@ def _space(robot: Robot, pieces: Pieces, point: Waypoint) -> tuple[Array, Metric
     """The polynomials that `point` is compared with, and how."""
     if point.joints is not None:
         return pieces.states[0], partial(_joint_distance, robot)
-    return (pieces.values[:3], length) if point.rotation is None else (pieces.values, _pose_distance)
+    return (pieces.values[:3], length) if point.rotation is None else (pieces.values, partial(_pose_distance, point))
 
 
 def _joint_distance(robot: Robot, difference: Array) -> Array:
     return np.abs(robot.short_way(difference.T).T if robot.continuous.any() else difference).max(axis=0)
 
 
-def _pose_distance(difference: Array) -> Array:
-    return np.maximum(length(difference[:3]), angle_between(difference[3:]))
+def metres_a_radian(point: Waypoint) -> float:
+    """What an angle counts as, beside a distance, by the tolerances of a via point."""
+    return 1.0 if point.rotation is None else (point.tolerance or VIA_TOLERANCE) / (point.angle or VIA_TOLERANCE)
+
+
+def pose_misses(point: Waypoint, difference: Array) -> tuple[Array, Array]:
+    """The distance [m] and the angle [rad] that count, from the tip's pose (12, ...) less that of `point`."""
+    offset, turn = difference[:3], difference[3:]
+    if point.free and point.rotation is not None:
+        offset = np.tensordot((point.rotation * point.counted[:3]).T, offset, axes=1)
+    if point.spin is not None:
+        return length(offset), angle_of_chord(length(turn[point.spin :: 3]))
+    return length(offset), angle_between(turn) * point.counted[3:].any()
+
+
+def _pose_distance(point: Waypoint, difference: Array) -> Array:
+    distance, angle = pose_misses(point, difference)
+    return np.maximum(distance, metres_a_radian(point) * angle)
 
 
 def _samples(

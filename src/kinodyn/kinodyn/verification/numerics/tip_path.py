@@ -20,7 +20,7 @@ class TipPose:
 
     def __init__(self, task: Task) -> None:
         lines = [point.line for point in task.waypoints if point.line is not None]
-        tolerances = [1e-3, *(point.tolerance for point in task.waypoints if point.tolerance)]
+        tolerances = [1e-3, *(each for point in task.waypoints for each in (point.tolerance, point.angle) if each)]
         tolerances += [min(line.tolerance, line.angle) for line in lines]
         self._robot = task.robot
         self._tolerance = min(tolerances)
@@ -66,12 +66,13 @@ class LineError:
         self._centre = (line.start_position + line.end_position) / 2
         self._span = line.end_position - line.start_position
         self._turn, self._basis = 0.0, None
+        self._entries = slice(None) if line.spin is None else slice(line.spin, None, 3)  # of a rotation that count
         if line.start_rotation is not None and line.end_rotation is not None:
             axis, turn = axis_angle_from_rotation(line.start_rotation.T @ line.end_rotation)
             middle, cross = line.start_rotation @ rotation_from_axis_angle(axis, turn / 2), skew(axis)
             # Turned by φ from the middle of the line, the rotation is these three times 1, sin φ and cos φ.
             basis = [middle @ np.outer(axis, axis), middle @ cross, -middle @ cross @ cross]
-            self._turn, self._basis = float(turn), np.reshape(basis, (3, 9))
+            self._turn, self._basis = float(turn), np.reshape(basis, (3, 9))[:, self._entries]
 
     def __call__(self, poses: Array) -> tuple[Array, Array]:
         """The distance [m] and the angle [rad], each (K,), from poses (12, K) to their point on the line."""
@@ -79,14 +80,15 @@ class LineError:
         along = position_weight * self._span @ offset
         if self._basis is not None:
             turn_weight = self._turn * self.line.angle**-2
-            along += turn_weight * np.arctan2(*(self._basis[1:] @ poses[3:]))
+            along += turn_weight * np.arctan2(*(self._basis[1:] @ poses[3:][self._entries]))
         whole = position_weight * self._span @ self._span + turn_weight * self._turn
         fraction = np.clip(along / (whole or 1.0), -0.5, 0.5)
         distance = length(offset - self._span[:, None] * fraction)
         if self._basis is None:
             return distance, np.zeros_like(distance)
         turn = self._turn * fraction
-        return distance, angle_between(poses[3:] - self._basis.T @ [np.ones_like(turn), np.sin(turn), np.cos(turn)])
+        difference = poses[3:][self._entries] - self._basis.T @ [np.ones_like(turn), np.sin(turn), np.cos(turn)]
+        return distance, angle_between(difference) if self.line.spin is None else angle_of_chord(length(difference))
 
     def share(self, poses: Array) -> Array:
         """The larger share of the two tolerances, for poses (12, ...)."""
