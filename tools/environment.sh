@@ -118,7 +118,7 @@ install_peers() {
 build_package() {
     local source=$1 build=$work/build/${1##*/}
     cmake -S "$source" -B "$build" -G Ninja -Wno-dev -DBUILD_TESTING=OFF -DCMAKE_INSTALL_PREFIX="$interfaces" \
-        -DPython3_EXECUTABLE="$venv/bin/python" &&
+        -DPython3_EXECUTABLE="$venv/bin/python" -DCMAKE_PROJECT_INCLUDE="$root/tools/stand_ins/unity.cmake" &&
         cmake --build "$build" --parallel "$(nproc)" && cmake --install "$build"
 }
 
@@ -134,7 +134,7 @@ build_interfaces() (
         # leaves alone the copy in uv's cache that it is linked to.
         sed -i 's|"/opt/python/[^"]*"|""|' "$venv"/share/*/cmake/export_*_generator_pyExport.cmake
     fi
-    for name in tf2_msgs control_msgs; do
+    for name in tf2_msgs control_msgs object_recognition_msgs octomap_msgs moveit_msgs; do
         python -c "import $name.msg" 2>/dev/null || sources+=("tools/stand_ins/$name")
     done
     export CMAKE_PREFIX_PATH=$AMENT_PREFIX_PATH${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}

@@ -4,6 +4,7 @@ project(tf2_msgs)
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(geometry_msgs REQUIRED)
+include(../python_only.cmake)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/TFMessage.msg

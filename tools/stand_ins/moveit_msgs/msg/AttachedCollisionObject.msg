@@ -1,0 +1,6 @@
+# The names, types and order of the fields are those of Jazzy's moveit_msgs, which gives the same type hash.
+string link_name
+CollisionObject object
+string[] touch_links
+trajectory_msgs/JointTrajectory detach_posture
+float64 weight

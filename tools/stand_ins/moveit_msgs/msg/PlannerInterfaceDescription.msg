@@ -1,0 +1,4 @@
+# The names, types and order of the fields are those of Jazzy's moveit_msgs, which gives the same type hash.
+string name
+string pipeline_id
+string[] planner_ids

@@ -1,0 +1,2 @@
+# The names, types and order of the fields are those of Jazzy's moveit_msgs, which gives the same type hash.
+Constraints[] constraints

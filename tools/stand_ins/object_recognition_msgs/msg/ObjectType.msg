@@ -1,0 +1,3 @@
+# The names, types and order of the fields are those of Jazzy's object_recognition_msgs, which gives the same type hash.
+string key
+string db

@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.20)
+project(octomap_msgs)
+
+find_package(ament_cmake REQUIRED)
+find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
+find_package(std_msgs REQUIRED)
+include(../python_only.cmake)
+
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Octomap.msg
+  msg/OctomapWithPose.msg
+  DEPENDENCIES geometry_msgs std_msgs
+)
+
+ament_export_dependencies(rosidl_default_runtime)
+ament_package()
