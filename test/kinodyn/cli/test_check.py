@@ -59,14 +59,34 @@ def test_doubts_come_with_remedies_and_do_not_fail_the_check(tmp_path):
     assert "cannot always hold the bare arm" in run(tmp_path / "arm.urdf").stdout
 
 
-@pytest.mark.parametrize(
-    "body", [link("arm", None), link("arm", -1), link("arm", inertia=(0, 0, 0))], ids=["none", "negative", "point"]
-)
+@pytest.mark.parametrize("body", [link("arm", -1), link("arm", inertia=(0, 0, 0))], ids=["negative", "point"])
 def test_a_mass_matrix_that_is_not_positive_definite_fails_the_check(body):
     result = run(lever(body))
     assert result.exit_code == 1
     assert "FAILED: link 'arm'" in result.stdout
     assert result.stderr.startswith("error: link 'arm'")
+
+
+def test_an_arm_without_masses_passes_with_a_doubt():
+    found = findings(lever(link("arm", None)))
+    assert found["checks"] == [] and "torque is unknown" in doubts(found)
+    assert "without masses" in run(lever(link("arm", None))).stdout
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"), [({"effort": 5000}, "effort limit of 5000"), ({"velocity": 180}, "velocity limit of 180")]
+)
+def test_placeholder_limits_are_doubted(limit, words):
+    body = link("arm", 1, (0.2, 0, 0))
+    assert words in doubts(findings(lever(body, **{"effort": 10, "velocity": 3} | limit)))
+    assert "placeholder" not in doubts(findings(lever(body, effort=10, velocity=3)))
+
+
+def test_several_limits_files_and_real_motors_are_shown(tmp_path):
+    (tmp_path / "a.yaml").write_text("joint_limits: {joint1: {max_rms_effort: 15, effort_at_speed: [[0, 18], [3, 2]]}}")
+    (tmp_path / "b.yaml").write_text("joint_limits: {joint1: {max_rms_effort: 12}}")
+    text = run("two_link", "--limits", tmp_path / "a.yaml", "--limits", tmp_path / "b.yaml").stdout
+    assert "18 at 0, 2 at 3" in text and "its RMS limit is 12 N·m" in " ".join(text.split())
 
 
 def test_symbolic_dynamics_of_another_robot_fails_the_check(monkeypatch):

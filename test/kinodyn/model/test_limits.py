@@ -85,7 +85,7 @@ def test_a_limit_that_may_not_do_what_was_meant_is_warned_of(load, entry, messag
         ("has_jerk_limits: true, max_jerk: -1", "max_jerk: must be above zero"),
         ("has_jerk_limits: true", "there is no max_jerk"),
         ("has_jerk_limits: perhaps", "expected true or false"),
-        ("max_velocty: 1", "did you mean 'max_velocity'"),
+        ("has_jerk_limits: true, max_jrek: 1", "did you mean 'max_jerk'"),
     ],
 )
 def test_a_wrong_entry_is_refused_with_its_file(load, entry, message):

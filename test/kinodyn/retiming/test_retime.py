@@ -207,7 +207,7 @@ def test_cancel(slides):
         (np.random.default_rng(0).uniform(0, 0.4, (600, 3)), {"tolerance": 0}, "stopping at each is 500"),
         (CORNERS, {"tolerance": -1}, "negative"),
         (CORNERS, {"goal": {"start": [0.1, 0, 0]}}, "the goal asks for 0.1"),
-        (CORNERS, {"goal": {"start_velocity": [1, 0, 0]}}, "from rest to rest"),
+        (CORNERS, {"goal": {"start_acceleration": [1, 0, 0]}}, "from rest to rest"),
         (CORNERS, {"goal": {"payloud": 1}}, "did you mean 'payload'"),
     ],
 )

@@ -42,7 +42,8 @@ def plan_batch(
         workers = schema.whole(1, MAX_WORKERS)(workers, "workers")
         if scheduler is not None:
             raise InputError("counts only for local processes; a scheduler has its own", field="workers")
-    robot.require_dynamics()
+    if robot.has_masses:
+        robot.require_dynamics()
     jobs, store = _jobs(goals, sweep or {}), Folder(folder)
     robot_digest = _robot_digest(robot)
     fingerprints = {job.name: _digest([robot_digest, job.goal and job.goal.to_dict()]) for job in jobs}
@@ -83,7 +84,7 @@ def _jobs(goals: Any, sweep: Mapping[str, Any]) -> list[Job]:
 
 def _robot_digest(robot: Robot) -> str:
     """Of all that a motion depends on, other than the content of mesh files."""
-    limits = {kind: values.tolist() for kind, values in vars(robot.limits).items()}
+    limits = robot.limits._to_dict()
     semantics = robot.semantics.states, sorted(map(sorted, robot.semantics.disabled_pairs))
     load = robot.payload and schema.plain(robot.payload)
     return _digest(

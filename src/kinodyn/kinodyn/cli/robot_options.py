@@ -31,7 +31,9 @@ class RobotOptions:
     srdf: Annotated[str | None, _option("--srdf", "FILE", "An SRDF with groups and named states.")] = None
     group: Annotated[str | None, _option("--group", "NAME", "Move only the joints of this SRDF group.")] = None
     locks: Annotated[list[str] | None, _option("--lock", "JOINT=VALUE", "Hold a joint still. Repeatable.")] = None
-    limits: Annotated[str | None, _option("--limits", "FILE", "A joint_limits.yaml with the robot's limits.")] = None
+    limit_files: Annotated[
+        list[str] | None, _option("--limits", "FILE", "A joint_limits.yaml. Repeatable: later files win.")
+    ] = None
     dynamics: Annotated[
         str | None, _option("--dynamics", "FILE", "A dynamics.yaml with masses and friction, from `kinodyn identify`.")
     ] = None
@@ -48,7 +50,12 @@ class RobotOptions:
     @property
     def files(self) -> tuple[str | None, ...]:
         """The inputs that an output must not overwrite."""
-        return self.source, self.srdf, self.limits, self.dynamics
+        return self.source, self.srdf, *(self.limit_files or ()), self.dynamics
+
+    @property
+    def limits(self) -> str | None:
+        """The last limits file."""
+        return self.limit_files[-1] if self.limit_files else None
 
     def load(self, *, name_tip: bool = True) -> "Robot":
         """The robot. With `name_tip`, a tip that was chosen among several is named on standard error."""
@@ -65,7 +72,7 @@ class RobotOptions:
             locked={name: number(value, f"--lock {name}") for name, value in pairs(self.locks, "--lock", "=").items()},
             package_paths=self.package_paths,
             xacro_args=pairs(self.xacro_args, "--xacro-arg", ":="),
-            limits=self.limits,
+            limits=self.limit_files,
             dynamics=self.dynamics,
             gravity=None if gravity is None else numbers(gravity, "--gravity", 3),
         )

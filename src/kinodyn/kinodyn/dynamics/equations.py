@@ -63,7 +63,7 @@ def closed_form(robot: Robot, known: Iterable[str] | Mapping[str, Any] = ()) -> 
         raise missing_extra("symbolic", "closed forms need SymPy") from None
     if robot.dof > MAX_JOINTS:
         raise InputError(f"closed forms are for up to {MAX_JOINTS} joints, not {robot.dof}; lock some, or move the tip")
-    regressor = Regressor(robot, rotor_inertia=bool(robot.armature.any()))
+    regressor = Regressor(robot, rotor_inertia=bool(robot.actuators.motors.rotor_inertia.any()))
     values = dict(zip(regressor.names, regressor.values.tolist(), strict=True))
     replaced = _replacements(known, values)
     algebra = _Algebra(robot, regressor.names)
@@ -149,7 +149,9 @@ class _Algebra:
             torque = body[[[4, 5, 7], [5, 6, 8], [7, 8, 9]],].dot(angular) + moment.dot(linear)
             mass = mass + linear.T.dot(force) + angular.T.dot(torque)
             gravity = gravity - force.T.dot(down)
-            mass[joint, joint] += self.symbols.get(f"rotor{joint + 1}", 0)
+        for motor, gearing in enumerate(robot.actuators.motors.gearing, start=1):
+            if f"rotor{motor}" in self.symbols:
+                mass = mass + self._constants(np.outer(gearing, gearing)) * self._array([self.symbols[f"rotor{motor}"]])
         mass = self._reduced(mass)
         slopes = self._array([self._slope(entry, k) for entry in mass.flat for k in range(n)]).reshape(n, n, n)
         doubled = (slopes + slopes.transpose(0, 2, 1) - slopes.transpose(2, 0, 1)).dot(self.v)

@@ -10,7 +10,7 @@ from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown, suggestion
 from kinodyn.model import Robot
-from kinodyn.model.actuators import smooth_sign
+from kinodyn.model.actuators import smooth_root, smooth_sign
 
 BODY = ("m", "mx", "my", "mz", "Ixx", "Ixy", "Iyy", "Ixz", "Iyz", "Izz")
 """Mass, mass × centre of mass, and inertia about the origin, in the frame of the joint's child link."""
@@ -30,6 +30,7 @@ _PREFERENCE = (
     "rotor",
     "damping",
     "friction",
+    "root_damping",
     "offset",
 )
 # Of the largest column. It is wide enough that a right angle written as 1.5708 makes no parameters of its own.
@@ -39,10 +40,11 @@ Known = Iterable[str] | Mapping[str, float]
 
 
 class Regressor:
-    """Y for all P parameters of `robot`: ten for each joint's rigid body, then n for each option.
+    """Y for all P parameters of `robot`: ten for each joint's rigid body, then those of each option.
 
     A name ends in its joint's number, from 1: `m2`, `mx2`, `Izz2`, `rotor2`, `damping2`, `friction2`, `offset2`.
-    `friction` brings both viscous and Coulomb friction. A payload is part of the last body.
+    `friction` brings both viscous and Coulomb friction. A payload is part of the last body. Coupled motors
+    are numbered after the joints. `root_damping` is among the friction by default if the robot has any.
     """
 
     names: list[str]
@@ -50,15 +52,26 @@ class Regressor:
     """(P,) the robot's own."""
 
     def __init__(
-        self, robot: Robot, *, rotor_inertia: bool = False, friction: bool = False, offset: bool = False
+        self,
+        robot: Robot,
+        *,
+        rotor_inertia: bool = False,
+        friction: bool = False,
+        offset: bool = False,
+        root_damping: bool | None = None,
     ) -> None:
         self.robot = robot
-        drives = {"rotor": robot.armature} if rotor_inertia else {}
-        drives |= {"damping": robot.damping, "friction": robot.friction} if friction else {}
+        motors = robot.actuators.motors
+        if root_damping is None:
+            root_damping = friction and motors.has_root_damping
+        drives = {"rotor": motors.rotor_inertia} if rotor_inertia else {}
+        drives |= {"damping": motors.damping, "friction": motors.friction} if friction else {}
+        drives |= {"root_damping": motors.root_damping} if root_damping else {}
         drives |= {"offset": np.zeros(robot.dof)} if offset else {}
         self._drives = list(drives)
         joints = range(robot.dof)
-        self._kinds = [(kind, j) for j in joints for kind in BODY] + [(kind, j) for kind in drives for j in joints]
+        self._kinds = [(kind, j) for j in joints for kind in BODY]
+        self._kinds += [(kind, j) for kind, values in drives.items() for j in range(len(values))]
         self.names = [f"{kind}{joint + 1}" for kind, joint in self._kinds]
         bodies = [robot.pinocchio.inertias[joint + 1].toDynamicParameters() for joint in joints]
         self.values = frozen(np.concatenate([*bodies, *drives.values()]))
@@ -73,14 +86,14 @@ class Regressor:
         matrices = np.zeros((len(q), n, len(self.names)))
         for rigid, *state in zip(matrices[:, :, : 10 * n], q, v, a, strict=True):
             rigid[:] = pin.computeJointTorqueRegressor(model, data, *state)
-        columns: dict[str, ArrayLike] = {
-            "rotor": a,
-            "damping": v,
-            "friction": smooth_sign(v),
-            "offset": 1.0,
-        }
-        for block, kind in enumerate(self._drives, start=10):
-            matrices[:, np.arange(n), block * n + np.arange(n)] = columns[kind]
+        motors = self.robot.actuators.motors
+        speeds = motors.from_joints(v)
+        laws = {"rotor": motors.from_joints(a), "damping": speeds}
+        laws |= {"friction": smooth_sign(speeds), "root_damping": smooth_root(speeds)}
+        for kind in self._drives:
+            columns = np.eye(n) if kind == "offset" else laws[kind][:, None] * motors.gearing.T
+            first = self.names.index(f"{kind}1")
+            matrices[:, :, first : first + columns.shape[-1]] = columns
         return matrices if states[0].ndim == 2 else matrices[0]
 
     def base(self, known: Known = ()) -> "BaseParameters":

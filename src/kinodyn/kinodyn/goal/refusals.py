@@ -62,13 +62,13 @@ def heaviest_payload(task: Task, q: Array, v: Array, a: Array) -> float | None:
 
     None if there is no payload, or if no lighter one would do.
     """
-    robot, limit = task.robot, task.limits.effort
+    robot, limit = task.robot, task.limits.effort_at(v)
     if robot.payload is None or not robot.payload.mass:
         return None
     bare = robot.with_payload(None).inverse_dynamics(q, v, a)
     load = robot.inverse_dynamics(q, v, a) - bare
     # A joint at rest has no friction yet, and must overcome it to move.
-    usable = _USABLE_TORQUE * limit - robot.friction * (v == 0)
+    usable = _USABLE_TORQUE * limit - robot.actuators.friction * (v == 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         share = float(np.nanmin((usable - np.sign(load) * bare) / np.abs(load)))
     if not 0 < share < 1 or (np.abs(bare + share * load) > limit).any():

@@ -42,8 +42,15 @@ def _looser(robot: Robot, joint: int, kind: str, asked: str, own: str) -> InputE
 
 
 def tightened(robot: Robot, asked: GoalLimits) -> Limits:
-    """The robot's limits under a goal's. Raises `InputError` for one that is looser."""
+    """The robot's limits under a goal's. Raises `InputError` for one that is looser.
+
+    `effort` caps the torque at every speed, and `scale.effort` is a reserve on the curve and the RMS limit too. A robot
+    without masses gets no limit on torque, since none can be held.
+    """
     changed: dict[str, Array] = {}
+    for kind in ("effort", "effort_rate"):
+        if getattr(asked, kind) is not None:
+            robot.require_masses("this limit", f"limits.{kind}")
     if asked.position is not None:
         lower, upper = np.array(robot.limits.lower), np.array(robot.limits.upper)
         for joint, entry in _entries(robot, asked.position, "limits.position"):
@@ -65,7 +72,14 @@ def tightened(robot: Robot, asked: GoalLimits) -> Limits:
         for joint, share in _entries(robot, shares, f"limits.scale.{kind}"):
             limit[joint] *= share
         changed[kind] = frozen(limit)
-    return replace(robot.limits, **changed) if changed else robot.limits
+    if asked.scale.effort is not None:
+        rms, curves = np.array(robot.limits.rms_effort), np.array(robot.limits.effort_at_speed)
+        for joint, share in _entries(robot, asked.scale.effort, "limits.scale.effort"):
+            rms[joint] *= share
+            curves[joint, :, 1] *= share
+        changed.update(rms_effort=rms, effort_at_speed=curves)
+    limits = replace(robot.limits, **changed) if changed else robot.limits
+    return limits if robot.has_masses else limits._without_torque()
 
 
 def effort_weights(robot: Robot, goal: GoalFields, limits: Limits) -> Array:

@@ -25,7 +25,8 @@ _TRIALS = 30  # for each control point
 _WIDTHS = (1, 1, 2, 3, 5, 9)  # of a bump, in control points
 _SAMPLES = (np.arange(5) + 0.5) / 5  # of each span
 _NOISE = 0.005  # of a joint's torque, as a share of its limit
-_REFUSALS = {"position": Refusal.OUT_OF_RANGE, "effort": Refusal.TOO_HEAVY, "collision": Refusal.IN_COLLISION}
+_REFUSALS = {"position": Refusal.OUT_OF_RANGE, "collision": Refusal.IN_COLLISION}
+_REFUSALS |= dict.fromkeys(("effort", "effort_at_speed", "rms_effort"), Refusal.TOO_HEAVY)
 
 
 @on_one_core()

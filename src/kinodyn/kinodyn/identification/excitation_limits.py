@@ -42,8 +42,8 @@ class ExcitationLimits:
             share * limit * span**order for order, limit in enumerate((speed, limits.acceleration, limits.jerk), 1)
         ]
         self._bounds = [(np.minimum(lower + edge, start), np.maximum(upper - edge, start)), *((-r, r) for r in rates)]
-        holding = np.abs(robot.gravity_torque(start))
-        self._effort = holding + 0.98 * share * (limits.effort - holding)
+        self._holding = np.abs(robot.gravity_torque(start)) if robot.has_masses else np.zeros(robot.dof)
+        self._share = 0.98 * share
         self._collisions = _validity_test(task, np.abs(start) + farthest)
 
     def bump_sizes(self, points: Array, bump: Array) -> tuple[Array, Array]:
@@ -62,9 +62,7 @@ class ExcitationLimits:
         task, (q, v, a) = self._task, spline_states(points, self.span, _DENSE)
         if (np.abs(v) > 0.95 * allowed_speed(task.robot, q, v)).any():
             return False
-        torque = task.robot.inverse_dynamics(q, v, a)
-        rate = np.diff(torque, axis=0) * len(_DENSE) / self.span
-        if (np.abs(torque) > self._effort).any() or (np.abs(rate) > 0.9 * task.limits.effort_rate).any():
+        if task.robot.has_masses and not self._admits_torque(task.robot.inverse_dynamics(q, v, a), v):
             return False
         if any(limit.order and limit.share(q, v, a).max() > 0.98 for limit in tool_limits(task)):
             return False
@@ -72,6 +70,19 @@ class ExcitationLimits:
             return True
         travelled = np.cumsum(np.abs(v).max(axis=1)) * self.span / len(_DENSE)
         return not any(map(self._collisions.collides, q[np.unique(travelled // _STRIDE, return_index=True)[1]]))
+
+    def _admits_torque(self, torque: Array, velocities: Array) -> bool:
+        limits = self._task.limits
+
+        def usable(limit: Array) -> Array:
+            return np.minimum(self._holding + self._share * (limit - self._holding), limit)
+
+        rate = np.diff(torque, axis=0) * len(_DENSE) / self.span
+        return bool(
+            (np.abs(torque) <= usable(limits.effort_at(velocities))).all()
+            and (np.abs(rate) <= 0.9 * limits.effort_rate).all()
+            and (np.sqrt(np.mean(torque**2, axis=0)) <= usable(limits.rms_effort)).all()
+        )
 
 
 def _validity_test(task: Task, extent: Array) -> ValidityTest | None:

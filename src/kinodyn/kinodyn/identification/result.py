@@ -98,7 +98,7 @@ class Identification:
         if self.fitted_payload and robot.payload:
             centre = ", ".join(f"{round(x, 4) + 0:.4f}" for x in robot.payload.com)
             lines.append(f"Payload: {_amount(self.estimates[0])}, with its centre at ({centre}) m in {robot.tip}.")
-        lines += aligned(robot.joint_names, self._joint_columns())
+        lines += aligned(self._motor_names(), self._motor_columns())
         if self.not_excited:
             listed = f"Not excited, so left near the model's values: {', '.join(self.not_excited)}."
             lines += textwrap.wrap(listed, 110, subsequent_indent="  ")
@@ -109,15 +109,30 @@ class Identification:
             lines += [row + formula for row, formula in zip(table, sums, strict=True)]
         return "\n".join([*lines, *(f"Note: {note}." for note in self.notes)])
 
-    def _joint_columns(self) -> dict[str, list[str]]:
-        joints, by_name = range(self.robot.dof), {estimate.name: estimate for estimate in self.estimates}
-        misses = self._misses()
-        columns = {"RMS error": [f"{misses[j]:.3g} {self.robot.unit(j, 'effort')}" for j in joints]}
-        kinds = {"rotor": "rotor inertia", "damping": "damping", "friction": "friction", "offset": "offset, not used"}
+    def _motor_names(self) -> list[str]:
+        """Each joint's, then a sum such as "joint_5 + joint_6" for each coupled motor that was fitted."""
+        names, sums = self.robot.joint_names, []
+        for row in () if self.fitted_payload else self.robot.actuators.motors.gearing[len(names) :]:
+            terms = [
+                f"{'-' if factor < 0 else '+'} " + f"{abs(factor):g} {name}".removeprefix("1 ")
+                for name, factor in zip(names, row, strict=True)
+                if factor
+            ]
+            sums.append(" ".join(terms).removeprefix("+ "))
+        return names + sums
+
+    def _motor_columns(self) -> dict[str, list[str]]:
+        count, by_name = len(self._motor_names()), {estimate.name: estimate for estimate in self.estimates}
+        misses = [f"{miss:.3g} {self.robot.unit(j, 'effort')}" for j, miss in enumerate(self._misses())]
+        columns = {"RMS error": misses + ["-"] * (count - len(misses))}
+        kinds = {"rotor": "rotor inertia", "damping": "damping", "friction": "friction"}
+        kinds |= {"root_damping": "root damping"} if "root_damping1" in by_name else {}
+        kinds |= {"offset": "offset, not used"}
         for kind in ["offset"] if self.fitted_payload else kinds:
             # A rotor on one of the first joints cannot be told from its link.
-            cells = [by_name.get(f"{kind}{joint + 1}") for joint in joints]
-            columns[kinds[kind]] = ["with the link" if cell is None else _amount(cell) for cell in cells]
+            absent = "with the link" if kind == "rotor" else "-"
+            cells = [by_name.get(f"{kind}{motor + 1}") for motor in range(count)]
+            columns[kinds[kind]] = [absent if cell is None else _amount(cell) for cell in cells]
         return columns
 
     def _misses(self) -> Array:

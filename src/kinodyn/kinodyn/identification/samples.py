@@ -13,11 +13,13 @@ class Samples(NamedTuple):
     velocities: Array
     accelerations: Array
     friction_signs: Array
-    """`smooth_sign` of the velocities, filtered as the torque is, since its corners would not pass the filter."""
+    """(K, m): `smooth_sign` of the motors' speeds, filtered as the torque is, since its corners would not pass."""
+    friction_roots: Array
+    """The same of `smooth_root`."""
     torques: Array
     cutoff: float
     notes: tuple[str, ...]
 
     def part(self, rows: slice) -> "Samples":
         """Those of `rows` alone."""
-        return self._replace(**{name: getattr(self, name)[rows] for name in self._fields[:6]})
+        return self._replace(**{name: getattr(self, name)[rows] for name in self._fields[:7]})

@@ -11,7 +11,7 @@ from kinodyn.identification.log import Log
 from kinodyn.identification.plausibility import require_motion, require_si_positions, require_values
 from kinodyn.identification.samples import Samples
 from kinodyn.model import Robot
-from kinodyn.model.actuators import smooth_sign
+from kinodyn.model.actuators import smooth_root, smooth_sign
 
 _CUTOFFS = (40.0, 20.0, 10.0, 5.0)  # [Hz] tried in turn
 _HIGHEST_CUTOFF = 0.25  # of the log's rate
@@ -53,7 +53,9 @@ class _Band:
 
 class _Joint(NamedTuple):
     states: list[Array]
-    """Position, velocity, acceleration and the sign of friction."""
+    """Position, velocity and acceleration, at the samples that are kept."""
+    speed: Array
+    """The velocity on the whole grid."""
     noise: float
     """As a share of the acceleration."""
 
@@ -83,8 +85,15 @@ def prepare(robot: Robot, log: Log, scale: Array, cutoff: float | None) -> Sampl
     if grid.gaps:
         notes.append(f"the log is filtered in {grid.gaps + 1:,} segments, since it has gaps")
     torques = [band.smooth(grid.resampled(column[grid.rows]))[band.kept] for column in log.efforts.T]
-    q, v, a, signs = (np.column_stack([joint.states[kind] for joint in joints]) for kind in range(4))
-    return Samples(grid.times[band.kept], q, v, a, signs, np.column_stack(torques) * scale, band.cutoff, tuple(notes))
+    q, v, a = (np.column_stack([joint.states[kind] for joint in joints]) for kind in range(3))
+    signs, roots = [], []
+    for gearing in robot.actuators.motors.gearing:
+        speed = sum(factor * joint.speed for factor, joint in zip(gearing, joints, strict=True) if factor)
+        signs.append(band.smooth(smooth_sign(speed))[band.kept])
+        roots.append(band.smooth(smooth_root(speed))[band.kept])
+    friction = np.column_stack(signs), np.column_stack(roots)
+    measured = np.column_stack(torques) * scale
+    return Samples(grid.times[band.kept], q, v, a, friction[0], friction[1], measured, band.cutoff, tuple(notes))
 
 
 def _bands(grid: Grid, cutoff: float | None) -> list[_Band]:
@@ -103,7 +112,7 @@ def _derive(grid: Grid, band: _Band, log: Log, joint: int, positions: Array, mov
     """Logged velocities often lag, so they are used only where the positions are too noisy and the two agree."""
     q = band.smooth(positions)
     if not moving:
-        return _Joint([q[band.kept], *np.zeros((3, len(band.kept)))], 0.0)
+        return _Joint([q[band.kept], *np.zeros((2, len(band.kept)))], np.zeros_like(q), 0.0)
     v, noise = band.derivative(q), _noise(grid, positions) * np.array(band.noise_gains)
     a, noise_in_a = band.derivative(v), noise[2]
     if noise_in_a > _CALM * _rms(a[band.kept]) and log.velocities is not None:
@@ -111,8 +120,8 @@ def _derive(grid: Grid, band: _Band, log: Log, joint: int, positions: Array, mov
         smoothed, less = band.smooth(logged), _noise(grid, logged) * band.noise_gains[1]
         if less < noise_in_a and _rms((smoothed - v)[band.kept]) < 0.03 * _rms(v[band.kept]) + 1.5 * noise[1]:
             v, a, noise_in_a = smoothed, band.derivative(smoothed), less
-    states = [values[band.kept] for values in (q, v, a, band.smooth(smooth_sign(v)))]
-    return _Joint(states, noise_in_a / max(_rms(states[2]), 1e-12))
+    states = [values[band.kept] for values in (q, v, a)]
+    return _Joint(states, v, noise_in_a / max(_rms(states[2]), 1e-12))
 
 
 def _noise(grid: Grid, values: Array) -> float:

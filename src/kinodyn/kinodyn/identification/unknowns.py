@@ -1,5 +1,6 @@
 """What is fitted, the whole arm or its payload: the parameters, their priors, and the dynamics file that they make."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,13 @@ from kinodyn.dynamics import Regressor
 from kinodyn.dynamics.regressor import BODY
 from kinodyn.identification.physical import Prior, body_parameters, body_prior, pseudo_inertia, scalar_prior
 from kinodyn.model import Robot
+from kinodyn.model.actuators import MOTOR_FIGURES
 from kinodyn.model.inertia import bodies
 from kinodyn.model.loading.dynamics_file import FORMAT, VERSION, body_entry, rounded
 
-_DRIVES = ("rotor_inertia", "damping", "friction")
 _BODY_DOUBT = 0.3  # how far off a description's figures usually are
-_DRIVE_DOUBTS = (0.2, 1.0, 1.0)  # of a joint's peak torque, at unit acceleration and speed
-_OFFSET_DOUBT = 0.02  # of a joint's peak torque
+_DRIVE_DOUBTS = (0.2, 1.0, 1.0, 1.0)  # of a joint's peak torque, at unit acceleration and speed
+_OFFSET_DOUBT = 0.005  # of a joint's peak torque. No plan uses an offset, so gravity gets what either could explain
 _BODY_UNITS = ("kg", *["kg·m"] * 3, *["kg·m²"] * 6)
 
 
@@ -26,10 +27,14 @@ class Unknowns:
     combinations: Array
     """From x to the quantities that are reported, which `names`, `formulas` and `units` describe."""
 
-    def __init__(self, robot: Robot, peaks: Array, *, payload: bool) -> None:
-        """`peaks` (n,) are the joints' largest torques, which tell the size of their drives."""
+    def __init__(self, robot: Robot, peaks: Array, *, payload: bool, root_damping: bool | None = None) -> None:
+        """`peaks` (n,) are the joints' largest torques, which tell the size of their drives.
+
+        `root_damping` is fitted by default if the robot has any.
+        """
         self._robot, self._payload, n = robot, payload, robot.dof
-        self.regressor = Regressor(robot.with_payload(None), rotor_inertia=True, friction=True, offset=True)
+        regressor = partial(Regressor, rotor_inertia=True, friction=True, offset=True, root_damping=root_damping)
+        self.regressor, gearing = regressor(robot.with_payload(None)), robot.actuators.motors.gearing
         own, size = self.regressor.values, len(self.regressor.names)
         peaks = np.maximum(peaks, 0.01 * peaks.max())
         offsets = [joint.translation for joint in robot.pinocchio.jointPlacements[2:]] + [
@@ -46,11 +51,12 @@ class Unknowns:
             self.names = self.formulas = [*BODY, *self.regressor.names[-n:]]
             self.combinations = np.eye(10 + n)
         else:
-            loaded = Regressor(robot, rotor_inertia=True, friction=True, offset=True)
+            loaded = regressor(robot)
             self.fixed, self.lift = loaded.values - own, np.eye(size)
             self.priors = [_link_prior(body, mass / n, reach) for body in own[: 10 * n].reshape(n, 10)]
-            for values, doubt in zip(own[10 * n : -n].reshape(3, n), _DRIVE_DOUBTS, strict=True):
-                self.priors += map(scalar_prior, values, doubt * peaks)
+            motor_peaks = np.array([(peaks[row != 0] / np.abs(row[row != 0])).min() for row in gearing])
+            for values, doubt in zip(own[10 * n : -n].reshape(-1, len(gearing)), _DRIVE_DOUBTS, strict=False):
+                self.priors += map(scalar_prior, values, doubt * motor_peaks)
             base = self.regressor.base()
             self.names, self.formulas, self.combinations = base.names, base.formulas, base.combinations
         self.priors += [scalar_prior(0.0, _OFFSET_DOUBT * peak, signed=True) for peak in peaks]
@@ -60,7 +66,11 @@ class Unknowns:
         """The content of the dynamics file for `x`. It is whole, so that it needs no other file."""
         robot, n = self._robot, self._robot.dof
         values = self.regressor.values if self._payload else x
-        drives = values[10 * n : -n].reshape(3, n)
+        gearing = robot.actuators.motors.gearing
+        drives = [
+            {key: rounded(value, 6) for key, value in zip(MOTOR_FIGURES, figures, strict=False)}
+            for figures in values[10 * n : -n].reshape(-1, len(gearing)).T
+        ]
         joints = {}
         for joint, (name, links) in enumerate(
             zip(robot.joint_names, bodies(robot.tree, robot.joint_names), strict=True)
@@ -68,10 +78,13 @@ class Unknowns:
             joints[name] = {
                 "links": [link.name for link in links],
                 **_entry(values[10 * joint : 10 * joint + 10]),
-                **{key: rounded(value, 6) for key, value in zip(_DRIVES, drives[:, joint], strict=True)},
+                **drives[joint],
                 "torque_offset": rounded(x[joint - n], 4),
             }
         document: dict[str, Any] = {"format": FORMAT, "version": VERSION, "joints": joints}
+        for row, figures in zip(gearing[n:].tolist(), drives[n:], strict=True):
+            factors = {name: factor for name, factor in zip(robot.joint_names, row, strict=True) if factor}
+            document.setdefault("coupled_motors", []).append({"joints": factors, **figures})
         if self._payload:
             document["payload"] = {"tip": robot.tip, **_entry(x[:10])}
         elif load := robot.payload:
@@ -105,6 +118,6 @@ def _unit(robot: Robot, name: str) -> str:
     kind = name.rstrip("0123456789")
     if kind in BODY:
         return _BODY_UNITS[BODY.index(kind)]
-    sliding = robot.prismatic[int(name.removeprefix(kind)) - 1]
-    units = {"rotor": ("kg·m²", "kg"), "damping": ("N·m·s", "N·s/m")}.get(kind, ("N·m", "N"))
-    return units[int(sliding)]
+    sliding = robot.prismatic[robot.actuators.motors.gearing[int(name.removeprefix(kind)) - 1] != 0].all()
+    units = {"rotor": ("kg·m²", "kg"), "damping": ("N·m·s", "N·s/m"), "root_damping": ("N·m·√s", "N·√(s/m)")}
+    return units.get(kind, ("N·m", "N"))[int(sliding)]

@@ -27,11 +27,16 @@ def bodies(tree: Tree, joint_names: Sequence[str]) -> list[list[Link]]:
     return carried
 
 
+def massless_links(tree: Tree, joint_names: Sequence[str]) -> tuple[str, ...]:
+    """The first link of each of `bodies` that has no mass."""
+    return tuple(body[0].name for body in bodies(tree, joint_names) if not any(link.mass for link in body))
+
+
 def inertia_doubts(tree: Tree, joint_names: Sequence[str]) -> list[Doubt]:
     """Doubts about the links that move. The others have no part in the dynamics."""
     all_bodies = bodies(tree, joint_names)
     if not any(link.mass for body in all_bodies for link in body):
-        finding = "it has no mass, so only kinematics works"
+        finding = "it has no mass, so torque is unknown, and no motion is checked against the motors"
         return [Doubt("every moving link", finding, f"give each {_masses(tree)}", serious=not tree.from_table)]
     doubts = []
     for joint, body in zip(joint_names, all_bodies, strict=True):

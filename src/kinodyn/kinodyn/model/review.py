@@ -2,23 +2,64 @@
 
 import numpy as np
 
+from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.geometry import Role
-from kinodyn.model.inertia import bodies
+from kinodyn.model.inertia import bodies, sample_postures
 from kinodyn.model.robot import Robot
 
 _LARGEST_MESH = 20.0  # [m]
+_FASTEST = (30.0, 15.0)  # [rad/s], [m/s]; the quickest wrists and linear axes reach half of this
+_BRISK = 10.0  # [rad/s² or m/s²]
+_OVERSIZED = 30.0  # times what the most loaded joint needs; real arms have up to about ten
 
 
 def review(robot: Robot) -> list[Doubt]:
     """Every doubt about `robot`, those of `robot.doubts` included; serious ones first. Opens its collision meshes."""
-    doubts = [*robot.doubts, *_sizes(robot), *_shapes(robot, "collision"), *_shapes(robot, "visual")]
-    if not (robot.armature.any() or robot.actuators.has_friction):
+    doubts = [*robot.doubts, *_speeds(robot), *_sizes(robot), *_shapes(robot, "collision"), *_shapes(robot, "visual")]
+    if robot.has_masses and not (robot.armature.any() or robot.actuators.has_friction):
         finding = "it has no friction or rotor inertia, so a geared arm needs more torque than is computed"
         remedy = "measure them with `kinodyn identify`, or keep a reserve with limits.scale.effort in the goal"
         doubts.append(Doubt("the model", finding, remedy, serious=False))
     return sorted(doubts, key=lambda doubt: not doubt.serious)
+
+
+def placeholder_efforts(robot: Robot, gravity: Array) -> list[Doubt]:
+    """Effort limits far above what the arm could need, given each joint's largest `gravity` torque (n,)."""
+    inertia = robot.mass_matrix(sample_postures(robot.limits, 64)).diagonal(axis1=1, axis2=2).max(axis=0)
+    needs, doubts = np.maximum(gravity, _BRISK * inertia), []
+    for alike in (~robot.prismatic, robot.prismatic):
+        need = needs[alike].max(initial=0.0)
+        for joint, subject in _by_value(robot, robot.limits.effort, alike & (robot.limits.effort > _OVERSIZED * need)):
+            limit, unit = robot.limits.effort[joint], robot.unit(joint, "effort")
+            finding = (
+                f"an effort limit of {limit:g} {unit} looks like a placeholder: gravity or a brisk move takes about "
+                f"{need:.2g} {unit} of the most loaded joint. So no payload or torque is truly limited"
+            )
+            doubts.append(Doubt(subject, finding, "set max_effort from the data sheet, or check the masses"))
+    return doubts
+
+
+def _speeds(robot: Robot) -> list[Doubt]:
+    """Limits that look like what a CAD exporter or a template left there."""
+    velocity, effort, doubts = robot.limits.velocity, robot.limits.effort, []
+    for joint, subject in _by_value(robot, velocity, velocity > np.where(robot.prismatic, _FASTEST[1], _FASTEST[0])):
+        finding = f"a velocity limit of {velocity[joint]:g} {robot.unit(joint, 'velocity')} looks like a placeholder"
+        doubts.append(Doubt(subject, f"{finding}, or like another unit", "set max_velocity from the data sheet"))
+    if robot.dof > 1 and np.isfinite(effort[0]) and (effort == effort[0]).all() and (velocity == effort[0]).all():
+        finding = f"its effort limit and its velocity limit are both {effort[0]:g}, which looks like a placeholder"
+        doubts.append(Doubt("every joint", finding, "set max_effort and max_velocity from the data sheet"))
+    return doubts
+
+
+def _by_value(robot: Robot, limits: Array, chosen: np.ndarray) -> list[tuple[int, str]]:
+    """For each finite value among the `chosen` of `limits` (n,): one joint that has it, and words for all that do."""
+    groups = [np.flatnonzero(chosen & (limits == value)) for value in np.unique(limits[chosen & np.isfinite(limits)])]
+    return [
+        (int(group[0]), "every joint" if len(group) == robot.dof else ", ".join(robot.joint_names[j] for j in group))
+        for group in groups
+    ]
 
 
 def _sizes(robot: Robot) -> list[Doubt]:

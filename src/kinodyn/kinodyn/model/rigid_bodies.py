@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.model.actuators import Motors
 from kinodyn.model.description.tree import Joint, Tree
 from kinodyn.model.limits import Limits
 
@@ -62,11 +63,13 @@ def _joint_model(joint: Joint) -> Any:
     return (pin.JointModelPrismaticUnaligned if sliding else pin.JointModelRevoluteUnaligned)(*joint.axis.tolist())
 
 
-def hash_model(model: Any, chain: Sequence[Joint], tip_in_last_joint: Array) -> str:
+def hash_model(model: Any, chain: Sequence[Joint], tip_in_last_joint: Array, motors: Motors) -> str:
     """A digest of the kinematics and dynamics, rounded so that it is the same on every machine."""
     parts = [tip_in_last_joint, model.gravity.linear, model.damping, model.friction, model.armature]
     for i, joint in enumerate(chain, start=1):
         parts += [model.jointPlacements[i].homogeneous, joint.axis, model.inertias[i].toDynamicParameters()]
+    if motors.is_coupled or motors.has_root_damping:
+        parts += [motors.gearing, motors.rotor_inertia, motors.damping, motors.friction, motors.root_damping]
     # Short decimals, as descriptions hold them, would lie on the very edges of a decimal grid.
     steps = np.round(np.concatenate([np.ravel(part) for part in parts]) * (np.pi * 1e8)) + 0.0
     joints = repr([(joint.name, joint.type) for joint in chain])

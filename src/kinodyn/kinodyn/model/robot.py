@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers, shown, suggestion
-from kinodyn.model.actuators import Actuators
+from kinodyn.model.actuators import Actuators, Motors
 from kinodyn.model.description.semantics import Semantics
 from kinodyn.model.description.tree import Tree
 from kinodyn.model.doubts import Doubt
@@ -29,7 +29,7 @@ _UNITS = {
     "velocity": ("rad/s", "m/s"),
     "acceleration": ("rad/s²", "m/s²"),
     "jerk": ("rad/s³", "m/s³"),
-    **dict.fromkeys(("effort", "torque"), ("N·m", "N")),
+    **dict.fromkeys(("effort", "torque", "rms_effort", "effort_at_speed"), ("N·m", "N")),
     "effort_rate": ("N·m/s", "N/s"),
 }
 
@@ -74,6 +74,9 @@ class Robot(Record):
     doubts: tuple[Doubt, ...]
     _joint_names: tuple[str, ...]
     _bare_model: Any
+    _motors: Motors
+    _massless_links: tuple[str, ...]
+    """The first link of each moving body that has no mass."""
     _inverse_fault: InputError | None
     _forward_fault: InputError | None
     payload: Payload | None = None
@@ -98,10 +101,15 @@ class Robot(Record):
         """Every link of the tree, parents first."""
         return list(self.tree.links)
 
+    @property
+    def has_masses(self) -> bool:
+        """Whether any moving link has mass. If none has, torque is unknown, whatever the payload."""
+        return len(self._massless_links) < self.dof
+
     @cached_property
     def actuators(self) -> Actuators:
         """The drives' friction and limits as functions of the state, for kinodyn's own use."""
-        return Actuators(self.armature, self.damping, self.friction, self.limits, self.speed_envelope)
+        return Actuators(self._motors, self.limits, self.speed_envelope)
 
     @cached_property
     def joint_tree(self) -> JointTree:
@@ -112,7 +120,7 @@ class Robot(Record):
     def pinocchio(self) -> Any:
         """The `pinocchio.Model`, with payload and gravity. Read it, never change it.
 
-        nq = nv = n, joint i + 1 is `joint_names[i]`, and every link has a body frame.
+        nq = nv = n, joint i + 1 is `joint_names[i]`, and every link has a body frame. Coupled motors are not in it.
         """
         if self.payload is None:
             return self._bare_model
@@ -172,6 +180,13 @@ class Robot(Record):
                 raise InputError(cause, field=field)
         return frozen([positions[joint] for joint in self._joint_names])
 
+    def require_masses(self, purpose: str, field: str | None = None) -> None:
+        """Raise an `InputError` about `field` if `purpose`, such as "least effort", has no torque to work with."""
+        if not self.has_masses:
+            cause = f"{purpose} needs torque, which is unknown: no moving link of {self.name} has mass"
+            remedy = "Give the links their masses, or fit them to a log with `kinodyn identify`"
+            raise InputError(f"{cause}. {remedy}", field=field)
+
     def require_dynamics(self, *, forward: bool = False) -> None:
         """Raise an `InputError` that names the link if the masses allow no dynamics; every method that needs them does.
 
@@ -211,8 +226,8 @@ class Robot(Record):
         )
 
     def mass_matrix(self, q: ArrayLike) -> Array:
-        """M(q), (n, n), with payload and armature."""
-        return self._evaluate("crba", (self.dof, self.dof), *self._states(q=q))
+        """M(q), (n, n), with the payload and the rotors."""
+        return self._evaluate("crba", (self.dof, self.dof), *self._states(q=q)) + self._motors.coupled_inertia
 
     def coriolis_matrix(self, q: ArrayLike, v: ArrayLike) -> Array:
         """C(q, v), (n, n), in the form that makes Ṁ − 2C skew-symmetric."""
@@ -223,7 +238,7 @@ class Robot(Record):
         return self._evaluate("computeGeneralizedGravity", (self.dof,), *self._states(q=q))
 
     def friction_torque(self, v: ArrayLike) -> Array:
-        """damping·v + friction·tanh(v / 0.05): what the motors spend on the joints' own losses."""
+        """damping·v + friction·tanh(v / 0.05): what the motors lose, with any further terms of a dynamics file."""
         (v,) = self._states(v=v)
         return self.actuators.friction_torque(v)
 
@@ -238,12 +253,17 @@ class Robot(Record):
             rigid = pin.rneaInParallel(1, self._workspace.pool(self._bare_model, self.pinocchio), q.T, v.T, a.T).T
         else:
             rigid = self._evaluate("rnea", (self.dof,), q, v, a)
+        if self._motors.is_coupled:
+            rigid = rigid + a @ self._motors.coupled_inertia
         return rigid + self.friction_torque(v)
 
     def forward_dynamics(self, q: ArrayLike, v: ArrayLike, torque: ArrayLike) -> Array:
         """The acceleration that `torque` causes: the inverse of `inverse_dynamics`."""
         self.require_dynamics(forward=True)
         q, v, torque = self._states(q=q, v=v, torque=torque)
+        if self._motors.is_coupled:
+            surplus = torque - self.inverse_dynamics(q, v, np.zeros_like(v))
+            return np.linalg.solve(self.mass_matrix(q), surplus[..., None])[..., 0]
         return self._evaluate("aba", (self.dof,), q, v, torque - self.friction_torque(v))
 
     @property

@@ -24,6 +24,11 @@ class HeaviestPayload:
     posture: Array
 
 
+def holding_limit(robot: Robot) -> Array:
+    """(n,) the most torque that each motor holds still for good: within its limit at rest, and its RMS limit."""
+    return np.minimum(robot.limits.effort_at(np.zeros(robot.dof)), robot.limits.rms_effort)
+
+
 def peak_gravity_torques(robot: Robot) -> Array:
     """(n,) each joint's largest |g(q)|."""
     return _maxima(robot, lambda q: np.abs(_holding(robot, q)))[0]
@@ -33,13 +38,14 @@ def heaviest_payload(robot: Robot) -> HeaviestPayload | None:
     """The heaviest point mass at the tip that the arm can hold still in every posture; None if no limit binds."""
     bare = robot.with_payload(None)
     loaded = bare.with_payload(Payload(1.0))
+    limit = holding_limit(robot)
 
     def spare_mass(q: Array) -> Array:
         own = _holding(bare, q)
         per_kg = _holding(loaded, q) - own
-        spare_torque = robot.limits.effort - np.sign(per_kg) * own
+        spare_torque = limit - np.sign(per_kg) * own
         mass = np.divide(spare_torque, np.abs(per_kg), out=np.full(q.shape, np.inf), where=np.abs(per_kg) > 1e-9)
-        return np.where(np.abs(own) > robot.limits.effort, 0.0, mass)
+        return np.where(np.abs(own) > limit, 0.0, mass)
 
     negated, postures = _maxima(robot, lambda q: -spare_mass(q))
     joint = int(negated.argmax())

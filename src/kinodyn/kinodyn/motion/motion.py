@@ -47,7 +47,7 @@ class Motion:
     velocities: Array
     accelerations: Array
     effort: Array | None = None
-    """Joint torque at each point, payload included; None where the samples came without it."""
+    """Joint torque at each point, payload included; None without masses, or if the samples came without it."""
     goal: Goal | None = None
     limits: Limits | None = None
     """The limits that the motion was planned for."""
@@ -88,14 +88,14 @@ class Motion:
     ) -> "Motion":
         """The optimiser's answer as an unverified motion, for kinodyn's own use."""
         robot = task.robot
-        finite = np.isfinite([positions, velocities, accelerations]).all()
+        has_torque = robot.has_masses and np.isfinite([positions, velocities, accelerations]).all()
         return cls(
             robot.joint_names,
             np.asarray(nanoseconds) / 1e9,
             positions,
             velocities,
             accelerations,
-            effort=robot.inverse_dynamics(positions, velocities, accelerations) if finite else None,
+            effort=robot.inverse_dynamics(positions, velocities, accelerations) if has_torque else None,
             goal=task.goal,
             limits=task.limits,
             robot={"name": robot.name, "tip": robot.tip, "model_hash": robot.model_hash},

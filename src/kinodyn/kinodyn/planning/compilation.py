@@ -10,6 +10,7 @@ from kinodyn.kernels.toolchain import compiling_is_off
 from kinodyn.planning import loops
 from kinodyn.planning.cache import PlannerCache
 from kinodyn.planning.constraints.torque import torque_term
+from kinodyn.planning.constraints.torque_at_speed import torque_at_speed_term
 from kinodyn.planning.formulation import term_factories
 from kinodyn.planning.sampling import sampler
 from kinodyn.solver import interior_point
@@ -44,6 +45,8 @@ class Compilation:
         """Make every term, which starts the builds that the cache lacks."""
         for factory in term_factories():
             self._cache.term(factory)
+        if self._cache.robot.limits.curves():
+            self._cache.term(torque_at_speed_term)
         for module in NATIVE_MODULES:
             module.request()
 

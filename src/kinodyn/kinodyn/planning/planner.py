@@ -5,8 +5,11 @@ import threading
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.goal import Goal, Task
+from kinodyn.goal.unbounded import refuse_runaway
 from kinodyn.model import Robot
 from kinodyn.model.interruption import interruptible
 from kinodyn.motion import Motion
@@ -59,7 +62,8 @@ class Planner:
         With a `goal`, also plan it once, which prepares its shapes. `progress` is called after each kernel, with
         the number that are ready and of all.
         """
-        self.robot.require_dynamics()
+        if self.robot.has_masses:
+            self.robot.require_dynamics()
         if not self._turn.acquire(timeout=-1 if timeout is None else min(max(timeout, 0), threading.TIMEOUT_MAX)):
             return False
         try:
@@ -99,20 +103,24 @@ class Planner:
         run = Run(goal.method.time_limit, cancel, progress)
         task = goal.resolve(self.robot)
         rest = None if previous is None else remainder(self.robot, *previous)
-        return self._answer(task, run, lambda context: pipeline.plan(context, rest))
+        motion = self._answer(task, run, lambda context: pipeline.plan(context, rest))
+        refuse_runaway(task, motion.velocities)
+        return motion
 
     def brake(self, motion: Motion, time: float) -> Motion:
         """A verified quick stop from the state of `motion` at `time` [s], under its goal's payload, limits and scene.
 
         The tip stays on a line that it is following, if it can. Where no quicker stop verifies, the answer is the
-        rest of `motion`, and its report says so.
+        rest of `motion`, and its report says so. An RMS limit never slows a stop, and stands under `not_checked`.
         """
         run, rest = Run(), remainder(self.robot, motion, time)
         task = stopping_task(self.robot, motion, time)
+        task = replace(task, limits=replace(task.limits, rms_effort=np.full(self.robot.dof, np.inf)))
         return self._answer(task, run, staying if task.is_rest_to_rest else lambda context: brake(context, rest))
 
     def _answer(self, task: Task, run: Run, find: Callable[[Context], Answer]) -> Motion:
-        task.robot.require_dynamics()
+        if task.robot.has_masses:
+            task.robot.require_dynamics()
         self._compilation.take_up()
         context = Context(self._cache, replace(task, world=self._cache.world), run)
         try:

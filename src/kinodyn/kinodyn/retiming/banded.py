@@ -54,6 +54,8 @@ class Model(NamedTuple):
     """(C, K)"""
     jacobian: Array
     """(d, C, K)"""
+    further_curvature: Array | float = 0.0
+    """(d, d, K): any more of the cost's Hessian."""
 
 
 def minimise(
@@ -90,6 +92,7 @@ def minimise(
             break
         both = stiffness[0] + stiffness[1]
         curvature = np.einsum("dck,eck->dek", at.jacobian * both[:count].reshape(at.rows.shape), at.jacobian)
+        curvature += at.further_curvature
         curvature[diagonal, diagonal] += at.curvature
         bands = basis.bands(curvature, size)
         bands[0] = (bands[0] + both[count:]) * (1 + 1e-13)

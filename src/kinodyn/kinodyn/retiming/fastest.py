@@ -9,12 +9,15 @@ from kinodyn.arrays import Array
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.goal import Task
 from kinodyn.goal.sections import MAX_DURATION
+from kinodyn.goal.unbounded import refuse_runaway, refuse_unbounded
+from kinodyn.model.limits import torque_on_curve
 from kinodyn.motion import Motion, Report
 from kinodyn.progress import Run
+from kinodyn.retiming.heating import fastest_within_rms
 from kinodyn.retiming.path_limits import KINDS, PathLimits
 from kinodyn.retiming.polyline import SAME, Polyline
 from kinodyn.retiming.refusals import refusal, refuse_impossible
-from kinodyn.retiming.smoothing import Path, smoothed, with_stops
+from kinodyn.retiming.smoothing import Launch, Path, smoothed, with_stops
 from kinodyn.retiming.timing import Grid, Timing
 from kinodyn.verification import Verification, verify_task
 from kinodyn.verification.checks.speed_envelope import allowed_speed
@@ -37,7 +40,7 @@ def time_polyline(
     *,
     already_off: float = 0.0,
 ) -> Motion:
-    """A motion from rest to rest along `corners` (K, n) that verifies against `task`, or else `PlanningError`.
+    """A motion along `corners` (K, n) and to rest that verifies against `task`, or else `PlanningError`.
 
     Every joint stays within `tolerance` of the polyline. With none, the motion stops at every corner. It is as fast as
     the limits allow or, if the task has a duration, that motion slowed evenly. `already_off` is how far the
@@ -45,6 +48,7 @@ def time_polyline(
     """
     run, polyline = Run(cancel=cancel), Polyline.through(np.asarray(corners, dtype=float))
     refuse_impossible(task, polyline)
+    refuse_unbounded(task, np.ptp(polyline.corners, axis=0))
     if polyline.length <= _ROUND_OFF:
         nanoseconds, rest = [0, round(1e9 * (task.duration or _STANDING))], np.zeros((2, task.robot.dof))
         motion, strayed = Motion.from_task(task, nanoseconds, polyline.corners[[0, -1]], rest, rest), already_off
@@ -54,6 +58,7 @@ def time_polyline(
         strayed += already_off
     if not report.verified:
         raise refusal(task, motion, report)
+    refuse_runaway(task, motion.velocities)
     note = f"no joint is ever more than {max(strayed, _ROUND_OFF):.3g} rad or m from the path"
     report = replace(report, checked=(*report.checked, "path"), notes=(*report.notes, note), discrete_cost=report.cost)
     return motion.with_report(replace(report, solver="retiming", iterations=run.iterations, timings=run.timings()))
@@ -61,12 +66,18 @@ def time_polyline(
 
 def _nearly_along(task: Task, polyline: Polyline, tolerance: float, run: Run) -> tuple[Motion, Report, float]:
     """The best attempt within `tolerance`, what `verify` found, and how far it strays from `polyline`."""
+    launch = Launch.of(task.start_velocity, task.start_acceleration)
+    if launch is not None and tolerance < _LEAST_ROUNDED and not launch.goes_straight(polyline.directions[0]):
+        cause = "it does not point along the path, which a tolerance of 0 cannot make up for"
+        raise InputError(cause, field="start_velocity")
     # What a goal asks of the way itself, such as keeping clear of obstacles, may hold only nearer to the path.
     for allowed in dict.fromkeys([tolerance, tolerance / 10, tolerance / 100]):
         try:
             with run.stage("smoothing"):
-                rounded = allowed >= _LEAST_ROUNDED
-                path = smoothed(polyline, allowed, task.limits, run.check) if rounded else with_stops(polyline)
+                if allowed >= _LEAST_ROUNDED:
+                    path = smoothed(polyline, allowed, task.limits, run.check, launch)
+                else:
+                    path = with_stops(polyline, launch)
         except InputError:
             if allowed == tolerance:
                 raise
@@ -85,6 +96,7 @@ def _nearly_along(task: Task, polyline: Polyline, tolerance: float, run: Run) ->
 def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
     """The best attempt on one path: the joints' motion, that of s, and what `verify` found."""
     any_duration = replace(task, duration=None, objective="time")
+    can_slow = path.launch is None
 
     def iterate() -> None:
         run.iterate(np.nan)
@@ -101,20 +113,22 @@ def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
 
     with run.stage("solving"):
         limits = PathLimits(task, Grid.by_distance(path))
-        timing, _ = limits.fastest(limits.rough_timing(), 1e-2, iterate)
-        limits = PathLimits(task, timing.even_grid())
+        timing, _ = fastest_within_rms(limits, limits.rough_timing(), 1e-2, iterate)
+        coarse, limits = limits, PathLimits(task, timing.even_grid())
+        limits.heat_weights = coarse.heat_weights
         timing, attempts = timing.on(limits.grid), []
-        for _ in range(1 + _REPAIRS):
-            timing, converged = limits.fastest(timing, 1e-3, iterate)
+        for _ in range(1 + (_REPAIRS if can_slow else 2 * _REPAIRS)):
+            timing, converged = fastest_within_rms(limits, timing, 1e-3, iterate)
             motion, progress, found = checked(timing, any_duration)
             factor = time_scale(task, motion, found)
-            attempts.append((factor * timing.duration, timing, motion, progress, found))
-            if factor < _WORTH_REPAIRING or not converged:
+            cost = factor * timing.duration if can_slow else factor - found.report.verified
+            attempts.append((cost, timing, motion, progress, found))
+            if not converged or (factor < _WORTH_REPAIRING if can_slow else factor == 1):
                 break
             limits.tighten(timing, _shares(task, limits, motion, found))
 
     _, timing, motion, progress, found = min(attempts, key=lambda attempt: attempt[0])
-    for attempt in range(_SLOWINGS):
+    for attempt in range(_SLOWINGS if can_slow else 0):
         factor = time_scale(task, motion, found)
         if found.report.verified or not 1 < factor < np.inf:
             break
@@ -144,6 +158,12 @@ def _shares(task: Task, limits: PathLimits, motion: Motion, found: Verification)
         interval = np.searchsorted(motion.times[1:-1], time, side="right")
         if kind in KINDS:
             np.maximum.at(shares, (limits.row_of[KINDS.index(kind), joint], interval), np.abs(share))
+        elif kind == "effort_at_speed":
+            for index, points in task.limits.curves().items():
+                own = joint == index
+                allowed = torque_on_curve(points, motion.sample(time[own]).velocities[:, index]) / points[:, 1].max()
+                rows = limits.curve_rows[index] + (share[own] < 0)
+                np.maximum.at(shares, (rows, interval[own]), 1 + (np.abs(share[own]) - 1) * allowed)
         elif kind in limits.tool_rows:
             np.maximum.at(shares[limits.tool_rows[kind]], interval, share ** (2 / ORDERS[kind]))
     return shares[:-1]

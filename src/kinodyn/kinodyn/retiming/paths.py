@@ -43,12 +43,13 @@ def retime(
     tolerance: float = TOLERANCE,
     cancel: threading.Event | None = None,
 ) -> Motion:
-    """The fastest verified motion from rest to rest along `path`, or a `PlanningError` that says why there is none.
+    """The fastest verified motion along `path`, or a `PlanningError` that says why there is none.
 
     `path` is postures (K, n) joined by straight lines, a `Motion`, or a file that `verify` reads, with or without
     times. At every instant each joint is within `tolerance` [rad or m] of the path; with 0 the motion stops at every
     corner. `goal` brings the payload, limits and obstacles, and defaults to those of a motion's own goal. Some of a
     goal's keys change those and keep the rest; a `Goal` replaces them.
+    The motion ends at rest. It starts at rest too, unless `goal` has a `start_velocity`.
     Setting `cancel` from another thread stops the search.
     """
     if not isinstance(robot, Robot):
@@ -93,6 +94,8 @@ def retime_points(
     _refuse_size(len(corners), np.linalg.norm(np.diff(corners, axis=0), axis=1).sum())
     task = _task(robot, corners, goal)
     motion = time_polyline(task, corners, tolerance, cancel, already_off=used)
+    if points.velocities is not None and np.abs(points.velocities[0]).max() > 1e-6 and not task.start_velocity.any():
+        notes.append("the first point moves, but this motion starts at rest; give start_velocity to start moving")
     report = motion.report
     lost = _dropped_keys(points.goal, task.goal) if isinstance(points, Motion) and points.goal else ()
     return motion.with_report(replace(report, notes=(*notes, *report.notes), not_checked=report.not_checked + lost))
@@ -133,13 +136,22 @@ def _task(robot: Robot, corners: Array, goal: Goal | Mapping[str, Any]) -> Task:
     ends = Motion.from_samples(robot.joint_names, [0, 1], corners[[0, -1]], rest, rest)
     task = task_of(robot, ends, completed(goal, robot, ends) if isinstance(goal, Mapping) else goal)
     assert task is not None
-    task.robot.require_dynamics()
+    if task.robot.has_masses:
+        task.robot.require_dynamics()
+    if task.start_velocity.any():
+        if task.duration is not None:
+            raise InputError("a motion from a moving start cannot be slowed evenly; leave it out", field="duration")
+        acceleration = rest[0] if task.start_acceleration is None else task.start_acceleration
+        ends = replace(
+            ends, velocities=np.array([task.start_velocity, rest[1]]), accelerations=np.array([acceleration, rest[1]])
+        )
     subject, findings = Subject(task.robot, task.limits, ends, ends._curve, task), Findings()
     check_start(subject, findings)
     check_target(subject, findings)
     if findings.faults:
         fault = findings.faults[0]
-        raise InputError(f"on this path, from rest to rest, {fault}. Leave the key out", field=fault.kind)
-    if task.goal.effort_weights is not None or task.goal.objective == "effort":
-        raise InputError("retime does not minimise effort; give the duration alone", field="objective")
+        span = "which ends at rest" if task.start_velocity.any() else "from rest to rest"
+        raise InputError(f"on this path, {span}, {fault}. Leave the key out", field=fault.kind)
+    if task.goal.effort_weights is not None or task.goal.objective not in (None, "time"):
+        raise InputError("retime does not minimise effort or jerk; give the duration alone", field="objective")
     return task

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -15,11 +16,47 @@ from kinodyn.retiming.polyline import Polyline
 
 # Shares of the tolerance. What they leave is for the curve between its samples, and for the motion's quintics.
 _SIMPLIFIED, _FITTED, _TUBE, _ACCEPTED = 0.04, 0.6, 0.9, 0.95
+_AT_REST = 5e-7  # [rad/s or rad/s²] half of what `verify` lets a start be off
 _SAMPLES = 4  # on each span between knots
 _MAX_ROUNDS = 60
 MAX_KNOTS = 10_000
 MAX_STOPS = 500
 _FEW_KNOTS = 150  # up to here, twice as many cost little and give a slightly faster path
+
+
+class Launch(NamedTuple):
+    """A moving start: ṡ, s̈ if it is given, and the q′ and q″, each (n,), with which the path must leave."""
+
+    speed: float
+    acceleration: float | None
+    direction: Array
+    bend: Array | None
+
+    @classmethod
+    def of(cls, velocity: Array, acceleration: Array | None) -> "Launch | None":
+        """For the joints' state, in which an `acceleration` of None is free. None from rest."""
+        speed = float(np.linalg.norm(velocity))
+        if speed < _AT_REST:
+            return None
+        direction = velocity / speed
+        if acceleration is None:
+            return cls(speed, None, direction, None)
+        along = float(acceleration @ direction)
+        return cls(speed, along, direction, (acceleration - along * direction) / speed**2)
+
+    def goes_straight(self, direction: Array) -> bool:
+        """Whether a straight path with this q′ starts in the same state."""
+        bend = 0.0 if self.bend is None else np.abs(self.bend).max()
+        miss = np.abs(direction - self.direction).max() * max(self.speed, abs(self.acceleration or 0.0))
+        return bool(max(miss, bend * self.speed**2) < _AT_REST)
+
+    def coefficients(self, start: Array, knots: Array) -> Array:
+        """The first two or three of a clamped cubic B-spline on `knots` that leaves `start` so."""
+        first, second = knots[1] - knots[0], knots[2] - knots[0]
+        fixed = [start, start + first / 3 * self.direction]
+        if self.bend is not None:
+            fixed.append(fixed[1] + second / 3 * (self.direction + first / 2 * self.bend))
+        return np.array(fixed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +68,8 @@ class Path:
     """(4, spans, n): q and its derivatives at the start of each span."""
     stops: Indices
     end: Array
+    launch: Launch | None = None
+    """With one, the first knot is no stop after all."""
 
     def at(self, spans: Indices, places: Array) -> Array:
         """(4, K, n): q, q′, q″ and q‴ of the cubics of K `spans`, which may be read beyond their ends."""
@@ -40,7 +79,7 @@ class Path:
         return np.array([position, first + x * (second + x * third / 2), second + x * third, third])
 
 
-def with_stops(polyline: Polyline) -> Path:
+def with_stops(polyline: Polyline, launch: Launch | None = None) -> Path:
     """The polyline itself, which can only be followed by stopping at every corner."""
     legs = polyline.without_straight_corners()
     if (count := len(legs.places) - 2) > MAX_STOPS:
@@ -49,21 +88,23 @@ def with_stops(polyline: Polyline) -> Path:
         )
     straight = np.zeros_like(legs.directions)
     derivatives = np.array([legs.corners[:-1], legs.directions, straight, straight])
-    return Path(legs.places, derivatives, np.arange(len(legs.places)), legs.corners[-1])
+    return Path(legs.places, derivatives, np.arange(len(legs.places)), legs.corners[-1], launch)
 
 
-def smoothed(polyline: Polyline, tolerance: float, limits: Limits, check: Callable[[], None]) -> Path:
+def smoothed(
+    polyline: Polyline, tolerance: float, limits: Limits, check: Callable[[], None], launch: Launch | None = None
+) -> Path:
     """A path within the joints' ranges that has every joint within `tolerance` of `polyline` at the same s."""
     legs = polyline.simplified(_SIMPLIFIED * tolerance)
-    if len(legs.places) == 2:
-        return with_stops(legs)
+    if len(legs.places) == 2 and (launch is None or launch.goes_straight(legs.directions[0])):
+        return with_stops(legs, launch)
     ranges = np.array(
         [np.minimum(limits.lower, legs.corners.min(axis=0)), np.maximum(limits.upper, legs.corners.max(axis=0))]
     )
     knots = np.linspace(0, legs.length, 5)
     for _ in range(_MAX_ROUNDS):
         check()
-        fitted = _least_squares(legs, knots, ranges)
+        fitted = _least_squares(legs, knots, ranges, launch)
         if not (far := _span_errors(fitted, legs, knots) > _FITTED * tolerance).any():
             break
         if len(knots := _halved(knots, far)) > MAX_KNOTS:
@@ -72,13 +113,14 @@ def smoothed(polyline: Polyline, tolerance: float, limits: Limits, check: Callab
     best = fitted
     if len(knots) <= _FEW_KNOTS:
         knots = _halved(knots, np.ones(len(knots) - 1, bool))
-    relaxed = _least_bent(_least_squares(legs, knots, ranges), legs, knots, tolerance, ranges, check)
+    fixed = 1 if launch is None else len(launch.coefficients(legs.corners[0], knots))
+    relaxed = _least_bent(_least_squares(legs, knots, ranges, launch), legs, knots, tolerance, ranges, check, fixed)
     if _span_errors(relaxed, legs, knots).max() <= _ACCEPTED * tolerance:
         best = relaxed
     knots = best.t[3:-3]
     derivatives = np.array([best(knots[:-1], nu=order) for order in range(4)])
     derivatives[0, 0] = legs.corners[0]
-    return Path(knots, derivatives, np.array([0, len(knots) - 1]), legs.corners[-1])
+    return Path(knots, derivatives, np.array([0, len(knots) - 1]), legs.corners[-1], launch)
 
 
 def _samples(legs: Polyline, knots: Array, count: int) -> Array:
@@ -115,25 +157,35 @@ def _widths(places: Array) -> Array:
     return np.convolve(np.diff(places), [0.5, 0.5])
 
 
-def _least_squares(legs: Polyline, knots: Array, ranges: Array) -> BSpline:
+def _least_squares(legs: Polyline, knots: Array, ranges: Array, launch: Launch | None) -> BSpline:
     """The fit that meets both ends exactly. A spline lies between its coefficients, which keep to `ranges`."""
     places, size = _samples(legs, knots, _SAMPLES), len(knots) + 2
     basis, widths = _basis(knots, places, (0,)), _widths(places)
     coefficients = np.zeros((size, legs.corners.shape[1]))
-    coefficients[[0, -1]] = legs.corners[[0, -1]]
+    first = legs.corners[:1] if launch is None else launch.coefficients(legs.corners[0], knots)
+    coefficients[: len(first)], coefficients[-1], free = first, legs.corners[-1], slice(len(first), -1)
     rest = (legs.at(places).T - [basis(column)[0] for column in coefficients.T]) * widths
     pull = np.array([basis.pulled_back(row[None], size) for row in rest]).T
-    coefficients[1:-1] = solveh_banded(basis.bands(widths[None, None], size)[:, 1:-1], pull[1:-1], lower=True)
+    coefficients[free] = solveh_banded(basis.bands(widths[None, None], size)[:, free], pull[free], lower=True)
     return BSpline(np.pad(knots, 3, mode="edge"), np.clip(coefficients, *ranges), 3)
 
 
 def _least_bent(
-    fitted: BSpline, legs: Polyline, knots: Array, tolerance: float, ranges: Array, check: Callable[[], None]
+    fitted: BSpline,
+    legs: Polyline,
+    knots: Array,
+    tolerance: float,
+    ranges: Array,
+    check: Callable[[], None],
+    fixed: int,
 ) -> BSpline:
-    """Minimise ∫|q″|² ds in the tube about `legs`. The unknowns are each joint's changes to `fitted`, end to end."""
+    """Minimise ∫|q″|² ds in the tube about `legs`. The unknowns are each joint's changes to `fitted`, end to end.
+
+    The last coefficient stays as it is, as do the first `fixed`.
+    """
     places, (size, joints) = _samples(legs, knots, _SAMPLES), fitted.c.shape
     one = _basis(knots, places, (0, 2))
-    movable = one.weights * ((one.columns > 0) & (one.columns < size - 1)) * tolerance
+    movable = one.weights * ((one.columns >= fixed) & (one.columns < size - 1)) * tolerance
     basis = Basis(np.hstack([one.columns + joint * size for joint in range(joints)]), np.tile(movable, joints))
     offset = np.array([fitted(places) - legs.at(places), fitted(places, nu=2)])
     offset = offset.transpose(0, 2, 1).reshape(2, -1)
@@ -152,5 +204,5 @@ def _least_bent(
     guess = np.clip(0.0, room[0] + inside, room[1] - inside)
     tube = np.broadcast_to(np.array([-_TUBE, _TUBE])[:, None, None], (2, *jacobian.shape[1:]))
     change = minimise(model, basis, guess, room, tube, 1e-4, check)[0].reshape(joints, size).T
-    change[[0, -1]] = 0
+    change[:fixed] = change[-1] = 0
     return BSpline(fitted.t, np.clip(fitted.c + tolerance * change, *ranges), 3)

@@ -66,6 +66,7 @@ class Grid:
         """(N,): 1 for an interval that leaves a stop, -1 for one that arrives at one, else 0."""
         sides = np.zeros(len(self.steps))
         sides[self.stops[:-1]], sides[self.stops[1:] - 1] = 1, -1
+        sides[0] = self.path.launch is None
         return sides
 
     def points(self, fractions: Array) -> tuple[Array, Basis]:
@@ -76,6 +77,8 @@ class Grid:
         count, free, sides = len(self.steps), np.pad(self.sides == 0, 1), self.sides[:, None]
         reach = np.pad(self.steps * np.where(self.sides == 0, 1.0, 1.5), 1, constant_values=1.0)
         later = reach[:-1] / (reach[:-1] + reach[1:])  # the later coefficient's weight at each place
+        if self.path.launch is not None:  # Then the padding is b at the start.
+            free[0], later[0] = True, 0.0
         zero, h = np.zeros(count), self.steps[:, None]
         bernstein = np.array(
             [[1 - later[:-1], later[:-1], zero], [zero, zero + 1, zero], [zero, 1 - later[1:], later[1:]]]
@@ -120,7 +123,8 @@ class Timing:
         )
         durations = (grid.quadrature(np.r_[0, _GAUSS_WEIGHTS / 2, 0]) / np.sqrt(readings[0])).sum(axis=1)
         square, slope = np.pad(readings[:2, :, 0], ((0, 0), (0, 1)))
-        square[grid.stops] = slope[grid.stops] = 0.0
+        stops = grid.stops if grid.path.launch is None else grid.stops[1:]
+        square[stops] = slope[stops] = 0.0
         return np.concatenate([[0.0], np.cumsum(durations)]), np.sqrt(square), slope / 2
 
     @property
@@ -141,6 +145,9 @@ class Timing:
         since, until = middles - stop_times[after - 1], stop_times[after] - middles
         near, ramp = np.minimum(since, until), self._ramps()[after - 1, (until < since).astype(np.intp)]
         growth = np.where(ramp > 0, _GROWTH_ON_A_RAMP, _GROWTH)
+        if path.launch is not None:  # No cubic leaves a moving start, so there b takes the small steps itself.
+            is_launch = (after == 1) & (since < until)
+            growth, ramp = np.where(is_launch, _GROWTH_ON_A_RAMP, growth), np.where(is_launch, 0.0, ramp)
         wanted = np.maximum(np.minimum(growth * near, longest), max(TICK, longest / 50))
         wanted = np.where(near < ramp, np.maximum(ramp, wanted), wanted)  # the cubic beside a stop is just such a ramp
         wanted = np.minimum(wanted, (since + until) / 8)

@@ -21,7 +21,7 @@ MAX_STEP = 2e-3  # [s] a longer step is taken in parts
 
 
 class SimulatedArm:
-    """Follows a reference under feedback, with torque clipped at the robot's effort limits.
+    """Follows a reference under feedback, with torque clipped at what each motor has at its speed.
 
     `mode` is "tracking" or "computed_torque"; it and the other options are as for `replay`. Arrays are (n,) in joint
     order, and each step makes new ones. Not thread-safe.
@@ -43,7 +43,7 @@ class SimulatedArm:
         if mode not in FEEDBACK_MODES:
             raise InputError(f"unknown mode {shown(mode)}; {suggestion(mode, FEEDBACK_MODES)}", field="mode")
         self.robot = self._true_robot = robot
-        self._controller = Controller(Plant(robot), mode, robot.limits.effort, cancel_disturbances)
+        self._controller = Controller(Plant(robot), mode, robot.limits, cancel_disturbances)
         self._joint_stops = joint_stops
         self.reset(positions, velocities)
 
@@ -104,7 +104,7 @@ class SimulatedArm:
     @property
     def saturated(self) -> NDArray[np.bool_]:
         """Which motors are asked for more than they have."""
-        return np.abs(self.demand) > SATURATION * self.robot.limits.effort
+        return np.abs(self.demand) > SATURATION * self.robot.limits.effort_at(self.velocities)
 
     @property
     def disturbed(self) -> bool:

@@ -1,4 +1,4 @@
-"""What the motors do. With u = ω²e + 2ωė, and clipped at the effort limits:
+"""What the motors do. With u = ω²e + 2ωė, and clipped at what each motor has at its speed:
 
     tracking:         τ = τ_plan + M(q_plan)·u
     computed_torque:  τ = τ_plan + rnea(q, v, a_plan + u) − rnea(q_plan, v_plan, a_plan)
@@ -12,6 +12,7 @@ from functools import lru_cache
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.model import Limits
 from kinodyn.simulation.disturbances import Push
 from kinodyn.simulation.plant import Plant
 from kinodyn.simulation.radau import rule
@@ -21,6 +22,7 @@ MODES = (*FEEDBACK_MODES, "open_loop", "windowed")
 BANDWIDTH = 50.0  # ω [rad/s]
 SATURATION = 1.001  # the share of a limit above which a motor counts as saturated; a fastest motion rides at 1
 
+_DIFFERENCE = 1e-7  # [rad/s or m/s] for the slope of a speed-torque curve
 _GAINS = np.hstack([BANDWIDTH**2 * np.eye(3), 2 * BANDWIDTH * np.eye(3)])
 
 
@@ -32,10 +34,11 @@ class Controller:
     torque: Array
     external: Array
 
-    def __init__(self, model: Plant, mode: str, limit: Array, cancels: bool) -> None:
-        self.model, self.limit, self._cancels = model, limit, cancels
+    def __init__(self, model: Plant, mode: str, limits: Limits, cancels: bool) -> None:
+        self.model, self.limits, self._cancels = model, limits, cancels
+        self._has_curves = bool(limits.curves())
         self._feedback, self._computed = mode in FEEDBACK_MODES, mode == "computed_torque"
-        self._upper, self._lower = np.tile(limit, (3, 1)), np.tile(-limit, (3, 1))
+        self._upper, self._lower = np.tile(limits.effort, (3, 1)), np.tile(-limits.effort, (3, 1))
         self._calm = np.zeros_like(self._upper)
 
     def aim(self, plan: Array, push: Push | None) -> None:
@@ -57,17 +60,26 @@ class Controller:
         self.external = self._calm if push is None else push.joint_torques(states[:3])
         if self._cancels:
             demand = demand - self.external
+        if self._has_curves:
+            self._velocities = states[3:]
+            self._upper = self.limits.effort_at(self._velocities)
+            self._lower = -self._upper
         self.demand = demand
         self.torque = np.minimum(np.maximum(demand, self._lower), self._upper) if self._feedback else demand
         return self.torque if push is None else self.torque + self.external
 
     def stiffness(self, step: float) -> Array | None:
-        """As `Drive.stiffness`, for a `step` [s]. A saturated motor has none."""
+        """As `Drive.stiffness`, for a `step` [s]. A saturated motor has only that of its speed-torque curve."""
         if not self._feedback:
             return None
         stiffness = _feedback_gain(step) * self._gain[:, None]
         if np.count_nonzero(clipped := self.torque != self.demand):
             stiffness[clipped] = 0.0
+            if self._has_curves:
+                stage, joint = np.nonzero(clipped)
+                faster = self.limits.effort_at(self._velocities + _DIFFERENCE)[clipped]
+                fall = np.sign(self.torque[clipped]) * (self._upper[clipped] - faster) / _DIFFERENCE
+                stiffness[stage, joint, :, joint] = fall[:, None] * rule(step).velocity_gain[stage, 0, :, 0]
         return stiffness
 
 

@@ -49,19 +49,21 @@ class Plant:
         import pinocchio as pin
         from scipy.linalg.lapack import dgesv
 
+        robot.require_masses("a simulation")
         robot.require_dynamics()
         self.robot = robot
         self._rnea, self._crba, self._solve = pin.rnea, pin.crba, dgesv
         self._model, self._data = robot.pinocchio, robot.pinocchio.createData()
-        self._actuators = robot.actuators
+        self._motors = robot.actuators.motors
+        self._coupled_inertia = self._motors.coupled_inertia if self._motors.is_coupled else None
         self._has_losses = robot.actuators.has_friction
-        self._each_joint = np.eye(robot.dof)[:, None]
+        self._each_motor = np.einsum("mi,mj->mij", self._motors.gearing, self._motors.gearing).reshape(-1, robot.dof**2)
         # Far more than the acceleration that a torque causes in any posture. It shows that a guess needs no correction.
         self._most_mobility = 100 * np.linalg.inv(self.mass_matrix(np.zeros(robot.dof)) + 1e-12 * np.eye(robot.dof))
 
     def mass_matrix(self, q: Array) -> Array:
         """M(q), (n, n), without the cost of checking `q`."""
-        return self._crba(self._model, self._data, q).reshape(len(q), -1).copy()
+        return self._crba(self._model, self._data, q).reshape(len(q), -1) + self._motors.coupled_inertia
 
     def rigid_torques(self, q: Array, v: Array, a: Array) -> Array:
         """Inverse dynamics without friction at three states, and without the cost of checking them."""
@@ -69,7 +71,7 @@ class Plant:
         torques[0] = rnea(model, data, q[0], v[0], a[0])
         torques[1] = rnea(model, data, q[1], v[1], a[1])
         torques[2] = rnea(model, data, q[2], v[2], a[2])
-        return torques
+        return torques if self._coupled_inertia is None else torques + a.dot(self._coupled_inertia)
 
     def solve(
         self, q: Array, v: Array, step: float, guess: Array, drive: Drive, held: NDArray[np.bool_] | None
@@ -79,7 +81,7 @@ class Plant:
         unknowns = np.empty((5, n))
         unknowns[0], unknowns[1], unknowns[2:] = q, v, guess if held is None else guess * ~held
         accelerations, states = unknowns[2:], method.states.dot(unknowns)
-        around, reach = states[3:], (_TOLERANCE / step) ** 2
+        around, reach = self._motors.from_joints(states[3:]), (_TOLERANCE / step) ** 2
         for iteration in range(_MAX_STEPS):
             velocities = states[3:]
             surplus = drive(states) - self.rigid_torques(states[:3], velocities, accelerations)
@@ -96,7 +98,7 @@ class Plant:
             stiffness = drive.stiffness(step)
             matrix = inertia if stiffness is None else inertia + stiffness
             if self._has_losses:
-                matrix = matrix + method.velocity_gain * (slope[:, :, None, None] * self._each_joint)
+                matrix = matrix + method.velocity_gain * slope.dot(self._each_motor).reshape(3, n, 1, n)
             square = matrix.reshape(3 * n, 3 * n)
             if held is not None:
                 free = np.tile(~held, 3)
@@ -114,14 +116,15 @@ class Plant:
                 )
             if self._has_losses:
                 # Newton's method jumps to and fro across friction's steep part, and closes in steadily from zero.
-                crossed = (around * states[3:] < 0) & (np.abs(states[3:] - around) > FRICTION_SPEED / 2)
-                around = np.where(crossed, 0.0, states[3:]) if iteration + 1 < _NEWTON_STEPS else states[3:]
+                speeds = self._motors.from_joints(states[3:])
+                crossed = (around * speeds < 0) & (np.abs(speeds - around) > FRICTION_SPEED / 2)
+                around = np.where(crossed, 0.0, speeds) if iteration + 1 < _NEWTON_STEPS else speeds
         return None
 
     def _losses(self, v: Array, around: Array, *, secant: bool) -> tuple[Array, Array]:
-        """The torque lost at `v`, and its slope, on a straight line through the friction law at `around`."""
-        torque = self._actuators.friction_torque(around)
-        slope = self._actuators.friction_slope(around)
+        """The joints' loss at `v`, and each motor's slope, on a line through its friction law at the speed `around`."""
+        torque = self._motors.losses(around)
+        slope = self._motors.slope(around)
         if secant:  # through zero: it converges from anywhere, though slowly
             np.divide(torque, around, out=slope, where=around != 0)
-        return torque + slope * (v - around), slope
+        return self._motors.to_joints(torque + slope * (self._motors.from_joints(v) - around)), slope

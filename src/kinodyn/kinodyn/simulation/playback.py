@@ -52,13 +52,14 @@ def replay(
     """
     if mode not in MODES:
         raise InputError(f"unknown mode {shown(mode)}; {suggestion(mode, MODES)}", field="mode")
+    robot.require_masses("a replay")
     motion = motion.in_order(robot.joint_names)
     motion._require_finite()
     warn_of_other_model(robot, motion)
     task = task_of(robot, motion, goal)
-    robot, limit = (robot, robot.limits.effort) if task is None else (task.robot, task.limits.effort)
+    robot, limits = (robot, robot.limits) if task is None else (task.robot, task.limits)
     true_robot = robot if true_payload is None else robot.with_payload(true_payload)
-    controller = Controller(Plant(robot), mode, limit, cancel_disturbances)
+    controller = Controller(Plant(robot), mode, limits, cancel_disturbances)
     return _run(true_robot, motion_plan(robot, motion), mode, controller, disturbances, joint_stops)
 
 
@@ -77,6 +78,7 @@ def replay_torques(
 
     The replay's clock starts at the first time. The options are as for `replay`.
     """
+    robot.require_masses("a replay")
     q = np.array(robot.joint_vector(start, "start"))
     v = np.array(robot.joint_vector({} if start_velocity is None else start_velocity, "start_velocity", default=0.0))
     (torques,) = robot._states(torques=torques)
@@ -91,7 +93,7 @@ def replay_torques(
     if not (rising := np.diff(times) >= 1e-9).all():
         row = rising.argmin()
         raise InputError(f"must increase, but {times[row + 1]:.12g} s follows {times[row]:.12g} s", field="times")
-    controller = Controller(Plant(robot), TORQUES_ALONE, robot.limits.effort, cancel_disturbances)
+    controller = Controller(Plant(robot), TORQUES_ALONE, robot.limits, cancel_disturbances)
     plan = torque_plan(times - times[0], torques, q, v)
     return _run(robot, plan, TORQUES_ALONE, controller, disturbances, joint_stops)
 
@@ -121,6 +123,8 @@ def _run(
             break
     np.subtract(positions[:done], np.nan if mode == TORQUES_ALONE else planned[:done], out=planned[:done])
     record.flags.writeable = False
+    needs_speeds = mode != TORQUES_ALONE and controller.limits.curves()
+    planned_velocities = plan.sample(times[:done])[1] if needs_speeds else None
     series = ("errors", "planned_torque", "positions", "velocities", "demand", "torque", "external_torque")
     return Replay(
         mode=mode,
@@ -128,9 +132,11 @@ def _run(
         times=frozen(times[:done]),
         **dict(zip(series, record[:, :done], strict=True)),
         works=frozen(arm.ledger.works_until(times[:done])),
-        effort_limit=controller.limit,
+        effort_limit=controller.limits.effort,
         audit=arm.ledger.audit(arm.q, arm.v),
         diverged=done < len(times),
+        limits=controller.limits,
+        _planned_velocities=planned_velocities,
     )
 
 

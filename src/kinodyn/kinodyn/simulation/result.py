@@ -10,7 +10,7 @@ from kinodyn.dynamics import kinetic_energy, potential_energy
 from kinodyn.files import FilePath
 from kinodyn.files.columns import aligned
 from kinodyn.files.joint_table import write_joint_table
-from kinodyn.model import Robot
+from kinodyn.model import Limits, Robot
 from kinodyn.simulation.audit import Audit
 from kinodyn.simulation.control import SATURATION
 
@@ -45,6 +45,24 @@ class Replay:
     audit: Audit
     diverged: bool = False
     """Whether the replay ended early, because the arm came to spin too fast to simulate."""
+    limits: Limits | None = None
+    """Those that the motors were held to, with any speed-torque curves and RMS limits."""
+    _planned_velocities: Array | None = None
+
+    @property
+    def available_torque(self) -> Array:
+        """The most that each motor has at its simulated speed."""
+        return self._available(self.velocities)
+
+    def _available(self, velocities: Array) -> Array:
+        if self.limits is None or not self.limits.curves():
+            return np.broadcast_to(self.effort_limit, velocities.shape)
+        return self.limits.effort_at(velocities)
+
+    @property
+    def rms_share(self) -> Array:
+        """(n,): the RMS torque as a share of its limit; 0 where there is no limit."""
+        return self.audit.rms_torque / (np.inf if self.limits is None else self.limits.rms_effort)
 
     @property
     def joint_names(self) -> list[str]:
@@ -75,18 +93,20 @@ class Replay:
     @property
     def peak_planned(self) -> Array:
         """(n,): the largest planned torque as a share of the limit; 0 where there is no limit."""
-        return np.abs(self.planned_torque).max(axis=0) / self.effort_limit
+        velocities = self.velocities if self._planned_velocities is None else self._planned_velocities
+        return (np.abs(self.planned_torque) / self._available(velocities)).max(axis=0)
 
     @property
     def peak_demand(self) -> Array:
         """(n,): the largest demand as a share of the limit; 0 where there is no limit."""
-        return np.abs(self.demand).max(axis=0) / self.effort_limit
+        return (np.abs(self.demand) / self.available_torque).max(axis=0)
 
     @property
     def saturated_time(self) -> Array:
         """(n,): seconds for which the demand was more than 0.1% above the limit."""
         half_steps = np.diff(self.times) / 2
-        return (np.r_[half_steps, 0] + np.r_[0, half_steps]) @ (np.abs(self.demand) > SATURATION * self.effort_limit)
+        is_saturated = np.abs(self.demand) > SATURATION * self.available_torque
+        return (np.r_[half_steps, 0] + np.r_[0, half_steps]) @ is_saturated
 
     @property
     def saturated(self) -> bool:
@@ -95,7 +115,7 @@ class Replay:
 
     @property
     def passed(self) -> bool:
-        """Whether the arm stayed within 1e-3 rad (or m) of the plan to the end, and no motor saturated."""
+        """Whether the arm stayed within 1e-3 rad (or m) of the plan, and no motor saturated or overheated."""
         return not self.causes
 
     @property
@@ -107,9 +127,14 @@ class Replay:
             joint = int(np.where(self.peak_demand > SATURATION, self.peak_planned, -1).argmax())
             asker = "the table asks for" if self.mode == TORQUES_ALONE else "the plan needs"
             needs = f"{asker} {self.peak_planned[joint]:.1%} of its torque"
+            if self.limits is not None and joint in self.limits.curves():
+                needs += " at that speed"
             if self.peak_planned[joint] <= SATURATION:
                 needs += f", and {self.peak_demand[joint]:.1%} is demanded"
             causes.append(f"{self.joint_names[joint]} saturates ({needs})")
+        if self.rms_share.max() > SATURATION:
+            name = self.joint_names[self.rms_share.argmax()]
+            causes.append(f"{name} overheats (its RMS torque is {self.rms_share.max():.1%} of the limit)")
         if self.mode != TORQUES_ALONE and not self.max_error <= TOLERANCE:
             causes.append(f"{self.joint_names[self.error_by_joint.argmax()]} strays from the plan by {self._distance}")
         if self.diverged:
@@ -143,8 +168,10 @@ class Replay:
             "saturated": [f"{seconds:.3f} s" for seconds in self.saturated_time],
             "peak torque": amounts(audit.peak_torque, ".2f", "effort"),
             "RMS torque": amounts(audit.rms_torque, ".2f", "effort"),
-            "peak power": [f"{watts:.1f} W" for watts in audit.peak_power],
         }
+        if self.rms_share.any():
+            columns["of its limit"] = [f"{share:.1%}" if share else "-" for share in self.rms_share]
+        columns["peak power"] = [f"{watts:.1f} W" for watts in audit.peak_power]
         lines = [f"Replay ({self.mode}) {verdict}.", *aligned(self.joint_names, columns), audit.summary()]
         if hit := [name for name, hit in zip(self.joint_names, audit.hit_stop, strict=True) if hit]:
             lines.append(f"Hit a stop: {', '.join(hit)}.")
@@ -161,6 +188,7 @@ class Replay:
             "peak_planned": self.peak_planned,
             "peak_demand": self.peak_demand,
             "saturated_time": self.saturated_time,
+            "rms_share": self.rms_share,
             **{key: getattr(self.audit, key) for key in ("peak_torque", "rms_torque", "peak_power", "hit_stop")},
         }
         return {

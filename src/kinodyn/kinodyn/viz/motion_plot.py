@@ -11,8 +11,9 @@ from kinodyn.goal import Goal
 from kinodyn.model import Robot
 from kinodyn.motion import Motion, Report
 from kinodyn.simulation import Replay
+from kinodyn.verification import LIMIT_SLACK
 from kinodyn.viz.panels import add_legend, draw, panels
-from kinodyn.viz.subject import FAULT, LIMIT, PLAN, REPLAY, Subject
+from kinodyn.viz.subject import FAULT, INK, LIMIT, PLAN, REPLAY, Subject
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,19 +31,21 @@ def plot_motion(robot: Robot, motion: Motion, *, replay: Replay | None = None, g
     `goal` defaults to the motion's own, and brings its payload and limits.
     """
     subject = Subject(robot, motion, goal, replay)
-    limits, title, headings = subject.limits, subject.title, list(_TITLES.values())
+    limits, title, headings = subject.limits, subject.title, [_TITLES[kind] for kind in subject.curves]
     if replay is not None:
         title += "\n" + replay.summary().splitlines()[0].rstrip(".")
         headings.append("Replay minus plan")
     figure, grid = panels(title, robot.joint_names, headings)
     for joint, (name, row) in enumerate(zip(robot.joint_names, grid, strict=True)):
-        for axes, kind in zip(row, _TITLES, strict=False):
+        for axes, kind in zip(row, subject.curves, strict=False):
             curve, unit = subject.curves[kind][:, joint], robot.unit(joint, kind)
             draw(axes, subject.times, curve, unit, PLAN, "plan", linewidth=1.6)
             if replay is not None and kind in _REPLAYED:
                 curve = getattr(replay, _REPLAYED[kind])[:, joint]
                 draw(axes, replay.times, curve, unit, REPLAY, "replay", linestyle=(0, (3, 3)))
             upper = limits.upper[joint] if kind == "position" else getattr(limits, kind)[joint]
+            if kind == "effort":
+                _draw_motor(axes, subject, joint)
             _draw_limits(axes, limits.lower[joint] if kind == "position" else -upper, upper, always=kind != "position")
             _draw_usage(axes, subject.report, kind, name)
         if replay is not None:
@@ -71,14 +74,29 @@ def _draw_limits(axes: "Axes", lower: float, upper: float, *, always: bool) -> N
     axes.set_ylim(low - margin, high + 2.4 * margin)  # with room for the share
 
 
+def _draw_motor(axes: "Axes", subject: Subject, joint: int) -> None:
+    """What the speed-torque curve leaves at each instant, and the RMS torque against its limit."""
+    if joint in subject.limits.curves():
+        for sign in (-1, 1):
+            available = sign * subject.available_torque[:, joint]
+            axes.plot(subject.times, available, color=INK, linewidth=0.9, label="limit at that speed")
+    usage = subject.report.usage.get("rms_effort", {}).get(subject.robot.joint_names[joint])
+    if usage is not None:
+        is_broken = usage.share > 1 + LIMIT_SLACK
+        text = f"RMS {usage.value:.4g} of {usage.limit:.4g} ({usage.share:.{2 if is_broken else 0}%})"
+        axes.text(0.01, 0.98, text, transform=axes.transAxes, va="top", fontsize=8, color=FAULT if is_broken else LIMIT)
+
+
 def _keep_in_view(axes: "Axes", low: float, high: float) -> None:
     shown = axes.get_ylim()
     axes.set_ylim(min(shown[0], low), max(shown[1], high))
 
 
 def _draw_usage(axes: "Axes", report: Report, kind: str, joint: str) -> None:
-    usage = report.usage.get(kind, {}).get(joint)
-    broken = any(fault.kind == kind and fault.joint == joint for fault in report.faults)
+    kinds = (kind, "effort_at_speed") if kind == "effort" else (kind,)
+    usages = [report.usage[each][joint] for each in kinds if joint in report.usage.get(each, {})]
+    usage = max(usages, key=lambda each: each.share, default=None)
+    broken = any(fault.kind in kinds and fault.joint == joint for fault in report.faults)
     if usage is not None and broken:
         axes.plot(usage.time, usage.value, "o", color=FAULT, markersize=5, zorder=5, label="beyond the limit")
     if usage is None or broken or kind != "position":

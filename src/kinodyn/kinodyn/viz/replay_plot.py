@@ -22,6 +22,7 @@ def plot_replay(replay: Replay) -> "Figure":
     title = f"{robot.name}{load}. {replay.summary().splitlines()[0]}"
     headings = ["Position", "Replay minus plan" if has_plan else "Velocity", "Torque", "Motor power"]
     figure, grid = panels(title, robot.joint_names, headings, _AUDIT_HEIGHT)
+    available = replay.available_torque
     for j, (position, second, torque, power) in enumerate(grid):
         length, effort = robot.unit(j, "position"), robot.unit(j, "effort")
         if has_plan:
@@ -35,6 +36,9 @@ def plot_replay(replay: Replay) -> "Figure":
         if replay.external_torque.any():
             draw(torque, times, replay.external_torque[:, j], effort, FAULT, "disturbance")
         draw(power, times, replay.torque[:, j] * replay.velocities[:, j], "W", REPLAY)
+        if replay.limits is not None and j in replay.limits.curves():
+            for sign in (-1, 1):
+                draw(torque, times, sign * available[:, j], effort, INK, "limit at that speed", linewidth=0.9)
         bounds = (
             (position, robot.limits.lower[j], robot.limits.upper[j]),
             (torque, *np.array([-1, 1]) * replay.effort_limit[j]),

@@ -44,14 +44,22 @@ class Subject:
 
     @cached_property
     def curves(self) -> dict[str, Array]:
-        """Position, velocity, acceleration and effort at `times`, each (K, n)."""
+        """Position, velocity, acceleration and effort at `times`, each (K, n). There is no effort without masses."""
         q, v, a = self.motion.sample(self.times)
-        return {"position": q, "velocity": v, "acceleration": a, "effort": self.robot.inverse_dynamics(q, v, a)}
+        curves = {"position": q, "velocity": v, "acceleration": a}
+        return curves | {"effort": self.robot.inverse_dynamics(q, v, a)} if self.robot.has_masses else curves
+
+    @cached_property
+    def available_torque(self) -> Array:
+        """(K, n): the most that each motor has at its speed at `times`."""
+        return self.limits.effort_at(self.curves["velocity"])
 
     @cached_property
     def shares(self) -> dict[str, Array]:
         """Each curve of `SHARES` that has a limit, over that limit (K, n). NaN for a joint without one."""
-        limits = {kind: getattr(self.limits, kind) for kind in SHARES}
+        limits = {kind: getattr(self.limits, kind) for kind in SHARES if kind in self.curves}
+        if "effort" in limits:
+            limits["effort"] = self.available_torque
         return {
             kind: self.curves[kind] / np.where(np.isfinite(limit), limit, np.nan)
             for kind, limit in limits.items()
@@ -63,4 +71,5 @@ class Subject:
         load = f" with {self.robot.payload.mass:g} kg" if self.robot.payload else ""
         kinds = ", ".join(dict.fromkeys(fault.kind for fault in self.report.faults))
         verdict = "verified" if self.report.verified else f"NOT verified ({kinds})"
+        verdict += "" if self.robot.has_masses else "; torque not checked (no masses)"
         return f"{self.robot.name}{load}: {self.motion.duration:.3f} s, {verdict}"

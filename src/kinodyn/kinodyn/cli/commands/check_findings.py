@@ -9,8 +9,8 @@ import numpy as np
 from kinodyn.errors import InputError
 from kinodyn.model import Doubt, Robot
 from kinodyn.model.inertia import bodies, sample_postures
-from kinodyn.model.review import review
-from kinodyn.model.statics import heaviest_payload, peak_gravity_torques
+from kinodyn.model.review import placeholder_efforts, review
+from kinodyn.model.statics import heaviest_payload, holding_limit, peak_gravity_torques
 
 _STATES = 500
 _AGREEMENT = 1e-9  # of the largest torque
@@ -23,7 +23,8 @@ def examine(robot: Robot) -> dict[str, Any]:
     try:
         robot.require_dynamics()
     except InputError as error:
-        checks = [_result("mass_matrix", False, f"{error.field}: {error.cause}")]
+        # Without any mass there is nothing to check, and the arm still plans.
+        checks = [_result("mass_matrix", False, f"{error.field}: {error.cause}")] if robot.has_masses else []
     else:
         checks = [_mass_matrix(robot), _symbolic_dynamics(robot)]
         doubts[:0] = _add_gravity(robot, joints)
@@ -38,6 +39,10 @@ def examine(robot: Robot) -> dict[str, Any]:
         "tip_reason": robot.tip_reason,
         "gravity": robot.gravity.tolist(),
         "joints": joints,
+        "coupled_motors": [
+            {name: factor for name, factor in zip(robot.joint_names, row, strict=True) if factor}
+            for row in robot.actuators.motors.gearing[robot.dof :].tolist()
+        ],
         "held": {name: value for name, value in robot.resting_positions.items() if name not in robot.joint_names},
         "total_mass": sum(link.mass for link in robot.tree.links.values()),
         "moving_mass": sum(joint["mass"] for joint in joints),
@@ -56,6 +61,7 @@ def _joints(robot: Robot) -> list[dict[str, Any]]:
         entry = {"value": value, "unit": robot.unit(i, kind), "source": robot.limit_sources[kind][i]}
         return entry if math.isfinite(value) else None
 
+    curves = robot.limits.curves()
     return [
         {
             "name": name,
@@ -65,6 +71,7 @@ def _joints(robot: Robot) -> list[dict[str, Any]]:
             "damping": float(robot.damping[i]),
             "friction": float(robot.friction[i]),
             "limits": {kind: limit(kind, i) for kind in robot.limit_sources},
+            "effort_at_speed": curves[i].tolist() if i in curves else None,
             "effort_unit": robot.unit(i, "effort"),
             "gravity_effort": None,
             "gravity_share": None,
@@ -74,12 +81,14 @@ def _joints(robot: Robot) -> list[dict[str, Any]]:
 
 
 def _add_gravity(robot: Robot, joints: list[dict[str, Any]]) -> list[Doubt]:
-    doubts = []
-    for joint, peak, limit in zip(joints, peak_gravity_torques(robot).tolist(), robot.limits.effort, strict=True):
+    peaks = peak_gravity_torques(robot)
+    doubts = placeholder_efforts(robot, peaks)
+    for joint, peak, limit in zip(joints, peaks.tolist(), holding_limit(robot), strict=True):
         joint.update(gravity_effort=peak, gravity_share=float(peak / limit) if math.isfinite(limit) else None)
         if peak > limit:
             unit = joint["effort_unit"]
-            finding = f"in some postures gravity alone takes {peak:.4g} {unit}, and its limit is {limit:g} {unit}"
+            which = "RMS limit" if limit == (joint["limits"]["rms_effort"] or {}).get("value") else "limit"
+            finding = f"in some postures gravity alone takes {peak:.4g} {unit}, and its {which} is {limit:g} {unit}"
             remedy = "check the limit, the masses and the way the robot is mounted"
             doubts.append(Doubt(f"joint {joint['name']!r}", finding, remedy))
     return doubts

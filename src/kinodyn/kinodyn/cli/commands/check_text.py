@@ -21,6 +21,7 @@ def _chain(findings: dict[str, Any]) -> list[str]:
         lines += _wrapped(f"The tip is {findings['tip_reason']}; --tip chooses another.")
     facts = {
         "Held still": [f"{name} at {value:g}" for name, value in findings["held"].items()],
+        "Coupled motors turn with": [" and ".join(motor) for motor in findings["coupled_motors"]],
         "SRDF groups": findings["groups"],
         "Named states": findings["named_states"],
         "Link pairs that the SRDF disables": [str(findings["disabled_pairs"])] * bool(findings["disabled_pairs"]),
@@ -31,7 +32,8 @@ def _chain(findings: dict[str, Any]) -> list[str]:
 
 
 def _limits(joints: list[dict[str, Any]]) -> list[str]:
-    kinds = [kind for kind in joints[0]["limits"] if kind != "effort_rate" or any(j["limits"][kind] for j in joints)]
+    rare = ("effort_rate", "rms_effort")
+    kinds = [kind for kind in joints[0]["limits"] if kind not in rare or any(j["limits"][kind] for j in joints)]
     sources = list(dict.fromkeys(limit["source"] for joint in joints for limit in joint["limits"].values() if limit))
     marks = {source: f"[{i}]" for i, source in enumerate(sources, start=1)}
     units = [{joint["limits"][kind]["unit"] for joint in joints if joint["limits"][kind]} for kind in kinds]
@@ -41,7 +43,15 @@ def _limits(joints: list[dict[str, Any]]) -> list[str]:
         cells = (f"{limit['value']:.5g} {marks[limit['source']]}" if limit else "none" for limit in limits)
         rows.append([joint["name"], joint["type"], *cells])
     legend = "   ".join(f"{mark} {source}" for source, mark in marks.items())
-    return ["Limits", *_table(rows), *_wrapped(legend)]
+    return ["Limits", *_table(rows), *_wrapped(legend), *(line for joint in joints for line in _curve(joint))]
+
+
+def _curve(joint: dict[str, Any]) -> list[str]:
+    if joint["effort_at_speed"] is None:
+        return []
+    points = ", ".join(f"{torque:g} at {speed:g}" for speed, torque in joint["effort_at_speed"])
+    units = f"{joint['effort_unit']} at {joint['limits']['velocity']['unit']}"
+    return _wrapped(f"Torque of {joint['name']} by speed ({units}): {points}")
 
 
 def _masses(findings: dict[str, Any]) -> list[str]:
@@ -78,7 +88,7 @@ def _payload(findings: dict[str, Any]) -> str:
 
 
 def _verdicts(findings: dict[str, Any]) -> list[str]:
-    lines = ["Checks"]
+    lines = ["Checks"] if findings["checks"] else ["Checks", "  none: without masses there are no dynamics to check"]
     for result in findings["checks"]:
         lines += _wrapped(f"{'ok' if result['passed'] else 'FAILED'}: {result['detail']}")
     lines += ["", "Doubts" if findings["doubts"] else "No doubts."]

@@ -33,7 +33,7 @@ def retime(
     from kinodyn.motion.trajectory import read_trajectory
     from kinodyn.retiming.paths import retime_points
 
-    check_outputs(output, plot_file, file, goal_file, robot_options.limits)
+    check_outputs(output, plot_file, file, goal_file, *robot_options.files)
     allowed, robot = schema.not_negative(tolerance, "--tolerance"), robot_options.load()
     points = read_trajectory(file, robot)
     own = conditions(points.goal) if isinstance(points, Motion) and points.goal else {}

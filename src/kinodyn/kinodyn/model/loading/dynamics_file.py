@@ -9,6 +9,7 @@ import numpy as np
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
 from kinodyn.files import number, shown, suggestion
+from kinodyn.model.actuators import MOTOR_FIGURES, Motors
 from kinodyn.model.description.tree import Link, Tree
 from kinodyn.model.inertia import bodies
 from kinodyn.model.payload import Payload
@@ -16,16 +17,16 @@ from kinodyn.model.payload import Payload
 FORMAT, VERSION = "kinodyn.dynamics", 1
 
 _BODY = ("mass", "com", "inertia")
-_DRIVE = ("rotor_inertia", "damping", "friction")
+_MAX_COUPLED = 16
 _LARGEST = 1e9  # in SI units; no arm comes near it, and below it nothing overflows
 
 
 class Dynamics(NamedTuple):
-    """What a dynamics file makes of a robot. `rotor_inertia` is (n,) [kg·m² or kg]."""
+    """What a dynamics file makes of a robot."""
 
     tree: Tree
     """With each given body's inertia gathered in its joint's child link."""
-    rotor_inertia: Array
+    motors: Motors
     payload: Payload | None
 
 
@@ -35,17 +36,16 @@ def read_dynamics(document: object, tree: Tree, joint_names: Sequence[str], tip:
         raise InputError(f"not a dynamics file, which begins with `format: {FORMAT}`")
     if number(document.get("version"), "version") != VERSION:
         raise InputError(f"this release reads version {VERSION}, not {shown(document['version'])}", field="version")
-    top = _section(document, ("format", "version", "joints", "payload", "fit"), None)
+    top = _section(document, ("format", "version", "joints", "coupled_motors", "payload", "fit"), None)
     given = _section(top.get("joints", {}), joint_names, "joints", "joint")
-    links, joints, rotors = dict(tree.links), dict(tree.joints), []
+    links, joints, figures = dict(tree.links), dict(tree.joints), []
     for name, body in zip(joint_names, bodies(tree, joint_names), strict=True):
         where = f"joints.{name}"
-        entry = _section(given.get(name, {}), ("links", *_BODY, *_DRIVE, "torque_offset"), where)
-        drive = {key: _not_negative(entry[key], f"{where}.{key}") for key in _DRIVE if key in entry}
+        entry = _section(given.get(name, {}), ("links", *_BODY, *MOTOR_FIGURES, "torque_offset"), where)
+        drive = {"damping": joints[name].damping, "friction": joints[name].friction} | _figures(entry, where)
         number(entry.get("torque_offset", 0), f"{where}.torque_offset")
-        rotors.append(drive.pop("rotor_inertia", 0.0))
-        losses: dict[str, Any] = drive
-        joints[name] = replace(joints[name], **losses)
+        figures.append([drive.get(key, 0.0) for key in MOTOR_FIGURES])
+        joints[name] = replace(joints[name], damping=drive["damping"], friction=drive["friction"])
         if any(key in entry for key in _BODY):
             _require_same_links(entry.get("links"), body, f"{where}.links")
             whole = _rigid_body(entry, _BODY, where)
@@ -58,7 +58,42 @@ def read_dynamics(document: object, tree: Tree, joint_names: Sequence[str], tip:
             cause = f"it is given in the frame of {shown(entry['tip'])}, but the robot's tip is {tip!r}"
             raise InputError(f"{cause}; load the robot with that tip", field="payload.tip")
         payload = _rigid_body(entry, ("mass",), "payload")
-    return Dynamics(replace(tree, links=links, joints=joints), frozen(rotors), payload)
+    motors = Motors(frozen(np.eye(len(joint_names))), *map(frozen, np.transpose(figures)))
+    motors = _with_coupled(motors, top.get("coupled_motors", []), joint_names)
+    return Dynamics(replace(tree, links=links, joints=joints), motors, payload)
+
+
+def read_gearing(given: object, joint_names: Sequence[str], field: str) -> Array:
+    """(n,) from the joints that turn a coupled motor: a list of names for their sum, or a map from name to factor."""
+    if isinstance(given, list | tuple):
+        if len(set(map(str, given))) < len(given):
+            raise InputError(f"a joint is named twice in {shown(given)}", field=field)
+        given = dict.fromkeys(map(str, given), 1.0)
+    if not isinstance(given, Mapping):
+        raise InputError(f"expected a list of joints, or a map from joint to factor; got {shown(given)}", field=field)
+    factors = _section(given, joint_names, field, "joint")
+    gearing = np.array([number(factors.get(name, 0.0), f"{field}.{name}") for name in joint_names])
+    sizes = np.abs(gearing[gearing != 0])
+    if len(sizes) < 2:
+        raise InputError("a coupled motor turns with two or more joints", field=field)
+    if sizes.min() < 1e-3 or sizes.max() > 1e3:
+        raise InputError("each factor must be between 0.001 and 1000 in size", field=field)
+    return gearing
+
+
+def _with_coupled(motors: Motors, entries: object, joint_names: Sequence[str]) -> Motors:
+    if not isinstance(entries, list | tuple) or len(entries) > _MAX_COUPLED:
+        raise InputError(f"expected a list of up to {_MAX_COUPLED}, got {shown(entries)}", field="coupled_motors")
+    for index, given in enumerate(entries):
+        where = f"coupled_motors[{index}]"
+        entry = _section(given, ("joints", *MOTOR_FIGURES), where)
+        gearing = read_gearing(entry.get("joints"), joint_names, f"{where}.joints")
+        motors = motors.with_coupled(gearing, **_figures(entry, where))
+    return motors
+
+
+def _figures(entry: Mapping[str, Any], where: str) -> dict[str, float]:
+    return {key: _not_negative(entry[key], f"{where}.{key}") for key in MOTOR_FIGURES if key in entry}
 
 
 def body_entry(mass: float, com: Array, inertia: Array) -> dict[str, Any]:

@@ -3,23 +3,26 @@
 import math
 from collections.abc import Sequence
 from dataclasses import astuple
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kinodyn.arrays import frozen
+from kinodyn.arrays import Array, frozen
 from kinodyn.errors import InputError
-from kinodyn.files import FilePath, number, read_document, shown, suggestion
+from kinodyn.files import number, shown, suggestion
 from kinodyn.model.description.tree import BrakingLaw, Joint, Tree
 from kinodyn.model.doubts import Doubt
-from kinodyn.model.limits import RATES, Limits
+from kinodyn.model.limits import RATES, Limits, read_curve, stacked_curves
+from kinodyn.model.loading.limits_file import Substitutions
 from kinodyn.model.speed_envelope import SOFT_LAG, SpeedEnvelope
 
-_KINDS = ("lower", "upper", *RATES)
+_KINDS = ("lower", "upper", *RATES, "rms_effort")
 _KEYS = (
     *("has_position_limits", "min_position", "max_position"),
     *(key for kind in (*RATES, "deceleration") for key in (f"has_{kind}_limits", f"max_{kind}")),
     *("has_soft_limits", "soft_lower_limit", "soft_upper_limit", "k_position"),
+    *("effort_at_speed", "has_rms_effort_limits", "max_rms_effort"),
     *("angle_wraparound", "k_velocity"),  # ros2_control's; they bound nothing here
 )
 
@@ -33,13 +36,18 @@ class LimitTable:
         self._own = "DH table" if tree.from_table else "URDF"
         self._entries: dict[tuple[str, str], tuple[float, str]] = {}
         self._soft_laws: dict[str, tuple[float, float, float]] = {}
+        self._curves: dict[str, tuple[Array, str]] = {}
+        self._flags: dict[tuple[str, str], bool | None] = {}
         self._doubts: list[Doubt] = []
+        self._rate_doubts: dict[tuple[str, str], Doubt] = {}  # a later file may settle these
         for joint in chain:
             self._read_urdf(joint)
 
     def limits(self) -> Limits:
         """The limits that hold, from all sources that were read."""
-        return Limits(**{kind: np.array([self._value(joint, kind) for joint in self._chain]) for kind in _KINDS})
+        flat = {kind: np.array([self._value(joint, kind) for joint in self._chain]) for kind in _KINDS}
+        curves = [self._curves.get(joint.name, (None,))[0] for joint in self._chain]
+        return Limits(**flat, effort_at_speed=stacked_curves(curves))
 
     def speed_envelope(self) -> SpeedEnvelope:
         """The speed limits near the ends of each joint's range."""
@@ -57,12 +65,12 @@ class LimitTable:
         """For each kind of limit and each joint: "URDF", "URDF soft limit", "DH table", a file's `source`, or None."""
         return {kind: tuple(self._entry(joint, kind)[1] for joint in self._chain) for kind in _KINDS}
 
-    def doubts(self) -> list[Doubt]:
-        """What is missing or looks wrong in the limits."""
-        doubts = list(self._doubts)
+    def doubts(self, *, has_masses: bool) -> list[Doubt]:
+        """What is missing or looks wrong in the limits. Without masses, no effort limit is missed."""
+        doubts = [*self._doubts, *self._rate_doubts.values()]
         for joint in self._chain:
             subject = f"joint {joint.name!r}"
-            for kind in ("velocity", "effort"):
+            for kind in ("velocity", "effort") if has_masses else ("velocity",):
                 if math.isinf(self._value(joint, kind)) and not self._tree.from_table:
                     given = getattr(joint, kind)
                     finding = f'{kind}="{given:g}" is read as' if given <= 0 else "the URDF gives"
@@ -77,7 +85,7 @@ class LimitTable:
         if self._tree.from_table:
             doubts += self._table_doubts()
         for kind, risk in (
-            ("acceleration", "only torque bounds it"),
+            ("acceleration", "only torque bounds it" if has_masses else "nothing bounds it"),
             ("jerk", "acceleration may change in an instant"),
         ):
             if subject := self._lacking(kind):
@@ -85,12 +93,24 @@ class LimitTable:
                 doubts.append(Doubt(subject, f"no {kind} limit, so {risk}", remedy, serious=False))
         return doubts
 
-    def read_file(self, path: FilePath, source: str) -> None:
-        """Replace the limits that a joint_limits.yaml gives. As in MoveIt, it may raise them too."""
+    def read_bundled(self, path: Path) -> None:
+        """Take the limits that come with a bundled robot."""
+        self._read_file(path, "bundled", Substitutions({}), is_alone=True)
+        self._flags.clear()
+
+    def read_files(self, paths: Sequence[Path], substitutions: Substitutions) -> None:
+        """Replace the limits that each joint_limits.yaml gives, in turn. As in MoveIt, it may raise them too."""
+        names = [path.name for path in paths]
+        for path in paths:
+            source = path.name if names.count(path.name) == 1 else str(Path(*path.parts[-2:]))
+            self._read_file(path, source, substitutions, is_alone=len(paths) == 1)
+
+    def _read_file(self, path: Path, source: str, substitutions: Substitutions, *, is_alone: bool) -> None:
+        on_chain = {joint.name: joint for joint in self._chain}
         try:
-            block = _limits_block(read_document(path, "limits"))
-            on_chain = {joint.name: joint for joint in self._chain}
-            if not any(name in on_chain for name in block):
+            block = substitutions.entries(path, on_chain, self._tree.joints)
+            # One of several files may be for a gripper alone.
+            if not any(name in (on_chain if is_alone else self._tree.joints) for name in block):
                 cause = f"it names none of the chain's joints ({', '.join(on_chain)}), but {shown(list(block))}"
                 raise InputError(cause, field="joint_limits")
             for name, entry in block.items():
@@ -101,6 +121,16 @@ class LimitTable:
                     self._doubts.append(Doubt(f"joint {shown(name)}", finding, suggestion(name, on_chain)))
         except InputError as error:
             raise error.in_file(path) from None
+        self._doubt_keys({name: entry for name, entry in block.items() if name in on_chain}, source)
+
+    def _doubt_keys(self, entries: dict[str, dict[Any, Any]], source: str) -> None:
+        """MoveIt ignores keys that it does not know, so vendors' files have some. Each may be a typo."""
+        unknown = dict.fromkeys(key for entry in entries.values() for key in entry if key not in _KEYS)
+        for key in unknown:
+            names = [name for name, entry in entries.items() if key in entry]
+            subject = "every joint" if len(names) == len(self._chain) else ", ".join(names)
+            finding = f"the unknown key {shown(key)} in {source} is ignored"
+            self._doubts.append(Doubt(subject, finding, _hint(key)))
 
     def _lacking(self, kind: str) -> str:
         """Words for the joints without this limit; empty if all have it."""
@@ -121,6 +151,12 @@ class LimitTable:
 
     def _entry(self, joint: Joint, kind: str) -> tuple[float, str | None]:
         entry = self._entries.get((joint.name, kind), (-math.inf if kind == "lower" else math.inf, None))
+        if kind in ("velocity", "effort") and joint.name in self._curves:
+            # A curve says nothing of speeds beyond its last point.
+            points, file = self._curves[joint.name]
+            most = float(points[:, int(kind == "effort")].max())
+            if most < entry[0]:
+                return most, f"{file} effort_at_speed"
         if kind == "acceleration":
             # One limit serves both ways, so the gentler of the two holds.
             braking, source = self._entry(joint, "deceleration")
@@ -166,9 +202,6 @@ class LimitTable:
         field = f"joint_limits.{joint.name}"
         if not isinstance(entry, dict):
             raise InputError(f"expected a map with keys such as max_velocity, got {shown(entry)}", field=field)
-        for key in entry:
-            if key not in _KEYS:
-                raise InputError(f"unknown key {shown(key)}; {suggestion(key, _KEYS)}", field=field)
         for kind, key in (("lower", "min_position"), ("upper", "max_position")):
             if key in entry:
                 self._set(joint, kind, number(entry[key], f"{field}.{key}"), source)
@@ -180,20 +213,48 @@ class LimitTable:
         self._refuse_crossed(joint, field)
         for kind in (*RATES, "deceleration"):
             self._read_rate(joint, entry, kind, source)
+        self._read_motor(joint, entry, source)
+
+    def _read_motor(self, joint: Joint, entry: dict[str, Any], source: str) -> None:
+        """MoveIt does not know these keys, so they need no flag. A null takes back what an earlier file gave."""
+        field = f"joint_limits.{joint.name}"
+        is_off = _flag(entry, "has_rms_effort_limits", field) is False
+        if is_off or entry.get("max_rms_effort", 0) is None:
+            self._set(joint, "rms_effort", math.inf, source)
+        elif "max_rms_effort" in entry or "has_rms_effort_limits" in entry:
+            self._set(joint, "rms_effort", _rate(entry, "rms_effort", field), source)
+        if entry.get("effort_at_speed") is not None:
+            self._curves[joint.name] = read_curve(entry["effort_at_speed"], f"{field}.effort_at_speed"), source
+        elif "effort_at_speed" in entry:
+            self._curves.pop(joint.name, None)
 
     def _read_rate(self, joint: Joint, entry: dict[str, Any], kind: str, source: str) -> None:
         field, flag, key = f"joint_limits.{joint.name}", f"has_{kind}_limits", f"max_{kind}"
-        subject, enabled, in_urdf = f"joint {joint.name!r}", _flag(entry, flag, field), _urdf_rate(joint, kind)
-        if enabled is None:
-            if entry.get(key):
-                self._doubts.append(Doubt(subject, f"{key} in {source} does not count", f"add {flag}: true"))
-        elif not enabled or (key not in entry and math.isfinite(in_urdf)):
+        if flag not in entry and key not in entry:
+            return
+        subject, in_urdf, place = f"joint {joint.name!r}", _urdf_rate(joint, kind), (joint.name, kind)
+        if flag in entry:
+            self._flags[place] = _flag(entry, flag, field)
+        elif not self._flags.get(place):
+            if entry[key]:
+                self._rate_doubts[place] = Doubt(subject, f"{key} in {source} does not count", f"add {flag}: true")
+            return
+        if self._flags[place] and key not in entry and place in self._entries:
+            return
+        self._rate_doubts.pop(place, None)
+        if not self._flags[place]:
             self._set(joint, kind, in_urdf, self._own)
-        else:
-            self._set(joint, kind, value := _rate(entry, kind, field), source)
-            if value > in_urdf * 1.01:  # files round the same figure differently
-                finding = f"{source} raises its {kind} limit from the {self._own}'s {in_urdf:g} to {value:g}"
-                self._doubts.append(Doubt(subject, finding, "make sure that the robot allows it"))
+            return
+        value = _rate(entry, kind, field)
+        self._set(joint, kind, value, source)
+        if value > in_urdf * 1.01:  # files round the same figure differently
+            finding = f"{source} raises its {kind} limit from the {self._own}'s {in_urdf:g} to {value:g}"
+            self._rate_doubts[place] = Doubt(subject, finding, "make sure that the robot allows it")
+
+
+def _hint(key: object) -> str:
+    """A key that was cut short, as `has_jerk` is, most likely means what it begins."""
+    return suggestion(key, [known for known in _KEYS if len(str(key)) > 6 and known.startswith(str(key))] or _KEYS)
 
 
 def _urdf_rate(joint: Joint, kind: str) -> float:
@@ -201,21 +262,6 @@ def _urdf_rate(joint: Joint, kind: str) -> float:
     if kind == "deceleration":
         value = abs(value)
     return value if value > 0 else math.inf
-
-
-def _limits_block(document: object) -> dict[Any, Any]:
-    """The map under `joint_limits`, which a parameter file nests below a node's name."""
-    level = [document]
-    while level := [value for value in level if isinstance(value, dict)]:
-        maps: list[Any] = level
-        if blocks := [value["joint_limits"] for value in maps if "joint_limits" in value]:
-            if any(block != blocks[0] for block in blocks):
-                raise InputError("there are several that differ; keep one", field="joint_limits")
-            if not isinstance(blocks[0], dict):
-                raise InputError(f"expected a map by joint name, got {shown(blocks[0])}", field="joint_limits")
-            return blocks[0]
-        level = [inner for value in maps for inner in value.values()]
-    raise InputError("expected MoveIt's format: a key joint_limits, and below it each joint's name")
 
 
 def _flag(entry: dict[str, Any], key: str, field: str) -> bool | None:
@@ -230,7 +276,9 @@ def _flag(entry: dict[str, Any], key: str, field: str) -> bool | None:
 def _rate(entry: dict[str, Any], kind: str, field: str) -> float:
     flag, key = f"has_{kind}_limits", f"max_{kind}"
     if key not in entry:
-        raise InputError(f"{flag} is true, but there is no {key}", field=field)
+        typos = [shown(other) for other in entry if other not in _KEYS and repr(key) in _hint(other)]
+        hint = f"; for the unknown key {typos[0]}, did you mean {key!r}?" if typos else ""
+        raise InputError(f"{flag} is true, but there is no {key}{hint}", field=field)
     value = number(entry[key], f"{field}.{key}", infinite=True)
     if kind == "deceleration":
         value = abs(value)  # Pilz writes it negative

@@ -10,16 +10,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from kinodyn.arrays import Array, frozen
 from kinodyn.errors import KinodynWarning
-from kinodyn.files import FilePath, numbers, read_document
+from kinodyn.files import FilePath, numbers, read_document, shown
+from kinodyn.model.actuators import Motors
 from kinodyn.model.description.tree import Tree
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.geometry import Geometry
-from kinodyn.model.inertia import dynamics_fault, inertia_doubts
+from kinodyn.model.inertia import dynamics_fault, inertia_doubts, massless_links
 from kinodyn.model.limits import Limits
 from kinodyn.model.loading.chain import choose_chain
 from kinodyn.model.loading.description_files import Description, naming
 from kinodyn.model.loading.dynamics_file import read_dynamics
 from kinodyn.model.loading.limit_sources import LimitTable
+from kinodyn.model.loading.limits_file import Substitutions
 from kinodyn.model.rigid_bodies import build_model, hash_model
 from kinodyn.model.robot import Robot
 
@@ -35,7 +37,7 @@ def load_robot(
     locked: Mapping[str, float] | None = None,
     package_paths: FilePath | Sequence[FilePath] | None = None,
     xacro_args: Mapping[str, object] | None = None,
-    limits: FilePath | None = None,
+    limits: FilePath | Sequence[FilePath] | None = None,
     dynamics: FilePath | None = None,
     gravity: ArrayLike | None = None,
 ) -> Robot:
@@ -50,8 +52,8 @@ def load_robot(
         locked: Joints to hold, with their positions [rad or m]. Other joints off the chain rest at the allowed value
             nearest zero. Their links' mass still counts.
         package_paths: Folders that are ROS packages or hold some.
-        xacro_args: Values for xacro's $(arg ...).
-        limits: A joint_limits.yaml in MoveIt's format.
+        xacro_args: Values for xacro's $(arg ...), and for $(var ...) in a limits file.
+        limits: A joint_limits.yaml in MoveIt's format, or several, of which later ones win.
         dynamics: A dynamics.yaml, as `kinodyn identify` writes it: masses, rotor inertia, friction and a payload.
         gravity: [m/s²] in the root link's frame; by default (0, 0, −9.81).
 
@@ -65,15 +67,19 @@ def load_robot(
         chain = choose_chain(tree, description.semantics, tip, group, locked)
         table = LimitTable(tree, chain.joints)
     if description.bundled_limits:
-        table.read_file(description.bundled_limits, "bundled")
-    if limits is not None:
-        path = description.file(limits, "limits")
-        table.read_file(path, path.name)
+        table.read_bundled(description.bundled_limits)
+    substitutions = Substitutions(xacro_args or {})
+    files = limits if isinstance(limits, list | tuple) else [] if limits is None else [limits]
+    table.read_files([description.file(file, "limits") for file in files], substitutions)
     bounds = table.limits()
     model = build_model(tree, chain.joints, chain.resting_positions, bounds, down)
     tip_in_last_joint = frozen(model.frames[model.getBodyId(chain.tip)].placement.homogeneous)
     names = tuple(joint.name for joint in chain.joints)
-    doubts = (*description.doubts, *chain.doubts, *table.doubts(), *inertia_doubts(tree, names))
+    used = {f"xacro argument {shown(name)}" for name in substitutions.used}
+    of_files = [doubt for doubt in description.doubts if doubt.subject not in used]
+    has_masses = len(massless_links(tree, names)) < len(names)
+    of_limits = table.doubts(has_masses=has_masses or dynamics is not None)
+    doubts = (*of_files, *chain.doubts, *of_limits, *inertia_doubts(tree, names))
     prismatic = _flags([joint.type == "prismatic" for joint in chain.joints])
     robot = Robot(
         name=tree.name,
@@ -95,7 +101,7 @@ def load_robot(
         limit_sources=table.sources(),
         doubts=doubts,
         _joint_names=names,
-        **_dynamic_fields(tree, model, bounds, tip_in_last_joint),
+        **_dynamic_fields(tree, model, Motors.of_joints(model.damping, model.friction), bounds, tip_in_last_joint),
     )
     if dynamics is not None:
         path = description.file(dynamics, "dynamics")
@@ -106,19 +112,19 @@ def load_robot(
 
 
 def with_dynamics(robot: Robot, document: object) -> Robot:
-    """`robot` with the figures in a parsed dynamics file. Its rotor inertia and payload are the file's alone."""
+    """`robot` with the figures in a parsed dynamics file. What a URDF cannot state is the file's alone."""
     names = robot.joint_names
-    tree, rotor_inertia, payload = read_dynamics(document, robot.tree, names, robot.tip)
+    tree, motors, payload = read_dynamics(document, robot.tree, names, robot.tip)
     chain = [tree.joints[name] for name in names]
     model = build_model(tree, chain, robot.resting_positions, robot.limits, robot.gravity)
-    model.armature = np.array(rotor_inertia)
+    model.armature = np.array(motors.rotor_inertia[: robot.dof])
     outdated = inertia_doubts(robot.tree, names)
     doubts = (*(doubt for doubt in robot.doubts if doubt not in outdated), *inertia_doubts(tree, names))
-    fields = _dynamic_fields(tree, model, robot.limits, robot.tip_in_last_joint)
+    fields = _dynamic_fields(tree, model, motors, robot.limits, robot.tip_in_last_joint)
     return replace(robot, doubts=doubts, payload=payload, **fields)
 
 
-def _dynamic_fields(tree: Tree, model: Any, limits: Limits, tip_in_last_joint: Array) -> dict[str, Any]:
+def _dynamic_fields(tree: Tree, model: Any, motors: Motors, limits: Limits, tip_in_last_joint: Array) -> dict[str, Any]:
     """The fields of a `Robot` that depend on masses and friction."""
     chain = [tree.joints[name] for name in list(model.names)[1:]]
     return {
@@ -126,8 +132,10 @@ def _dynamic_fields(tree: Tree, model: Any, limits: Limits, tip_in_last_joint: A
         "damping": frozen(model.damping),
         "friction": frozen(model.friction),
         "armature": frozen(model.armature),
-        "model_hash": hash_model(model, chain, tip_in_last_joint),
+        "model_hash": hash_model(model, chain, tip_in_last_joint, motors),
         "_bare_model": model,
+        "_motors": motors,
+        "_massless_links": massless_links(tree, [joint.name for joint in chain]),
         "_inverse_fault": dynamics_fault(tree, model, limits, forward=False),
         "_forward_fault": dynamics_fault(tree, model, limits, forward=True),
     }

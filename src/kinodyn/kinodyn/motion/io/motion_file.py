@@ -15,6 +15,7 @@ from kinodyn.files import FilePath, number, read_document, shown, write_atomical
 from kinodyn.goal import schema
 from kinodyn.goal.goal import Goal
 from kinodyn.model import Limits
+from kinodyn.model.limits import read_curve, stacked_curves
 from kinodyn.motion.io.motion_csv import from_csv, to_csv
 from kinodyn.motion.io.point_list import POINT_KEYS, column
 from kinodyn.motion.io.trajectory_message import from_message
@@ -78,7 +79,6 @@ def to_document(motion: MotionFile) -> dict[str, Any]:
     """The content of a JSON motion file. A limit that does not exist is None."""
     assert motion.points.times is not None
     columns = [values.tolist() for values in (motion.points.times, *motion.points.columns())]
-    limits = {} if motion.limits is None else {f.name: getattr(motion.limits, f.name).tolist() for f in fields(Limits)}
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -86,7 +86,7 @@ def to_document(motion: MotionFile) -> dict[str, Any]:
         "points": [dict(zip(POINT_KEYS, point, strict=False)) for point in zip(*columns, strict=True)],
         "robot": dict(motion.robot),
         "goal": {} if motion.goal is None else motion.goal.to_dict(),
-        "limits": {kind: [x if math.isfinite(x) else None for x in values] for kind, values in limits.items()},
+        "limits": {} if motion.limits is None else motion.limits._to_dict(),
         "report": motion.report.to_dict(),
     }
 
@@ -128,4 +128,7 @@ def _limits(document: Mapping[str, Any], joints: int) -> Limits:
         none = -math.inf if kind == "lower" else math.inf
         return frozen([none if x is None else x for x in read(document.get(kind, [None] * joints), f"limits.{kind}")])
 
-    return Limits(**{kind: limit(kind) for kind in kinds})
+    read_curves = schema.list_of(lambda value, name: None if value is None else read_curve(value, name), joints)
+    curves = read_curves(document.get("effort_at_speed", [None] * joints), "limits.effort_at_speed")
+    flat = {kind: limit(kind) for kind in kinds if kind != "effort_at_speed"}
+    return Limits(**flat, effort_at_speed=stacked_curves(curves))

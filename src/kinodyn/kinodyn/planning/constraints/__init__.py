@@ -6,16 +6,20 @@ from kinodyn.planning.constraints.constraint import Constraint
 from kinodyn.planning.constraints.joint_limits import JointLimits
 from kinodyn.planning.constraints.line import StraightLine
 from kinodyn.planning.constraints.pose import Pose
+from kinodyn.planning.constraints.rms_torque import RmsTorque
 from kinodyn.planning.constraints.speed_envelope import SpeedEnvelopeLimits
 from kinodyn.planning.constraints.tip_acceleration import TipAccelerationConstraint
 from kinodyn.planning.constraints.tip_speed import TipSpeedConstraint
 from kinodyn.planning.constraints.torque import TorqueLimits
+from kinodyn.planning.constraints.torque_at_speed import TorqueAtSpeed
 from kinodyn.planning.constraints.upright import UprightAxis
 
 CONSTRAINTS: tuple[type[Constraint], ...] = (
     Boundary,
     JointLimits,
     TorqueLimits,
+    TorqueAtSpeed,
+    RmsTorque,
     SpeedEnvelopeLimits,
     Pose,
     StraightLine,

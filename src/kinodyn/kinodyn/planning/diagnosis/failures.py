@@ -19,6 +19,8 @@ from kinodyn.verification.time_scaling import ORDERS
 
 def is_swing(task: Task, route: Route) -> bool:
     """Whether an end cannot be held still. Such a motion has many local optima, far apart."""
+    if not task.robot.has_masses:
+        return False
     return bool((np.abs(task.robot.gravity_torque([task.start, route[-1].end])) > task.limits.effort).any())
 
 
@@ -39,7 +41,7 @@ def too_short(task: Task, quickest: Answer) -> PlanningError:
     if binding is not None:
         unit = tool_units.get(kind) or task.robot.unit(joint, kind)
         reason += f" It is held back most by the {kind} limit{name and f' of {name}'}, {binding.limit:.4g} {unit}."
-        power = None if kind.startswith("effort") else ORDERS.get(kind)  # gravity does not scale with time
+        power = None if "effort" in kind else ORDERS.get(kind)  # gravity does not scale with time
         limit = binding.limit
         needed = None if power is None else limit * (quickest.motion.duration / task.duration) ** power
     return PlanningError(
@@ -69,7 +71,10 @@ def not_found(closest: Answer) -> PlanningError:
     reason = "No motion was found, though one may exist."
     fault = max(closest.verification.report.faults, key=lambda f: abs(f.value / f.limit) if f.value and f.limit else 0)
     needed = fault.value if fault.value is None or fault.kind == "position" else abs(fault.value)
-    return PlanningError(f"{reason} In the best attempt {fault}.", joint=fault.joint, needed=needed, limit=fault.limit)
+    code = Refusal.TOO_HEAVY if closest.fault_kinds == {"rms_effort"} else Refusal.NOT_FOUND
+    return PlanningError(
+        f"{reason} In the best attempt {fault}.", code, joint=fault.joint, needed=needed, limit=fault.limit
+    )
 
 
 def no_path(task: Task, finder: PathFinder, code: Refusal) -> PlanningError:

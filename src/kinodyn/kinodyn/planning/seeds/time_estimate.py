@@ -13,6 +13,8 @@ from kinodyn.planning.options import SAMPLING
 from kinodyn.planning.route import Route
 from kinodyn.verification.checks.tool import tool_limits
 
+_TYPICAL_SPEED = 0.5  # of the highest: where a speed-torque curve is read
+
 
 @dataclass(frozen=True, eq=False)
 class TimedPath:
@@ -41,7 +43,7 @@ def least_times(distance: Array, speed: Array, rate: Array) -> Array:
 
 def usable_rates(task: Task) -> tuple[Array, Array]:
     """Each joint's speed and acceleration limit, (n,) and finite, with what its motor can give at the start."""
-    inertia = np.maximum(task.robot.mass_matrix(task.start).diagonal(), 1e-9)
+    inertia = np.maximum(task.robot.mass_matrix(task.start).diagonal(), 1e-9) if task.robot.has_masses else 1.0
     rates = np.minimum(np.minimum(task.limits.acceleration, 0.6 * task.limits.effort / inertia), timing.FASTEST)
     return np.minimum(task.limits.velocity, 1e3), rates
 
@@ -52,10 +54,11 @@ def time_to_stop(task: Task, posture: Array, velocity: Array, acceleration: Arra
     if not (velocity.any() or accelerating):
         return 0.0
     limits, robot = task.limits, task.robot
-    reserve = np.maximum(limits.effort - np.abs(robot.gravity_torque(posture)), 0.1 * limits.effort)
-    braking = np.maximum(
-        np.abs(velocity) / limits.acceleration, np.abs(robot.mass_matrix(posture) @ velocity) / reserve
-    )
+    braking = np.abs(velocity) / limits.acceleration
+    if robot.has_masses:
+        effort = limits.effort_at(_TYPICAL_SPEED * velocity)
+        reserve = np.maximum(effort - np.abs(robot.gravity_torque(posture)), 0.1 * effort)
+        braking = np.maximum(braking, np.abs(robot.mass_matrix(posture) @ velocity) / reserve)
     easing = np.abs(acceleration) / limits.jerk if acceleration is not None else 0.0
     return float((np.maximum(braking, 2 * np.sqrt(np.abs(velocity) / limits.jerk)) + 2 * easing).max())
 
@@ -68,14 +71,18 @@ def timed(task: Task, route: Route) -> TimedPath:
     is_sampled = any(leg.corners is not None for leg in route)
     lengths, states = quickest(timing.probes)(postures, SAMPLING.bend if is_sampled else 1.0)
     (q, rest, along), bend = states[:, 1], states[2, 2]
-    torques = robot.inverse_dynamics(*states.reshape(3, -1, robot.dof)).reshape(states.shape[1:])
-    torques[2] -= robot.actuators.friction_torque(along)
+    if robot.has_masses:
+        torques = robot.inverse_dynamics(*states.reshape(3, -1, robot.dof)).reshape(states.shape[1:])
+        torques[2] -= robot.actuators.friction_torque(along)
+    else:
+        torques = np.zeros(states.shape[1:])
     speeds = np.broadcast_to(limits.velocity, along.shape)
     if robot.speed_envelope:
         speeds = np.minimum(speeds, np.maximum(robot.speed_envelope.allowed(q, along), FRICTION_SPEED))
-    by_joint = np.array(
-        [limits.acceleration, limits.effort, robot.friction, robot.damping, [FRICTION_SPEED] * robot.dof]
-    )
+    effort = limits.effort
+    if limits.effort_at_speed.size:
+        effort = limits.effort_at(_TYPICAL_SPEED * np.minimum(limits.velocity, timing.FASTEST))
+    by_joint = np.array([limits.acceleration, effort, robot.friction, robot.damping, [FRICTION_SPEED] * robot.dof])
     slowness = quickest(timing.slowness)(states, torques, speeds, by_joint)
     for limit in tool_limits(task):
         if limit.order:

@@ -10,6 +10,7 @@ from kinodyn.goal.sections import MAX_DURATION, TICK
 from kinodyn.planning.constraints import CONSTRAINTS
 from kinodyn.planning.constraints.tool import ToolConstraint
 from kinodyn.symbolic import inverse_dynamics
+from kinodyn.symbolic.actuators import curve_parameters, rounded_curves
 
 
 def textbook_problem(task: Task, target: Array, duration: float, torques: Array) -> ocp.Problem:
@@ -44,6 +45,13 @@ def textbook_problem(task: Task, target: Array, duration: float, torques: Array)
     for joint in np.flatnonzero(np.isfinite(limits.acceleration)).tolist():
         limit, name = limits.acceleration[joint], f"on the acceleration of {robot.joint_names[joint]}"
         problem.constrain(acceleration[joint], lower=-limit, upper=limit, name=name)
+    if limits.curves():
+        allowed = rounded_curves(v, casadi.SX(curve_parameters(limits)))
+        for joint in limits.curves():
+            name = f"on the torque of {robot.joint_names[joint]} at its speed"
+            for sign in (1, -1):
+                excess = (sign * torque[joint] - allowed[joint]) / effort[joint]
+                problem.constrain(excess, upper=0, name=f"{name} ({'forwards' if sign > 0 else 'backwards'})")
     for kind in CONSTRAINTS:
         if issubclass(kind, ToolConstraint) and kind.length(task) is not None:
             vector = kind.vector(robot, q, v, acceleration, casadi.SX(kind.parameters(task)))

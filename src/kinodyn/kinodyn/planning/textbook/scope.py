@@ -11,6 +11,7 @@ _RATES = ("jerk", "effort_rate")
 def check_scope(task: Task) -> None:
     """Raise `InputError` for the first key of the goal that its scheme would otherwise have to ignore."""
     goal, scheme = task.goal, task.method.scheme
+    task.robot.require_masses(f"the textbook form of {scheme}", "method.scheme")
     if scheme == "euler" and task.method.refine:
         cause = "euler is for study only: add refine: false, or choose another scheme"
         raise InputError(cause, field="method.scheme")
@@ -47,6 +48,8 @@ def raw_notes(task: Task) -> tuple[str, ...]:
     ignored = [kind for kind in _RATES if np.isfinite(getattr(task.limits, kind)).any()]
     if ignored:
         notes.append(f"the textbook form has no limit on {' or '.join(ignored)}, so the robot's was only checked")
+    if np.isfinite(task.limits.rms_effort).any():
+        notes.append("the textbook form has no limit on RMS effort, so the robot's was only checked")
     if task.robot.speed_envelope:
         notes.append("the textbook form has no speed limit that shrinks near an end, so the robot's was only checked")
     if task.target is None:

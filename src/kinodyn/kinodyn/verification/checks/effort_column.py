@@ -13,6 +13,9 @@ def check_effort_column(subject: Subject, findings: Findings) -> None:
     robot, motion = subject.robot, subject.motion
     if motion.effort is None:
         return
+    if not robot.has_masses:
+        findings.not_checked.append("effort_column: without masses there is no torque to compare it with")
+        return
     findings.checked.append("effort_column")
     needed = robot.inverse_dynamics(motion.positions, motion.velocities, motion.accelerations)
     error = np.abs(motion.effort - needed)

@@ -30,7 +30,7 @@ def check_interpolation(subject: Subject, findings: Findings, given: Trajectory)
     if given.velocities is not None:
         findings.notes.append("there are no accelerations, so this is the curve of cubics that a controller draws")
         steps = curve.accelerations[1:-1] - curve.arriving[1][:-1]
-        for kind in ("jerk", "effort_rate"):
+        for kind in ("jerk", "effort_rate") if subject.robot.has_masses else ("jerk",):
             _fault_steps(subject, findings, kind, np.isfinite(getattr(limits, kind)), "acceleration", steps, 1)
         return
 
@@ -38,9 +38,10 @@ def check_interpolation(subject: Subject, findings: Findings, given: Trajectory)
     steps = np.diff(curve.arriving[0], axis=0, prepend=0.0, append=0.0)
     everywhere = np.ones(subject.robot.dof, bool)
     if _fault_steps(subject, findings, "acceleration", everywhere, "velocity", steps, 0):
-        for kind in ("jerk", "effort", "effort_rate"):
+        for kind in ("jerk", "effort", "effort_rate", "effort_at_speed", "rms_effort"):
             findings.usage.pop(kind, None)  # between the steps they mean little
-        _note_smooth_curve(subject, findings)
+        if subject.robot.has_masses:
+            _note_smooth_curve(subject, findings)
 
 
 def _note_long_way(subject: Subject, findings: Findings) -> None:

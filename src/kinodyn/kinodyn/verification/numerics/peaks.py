@@ -69,6 +69,17 @@ class PeakSearch:
         self._record(time[side, found], value[side, found], channel[found], is_peak[found])
         return grid
 
+    def add_places(
+        self, pieces: Pieces, nodes: Array, formula: Formula, channel: int, piece: Indices, fraction: Array
+    ) -> None:
+        """Also look at one channel at a `fraction` (K,) of each `piece` (K,), where the formula may have a cusp."""
+        if not len(piece):
+            return
+        channels = np.full(len(piece), channel)
+        sampled = np.einsum("mkp,kps->mks", nodes[:, channel, piece], interpolation(fraction[:, None]))
+        times = pieces.starts[piece] + fraction * pieces.steps[piece]
+        self._record(times, formula(sampled, channels[:, None])[:, 0], channels, np.ones(len(piece), bool))
+
     def _zoom(
         self, pieces: Pieces, nodes: Array, formula: Formula, channel: Indices, node: Indices
     ) -> tuple[Array, Array]:

@@ -149,7 +149,7 @@ class Page:
             self._stage.set_obstacles(scenery.obstacles)
 
     def _hold(self, q: Array) -> None:
-        self._playback.hold(self._task.robot, q, self._task.limits.effort)
+        self._playback.hold(self._task.robot, q, self._task.limits.effort_at(0 * q))
         self._show_posture(q)
         clash = self._collision(q)
         if clash is not None:

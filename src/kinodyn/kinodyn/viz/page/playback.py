@@ -136,8 +136,11 @@ class Playback:
             return
         self._time = min(max(seconds, 0.0), subject.motion.duration)
         state, heading = subject.motion.sample(self._time), f"Torque at {self._time:.3f} s"
-        torque = subject.robot.inverse_dynamics(*state)
-        self._bars.content = markup.torque_bars(subject.robot, torque, subject.limits.effort, heading)
+        if subject.robot.has_masses:
+            torque, limits = subject.robot.inverse_dynamics(*state), subject.limits.effort_at(state.velocities)
+            self._bars.content = markup.torque_bars(subject.robot, torque, limits, heading)
+        else:
+            self._bars.content = markup.text("torque", ["No torque: the robot has no masses."])
         self._plots.content = "".join(chart.at(self._time) for chart in self._charts)
         self._show(state.positions)
 
