@@ -80,7 +80,7 @@ def test_wrong_arguments_are_input_errors():
 
 @pytest.mark.filterwarnings("ignore::kinodyn.KinodynWarning")
 def test_a_robot_without_dynamics_is_refused_by_link():
-    robot = load_robot(urdf(link("base"), link("body", mass=None), joint("j", "base", "body")))
+    robot = load_robot(urdf(link("base"), link("body", mass=-1), joint("j", "base", "body")))
     with pytest.raises(InputError, match="body"):
         Planner(robot).plan(goal_to([0], [1]))
 

@@ -88,7 +88,7 @@ def prepare(robot: Robot, log: Log, scale: Array, cutoff: float | None) -> Sampl
     q, v, a = (np.column_stack([joint.states[kind] for joint in joints]) for kind in range(3))
     signs, roots = [], []
     for gearing in robot.actuators.motors.gearing:
-        speed = sum(factor * joint.speed for factor, joint in zip(gearing, joints, strict=True) if factor)
+        speed = np.sum([gearing[joint] * joints[joint].speed for joint in np.flatnonzero(gearing)], axis=0)
         signs.append(band.smooth(smooth_sign(speed))[band.kept])
         roots.append(band.smooth(smooth_root(speed))[band.kept])
     friction = np.column_stack(signs), np.column_stack(roots)

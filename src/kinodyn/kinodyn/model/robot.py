@@ -263,7 +263,7 @@ class Robot(Record):
         q, v, torque = self._states(q=q, v=v, torque=torque)
         if self._motors.is_coupled:
             surplus = torque - self.inverse_dynamics(q, v, np.zeros_like(v))
-            return np.linalg.solve(self.mass_matrix(q), surplus[..., None])[..., 0]
+            return np.asarray(np.linalg.solve(self.mass_matrix(q), surplus[..., None])[..., 0], dtype=float)
         return self._evaluate("aba", (self.dof,), q, v, torque - self.friction_torque(v))
 
     @property

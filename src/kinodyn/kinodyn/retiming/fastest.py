@@ -71,6 +71,7 @@ def _nearly_along(task: Task, polyline: Polyline, tolerance: float, run: Run) ->
         cause = "it does not point along the path, which a tolerance of 0 cannot make up for"
         raise InputError(cause, field="start_velocity")
     # What a goal asks of the way itself, such as keeping clear of obstacles, may hold only nearer to the path.
+    # So may the limits from a moving start, if the path is the rest of a motion that is running.
     for allowed in dict.fromkeys([tolerance, tolerance / 10, tolerance / 100]):
         try:
             with run.stage("smoothing"):
@@ -85,7 +86,8 @@ def _nearly_along(task: Task, polyline: Polyline, tolerance: float, run: Run) ->
         motion, progress, report = _timed(task, path, run)
         with run.stage("verifying"):
             strayed = polyline.farthest(motion, progress)
-        if strayed <= tolerance + _ROUND_OFF and all(fault.kind in ORDERS for fault in report.faults):
+        is_only_too_fast = launch is None and all(fault.kind in ORDERS for fault in report.faults)
+        if strayed <= tolerance + _ROUND_OFF and (report.verified or is_only_too_fast):
             break
     if report.verified and not strayed <= tolerance + _ROUND_OFF:
         reason = f"No motion was found within {tolerance:g} of the path; the nearest strays by {strayed:.3g}."

@@ -17,6 +17,7 @@ from kinodyn.retiming.polyline import Polyline
 # Shares of the tolerance. What they leave is for the curve between its samples, and for the motion's quintics.
 _SIMPLIFIED, _FITTED, _TUBE, _ACCEPTED = 0.04, 0.6, 0.9, 0.95
 _AT_REST = 5e-7  # [rad/s or rad/s²] half of what `verify` lets a start be off
+_LAUNCH_TIME = 0.15  # [s] about how long the speed of a moving start lasts
 _SAMPLES = 4  # on each span between knots
 _MAX_ROUNDS = 60
 MAX_KNOTS = 10_000
@@ -113,8 +114,7 @@ def smoothed(
     best = fitted
     if len(knots) <= _FEW_KNOTS:
         knots = _halved(knots, np.ones(len(knots) - 1, bool))
-    fixed = 1 if launch is None else len(launch.coefficients(legs.corners[0], knots))
-    relaxed = _least_bent(_least_squares(legs, knots, ranges, launch), legs, knots, tolerance, ranges, check, fixed)
+    relaxed = _least_bent(_least_squares(legs, knots, ranges, launch), legs, knots, tolerance, ranges, check, launch)
     if _span_errors(relaxed, legs, knots).max() <= _ACCEPTED * tolerance:
         best = relaxed
     knots = best.t[3:-3]
@@ -177,21 +177,27 @@ def _least_bent(
     tolerance: float,
     ranges: Array,
     check: Callable[[], None],
-    fixed: int,
+    launch: Launch | None,
 ) -> BSpline:
     """Minimise ∫|q″|² ds in the tube about `legs`. The unknowns are each joint's changes to `fitted`, end to end.
 
-    The last coefficient stays as it is, as do the first `fixed`.
+    After a `launch` the arm cannot slow down for a sudden change of curvature, so there |q‴|² counts too.
     """
     places, (size, joints) = _samples(legs, knots, _SAMPLES), fitted.c.shape
-    one = _basis(knots, places, (0, 2))
+    orders = (0, 2) if launch is None else (0, 2, 3)
+    fixed = 1 if launch is None else len(launch.coefficients(legs.corners[0], knots))
+    one = _basis(knots, places, orders)
     movable = one.weights * ((one.columns >= fixed) & (one.columns < size - 1)) * tolerance
     basis = Basis(np.hstack([one.columns + joint * size for joint in range(joints)]), np.tile(movable, joints))
-    offset = np.array([fitted(places) - legs.at(places), fitted(places, nu=2)])
-    offset = offset.transpose(0, 2, 1).reshape(2, -1)
+    offset = np.array([fitted(places) - legs.at(places), *(fitted(places, nu=order) for order in orders[1:])])
+    offset = offset.transpose(0, 2, 1).reshape(len(orders), -1)
     # The small weight on the distance keeps a joint on its line where nothing is gained by leaving it.
     weights = np.outer([1e-3, 1.0], np.tile(_widths(places), joints))
-    jacobian = np.broadcast_to(np.array([1 / tolerance, 0])[:, None, None], (2, 1, offset.shape[1]))
+    if launch is not None:
+        reach = launch.speed * _LAUNCH_TIME
+        weights = np.vstack([weights, weights[1] * np.tile(reach**2 * np.exp(-places / reach), joints)])
+    jacobian = np.zeros((len(orders), 1, offset.shape[1]))
+    jacobian[0] = 1 / tolerance
 
     def model(readings: Array) -> Model:
         values = offset + readings

@@ -21,7 +21,7 @@ class Substitutions:
 
     def entries(self, path: FilePath, chain: Collection[str], others: Collection[str]) -> dict[str, Any]:
         """The file's entries, for a robot that has the joints `chain` and `others`."""
-        block = _limits_block(read_document(path))
+        block = _limits_block(read_document(path, "limits"))
         names = [self._filled(str(name)) for name in block]
         guessed = _guess(names, chain, others)
         entries = [
