@@ -3,10 +3,8 @@
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
 
-from kinodyn_bringup.launching import Cell, argument, common_arguments
+from kinodyn_bringup.launching import WAIVABLE, Cell, argument, common_arguments
 from kinodyn_bringup.nodes import NODES
-
-_WAIVABLE = ("acceleration_limit", "scene")
 
 
 def generate_launch_description() -> LaunchDescription:
@@ -16,7 +14,7 @@ def generate_launch_description() -> LaunchDescription:
             argument("controller", "", "Your trajectory controller. Empty: joint_trajectory_controller."),
             argument("scene", "", "The path of a file with the standing scene."),
             argument("speed_scale", "", "The share of the velocity, acceleration and jerk limits. Empty: 0.25."),
-            argument("waive", "", f"What to execute without, with commas between: {', '.join(_WAIVABLE)}."),
+            argument("waive", "", f"What to execute without, with commas between: {', '.join(WAIVABLE)}."),
             argument("broadcast", "false", "Publish tf and robot_description, where no robot_state_publisher does."),
             argument("viewer", "false", "Start the browser viewer."),
             argument("use_sim_time", "false", "Follow /clock, as under Gazebo."),
@@ -27,13 +25,7 @@ def generate_launch_description() -> LaunchDescription:
 
 def _start(context: LaunchContext) -> list[Action]:
     cell = Cell(context, "hardware.yaml")
-    optimizer = cell.texts("controller", "scene")
-    if share := cell.given["speed_scale"]:
-        optimizer["speed_scale"] = float(share)
-    for name in cell.given["waive"].replace(",", " ").split():
-        if name not in _WAIVABLE:
-            raise ValueError(f"waive: {name!r} is not one of {', '.join(_WAIVABLE)}")
-        optimizer[f"require_{name}"] = False
+    optimizer = cell.texts("controller", "scene") | cell.safeguards()
     names = [name for name in NODES if name != "torque_replay_simulator"]
     nodes = cell.nodes(names, trajectory_optimizer=optimizer, fk_broadcaster={"broadcast": cell.on("broadcast")})
     return [*nodes, *cell.viewers()]

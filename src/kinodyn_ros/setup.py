@@ -1,12 +1,13 @@
 from setuptools import find_packages, setup
 
 NODES = ("fk_broadcaster", "ik_server", "trajectory_optimizer", "torque_replay_simulator")
-PROGRAMS = {node: node for node in NODES} | {"send_goal": "send_goal", "viewer": "viewer_link"}
+PROGRAMS = {node: node for node in NODES} | {name: name for name in ("move_group", "gripper_simulator", "send_goal")}
+PROGRAMS["viewer"] = "viewer_link"
 
 setup(
     name="kinodyn_ros",
     version="0.1.0",
-    description="kinodyn's four nodes, and a Python client for them.",
+    description="kinodyn's nodes, and a Python client for them.",
     license="Apache-2.0",
     packages=find_packages(include=["kinodyn_ros*"]),
     package_data={"kinodyn_ros": ["py.typed"]},

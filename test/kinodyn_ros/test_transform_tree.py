@@ -1,9 +1,13 @@
+import itertools
+
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Quaternion, Transform, TransformStamped, Vector3
+from rclpy.serialization import serialize_message
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
+from tf2_msgs.msg import TFMessage
 
 from kinodyn_ros.runtime.transform_tree import TransformTree
 
@@ -13,7 +17,8 @@ SECOND = 10**9
 def add(tree, parent, child, x=0.0, yaw=0.0, seconds=None):
     transform = Transform(translation=Vector3(x=x), rotation=Quaternion(z=np.sin(yaw / 2), w=np.cos(yaw / 2)))
     header = Header(frame_id=parent, stamp=Time(sec=seconds or 0))
-    tree.add(TransformStamped(header=header, child_frame_id=child, transform=transform), static=seconds is None)
+    message = TFMessage(transforms=[TransformStamped(header=header, child_frame_id=child, transform=transform)])
+    tree.add(serialize_message(message), static=seconds is None)
 
 
 @pytest.fixture
@@ -55,3 +60,15 @@ def test_a_failed_look_up_says_why(tree):
     ]:
         with pytest.raises(LookupError, match=message):
             tree.pose(frame, "base", time)
+
+
+def test_a_message_of_many_transforms_is_read_whatever_the_lengths_of_its_names():
+    names = ["/" + "é" * (length % 2) + "n" * length for length in range(1, 20)]
+    message = TFMessage()
+    for parent, child in itertools.pairwise(names):
+        header = Header(frame_id=parent, stamp=Time(sec=7, nanosec=9))
+        transform = Transform(translation=Vector3(y=float(len(child))))
+        message.transforms.append(TransformStamped(header=header, child_frame_id=child, transform=transform))
+    tree = TransformTree()
+    tree.add(serialize_message(message), static=False)
+    assert tree.pose(names[-1][1:], names[0][1:], 7 * SECOND + 9)[1, 3] == sum(map(len, names[1:]))

@@ -228,6 +228,7 @@ def test_every_topic_and_frame_that_rviz_is_set_to_show_is_published(client):
         frame_pose(client, frame, frames)
 
     types = {"RobotModel": String, "Path": Path, "MarkerArray": MarkerArray, "Pose": PoseStamped, "Effort": JointState}
+    types["Marker"] = Marker
     shown = [(each, each[key]) for each in manager["Displays"] for key in each if key.endswith("Topic")]
     assert {display["Class"].split("/")[1] for display, _ in shown} == set(types)
     for display, topic in shown:

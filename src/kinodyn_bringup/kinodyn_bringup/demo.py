@@ -31,7 +31,7 @@ def main() -> int:
     toured = False
     ways_out = [name for name in WAYS_OUT if name in os.environ]
     try:
-        with private_domain() as domain, Nodes(arguments.output / "log") as nodes, _interruptible():
+        with private_domain() as domain, Nodes(arguments.output / "log") as nodes, interruptible():
             print(f"Starting {', '.join(NODES)}\n  on loopback, in ROS domain {domain}.", flush=True)
             nodes.start(NODES, parameter_files(arguments.share, ROBOT))
             if arguments.view:
@@ -41,7 +41,7 @@ def main() -> int:
             tour(ROBOT, nodes, arguments.output)
             toured = True
             if arguments.stay or arguments.view:
-                _stay(nodes, domain, ways_out)
+                stay(nodes, domain, ways_out, f"./run send {_EXAMPLE} --from-arm --execute")
     except KeyboardInterrupt:
         if not toured:
             print("\nInterrupted. Every node has stopped.", file=sys.stderr)
@@ -66,20 +66,21 @@ def _viewer_line(nodes: Nodes) -> str:
     return found[0] if found else ""
 
 
-def _stay(nodes: Nodes, domain: int, ways_out: list[str]) -> None:
+def stay(nodes: Nodes, domain: int, ways_out: list[str], command: str) -> None:
+    """Say how another terminal reaches the nodes, with a `command` to try there, and keep them running."""
     settings = " ".join(f"{name}={value}" for name, value in (LOCAL_ONLY | {"ROS_DOMAIN_ID": domain}).items())
     print("\nThe nodes run until Ctrl-C. In another terminal, try")
     if ways_out:
         print(f"  unset {' '.join(ways_out)}")
     print(f"  export {settings}")
-    print(f"  ./run send {_EXAMPLE} --from-arm --execute\n{_viewer_line(nodes)}".rstrip(), flush=True)
+    print(f"  {command}\n{_viewer_line(nodes)}".rstrip(), flush=True)
     while True:
         nodes.check()
         time.sleep(0.5)
 
 
 @contextlib.contextmanager
-def _interruptible() -> Iterator[None]:
+def interruptible() -> Iterator[None]:
     """A signal ends the block with `KeyboardInterrupt`. None can cut short the cleaning up after it."""
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.default_int_handler)

@@ -4,25 +4,29 @@ import atexit
 import contextlib
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import yaml
 from ament_index_python.packages import get_package_share_directory
 from launch import Action, LaunchContext
 from launch.actions import DeclareLaunchArgument, SetEnvironmentVariable, Shutdown, UnsetEnvironmentVariable
+from launch.substitutions import TextSubstitution
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 import kinodyn
+from kinodyn.execution.moveit.configuration import Configuration, xacro_args
+from kinodyn.model.loading.description_files import Description
 from kinodyn_bringup.isolation import LOCAL_ONLY, WAYS_OUT, require_isolation
-from kinodyn_bringup.nodes import PACKAGE, parameter_files
+from kinodyn_bringup.nodes import BESIDE_MOVEIT, PACKAGE, parameter_files
 from kinodyn_bringup.rviz import configuration
 
+WAIVABLE = ("acceleration_limit", "scene")
 _ROBOT_ARGUMENTS = {
     "tip": "The chain's last link. Empty: the usual tool frame.",
     "srdf": "The path of an SRDF.",
-    "limits": "The path of a joint_limits.yaml, as MoveIt has it.",
+    "limits": "The path of a joint_limits.yaml, as MoveIt has it, or several with commas between.",
     "dynamics": "The path of a dynamics file, as kinodyn identify writes it.",
 }
 
@@ -45,6 +49,12 @@ def common_arguments(robot: str) -> list[DeclareLaunchArgument]:
     ]
 
 
+def _strings(values: Iterable[str]) -> ParameterValue:
+    return ParameterValue(
+        [[TextSubstitution(text=value.strip().strip("'\""))] for value in values], value_type=list[str]
+    )
+
+
 class Cell:
     """The actions for the arguments in `context`. `files` in config/ are read after the robot's own."""
 
@@ -63,6 +73,16 @@ class Cell:
             # launch_ros would only warn of a missing file, and go on with the defaults.
             self._files.append(Path(given["params_file"]).expanduser().resolve(strict=True))
         self._shared = self.texts("robot", *_ROBOT_ARGUMENTS)
+        if "," in given["limits"] and not Path(given["limits"]).is_file():
+            self._shared["limits"] = _strings(given["limits"].strip("[]").split(","))
+        if given.get("moveit_config"):
+            self._shared |= self.texts("moveit_config")
+        if given.get("package_paths"):
+            self._shared["package_paths"] = _strings(given["package_paths"].split(os.pathsep))
+        if given.get("group"):
+            self._shared |= self.texts("group")
+        for name, value in xacro_args(given.get("xacro_args", "")).items():
+            self._shared[f"xacro_args.{name}"] = ParameterValue(value, value_type=str)
         if self._prefix:
             self._shared["frame_prefix"] = ParameterValue(self._prefix, value_type=str)
         if self.on("use_sim_time"):
@@ -75,6 +95,17 @@ class Cell:
         """The arguments of these `names` that are not empty, as parameters."""
         return {name: ParameterValue(self.given[name], value_type=str) for name in names if self.given[name]}
 
+    def safeguards(self) -> dict[str, object]:
+        """The optimiser's parameters for the arguments speed_scale and waive."""
+        parameters: dict[str, object] = {}
+        if self.given["speed_scale"]:
+            parameters["speed_scale"] = float(self.given["speed_scale"])
+        for name in self.given["waive"].replace(",", " ").split():
+            if name not in WAIVABLE:
+                raise ValueError(f"waive: {name!r} is not one of {', '.join(WAIVABLE)}")
+            parameters[f"require_{name}"] = False
+        return parameters
+
     def isolation(self) -> list[Action]:
         """Keeps what is started after it on this machine, unless the argument network is true.
 
@@ -86,7 +117,7 @@ class Cell:
         actions = [SetEnvironmentVariable(name, value) for name, value in LOCAL_ONLY.items()]
         return actions + [UnsetEnvironmentVariable(name) for name in WAYS_OUT if name in os.environ]
 
-    def nodes(self, names: Iterable[str], **own: Mapping[str, object]) -> list[Action]:
+    def nodes(self, names: Collection[str], **own: Mapping[str, object]) -> list[Action]:
         """`own` has further parameters, by a node's name. If one of the nodes ends, the launch does."""
         return [
             Node(
@@ -96,6 +127,7 @@ class Cell:
                 name=name,
                 namespace=self.given["namespace"] or "/",
                 parameters=[*self._files, {**self._shared, **own.get(name, {})}],
+                remappings=list(BESIDE_MOVEIT.get(name, {}).items()) if "move_group" in names else [],
                 output="screen",
                 on_exit=Shutdown(reason=f"{name} has ended"),
             )
@@ -122,5 +154,12 @@ class Cell:
     def _root(self) -> str | None:
         # A description that comes on a topic, or needs further parameters, is left to the nodes.
         with contextlib.suppress(kinodyn.InputError):
-            return kinodyn.load_robot(self.given["robot"], tip=self.given["tip"] or None).root
+            robot = self.given["robot"]
+            paths = list(filter(None, self.given.get("package_paths", "").split(os.pathsep)))
+            arguments = xacro_args(self.given.get("xacro_args", ""))
+            if not robot and self.given.get("moveit_config"):
+                found = Configuration.of(self.given["moveit_config"], paths)
+                robot = found.urdf
+                arguments = found.xacro_args | arguments
+            return Description(robot, None, arguments, paths).tree.root
         return None

@@ -8,11 +8,11 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from kinodyn_bringup.nodes import PACKAGE
+from kinodyn_bringup.nodes import BESIDE_MOVEIT, PACKAGE
 
 _PR_SET_PDEATHSIG = 1
 _GRACE = 20.0  # [s] for a node to end by itself
@@ -34,7 +34,7 @@ class Nodes:
 
     def start(
         self,
-        names: Iterable[str],
+        names: Collection[str],
         files: Sequence[Path] = (),
         parameters: Mapping[str, Any] | None = None,
         namespace: str = "",
@@ -45,6 +45,9 @@ class Nodes:
             arguments += ["--params-file", str(file)]
         for name, value in (parameters or {}).items():
             arguments += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
+        for node, remappings in BESIDE_MOVEIT.items() if "move_group" in names else ():
+            for name, new in remappings.items():
+                arguments += ["-r", f"{node}:{name}:={new}"]
         prctl = ctypes.CDLL(None).prctl
         for name in names:
             label = f"{namespace}.{name}".lstrip(".")

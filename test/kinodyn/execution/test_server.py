@@ -179,10 +179,13 @@ def test_the_scene_is_checked_after_everything_else_that_is_waited_for(cell, ran
     motion = task.shown[0]
     place = ROBOT.fk(motion.sample(motion.duration / 2).positions)[:3, 3] if in_the_way else [3, 0, 0]
     scene = cell.server.scene
+    empty = scene.contents
     with pytest.raises(StopIteration):
-        scene.confirm(Scene([{"sphere": 0.1, "position": place}]).obstacles).send(None)
+        scene.confirm(
+            empty.with_obstacles(Scene([{"sphere": 0.1, "position": place}]).obstacles, (), clear=False)
+        ).send(None)
     result = cell.finish(task)
-    scene.obstacles = ()
+    scene.contents = empty
     if in_the_way:
         assert (result.error.code, result.sent, cell.margins) == ("not_verified", False, [])
     else:

@@ -6,15 +6,19 @@ from typing import Any
 
 from kinodyn.arrays import Array
 from kinodyn.errors import PlanningError
+from kinodyn.execution.cell.contents import GOAL_KEYS, Contents
 from kinodyn.execution.failures import Code, ExecutionError
+from kinodyn.execution.given import with_goal
 from kinodyn.execution.jobs import Job
 from kinodyn.execution.safeguards import slowed
 from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
 from kinodyn.goal import Goal
+from kinodyn.goal.keys import conditions
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
-from kinodyn.verification import verify
+from kinodyn.motion.implied_goal import completed
+from kinodyn.planning.seeds.warm_start import remainder
 
 START_KEYS = ("start", "start_velocity", "start_acceleration")
 _FREE_CHECKS = 2  # after which changes of the scene wait for the motion
@@ -34,6 +38,7 @@ class Draft:
         self._workers = workers
         self._speed_scale = speed_scale
         self._checks = 0
+        self._watched: int | None = None
 
     @property
     def from_anywhere(self) -> bool:
@@ -47,6 +52,7 @@ class Draft:
 
     async def read(self, patience: float) -> None:
         """Read and check the request, with the files that it names. A transform is waited for `patience` [s]."""
+        self._patience = patience
 
         def work() -> None:
             keys = self._job.request.read_keys()
@@ -54,6 +60,7 @@ class Draft:
             self._goal = Goal.from_dict({"start": [0.0] * self._robot.dof} | keys)
             self._given = {key: keys[key] for key in START_KEYS if key in keys}
 
+        self._version, self._contents = await self._look()
         await self._compute(work, patience=patience)
 
     def goal(self, start: Callable[[], Sequence[Array]]) -> Goal:
@@ -61,7 +68,10 @@ class Draft:
         changes: dict[str, Any] = {}
         if "start" not in self._given:
             changes = {key: row.tolist() for key, row in zip(START_KEYS, start(), strict=False)} | self._given
-        goal = replace(self._goal, obstacles=self._obstacles(), **changes)
+        if not self._job.request.adjust:  # which is slow, and left to `check_again`
+            self._version = self._scene.version
+            self._contents = self._scene.contents
+        goal = self._contents.added_to(replace(self._goal, **changes), self._scene.other_joints())
         return slowed(goal, self._robot, self._speed_scale())
 
     async def plan(
@@ -76,28 +86,57 @@ class Draft:
         if self._checks > _FREE_CHECKS:
             self._scene.hold(self)
         motion = self.motion
-        obstacles = self._obstacles()
+        self._version, self._contents = await self._look(too_late)
+        contents = self._contents
 
         def work() -> Motion:
-            assert motion.goal
-            goal = replace(motion.goal, obstacles=obstacles)
-            found = verify(self._robot, motion, goal)
-            fields = ("verified", "faults", "checked", "not_checked", "clearance")
-            report = replace(motion.report, **{name: getattr(found, name) for name in fields})
-            return replace(motion, goal=goal, report=report)
+            checked = self._verified_among(contents, motion)
+            fields = ("verified", "faults", "checked", "not_checked", "clearance", "usage")
+            return checked.with_report(
+                replace(motion.report, **{name: getattr(checked.report, name) for name in fields})
+            )
 
         self.motion = await self._compute(work, too_late)
         if not self.motion.report.verified:
             faults = " ".join(map(str, self.motion.report.faults))
             raise ExecutionError(Code.NOT_VERIFIED, f"The scene changed during planning, so nothing was sent. {faults}")
 
+    @property
+    def unwatched_change(self) -> bool:
+        """The request watches the scene, and that has changed since the running motion was last looked at."""
+        return self._job.request.watch_scene and self._scene.version not in (self._version, self._watched)
+
+    async def check_rest(self, time: float) -> None:
+        """Raise `ExecutionError` unless `motion`, from `time` [s] on, is verified in the present scene."""
+        self._watched, contents = await self._look()
+        rest = remainder(self._robot, self.motion, time)
+        if rest is None:
+            return
+        assert self.motion.goal
+        rest = replace(rest, goal=completed(conditions(self.motion.goal), self._robot, rest))
+        report = (await self._compute(lambda: self._verified_among(contents, rest))).report
+        if not report.verified:
+            faults = "; ".join(map(str, report.faults))
+            message = f"The scene changed while the arm was moving. In the rest of the motion, {faults}."
+            raise ExecutionError(Code.SCENE_CHANGED, message)
+
     def release_scene(self) -> None:
         """Once `motion` has been sent, returned or given up."""
         self._scene.release(self)
 
-    def _obstacles(self) -> Any:
-        self._version = self._scene.version
-        return (*self._goal.obstacles, *self._scene.obstacles)
+    async def _look(self, too_late: Callable[[], bool] | None = None) -> tuple[int, Contents]:
+        """The scene's version, and its contents as this request has them."""
+        version = self._scene.version
+        contents = self._scene.contents
+        adjust = self._job.request.adjust
+        if adjust is None:
+            return version, contents
+        return version, await self._compute(lambda: adjust(contents), too_late, patience=self._patience)
+
+    def _verified_among(self, contents: Contents, motion: Motion) -> Motion:
+        assert motion.goal
+        present = contents.added_to(self._goal, self._scene.other_joints())
+        return with_goal(self._robot, motion, replace(motion.goal, **{key: getattr(present, key) for key in GOAL_KEYS}))
 
     async def _compute(
         self, work: Callable[[], Any], too_late: Callable[[], bool] | None = None, **options: Any

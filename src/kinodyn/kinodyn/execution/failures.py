@@ -11,6 +11,8 @@ class Code(StrEnum):
     ROBOT_CHANGED = "robot_changed"
     NOT_VERIFIED = "not_verified"
     NOT_EXECUTABLE = "not_executable"
+    SCENE_CHANGED = "scene_changed"
+    """Only for a request that watches the scene."""
     NOT_AT_START = "not_at_start"
     NO_CONTROLLER = "no_controller"
     CONTROLLER_REJECTED = "controller_rejected"

@@ -2,24 +2,37 @@
 
 import contextlib
 import itertools
+import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Generator, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
+from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.failures import Code, ExecutionError
+from kinodyn.goal import Goal
 from kinodyn.motion import Motion
 
 _FEEDBACK_PERIOD = 0.05  # [s]
+
+Finder = Callable[[Goal, Callable[[Goal], Motion], threading.Event], Motion]
+"""Gives the motion for a goal, on a worker thread. It also gets the planner's `plan`, and the event that cancels it."""
 
 
 class Rank(IntEnum):
     """A request displaces older ones of its rank or below, so that no mere plan disturbs a moving arm."""
 
+    QUERY = -1
+    """Stands apart: it displaces none, and none displaces it."""
     PREVIEW = 0
     PLAN = 1
     EXECUTE = 2
+
+
+class _Nothing:
+    def __await__(self) -> Generator[None, None, None]:
+        yield from ()
 
 
 @dataclass(frozen=True)
@@ -30,11 +43,17 @@ class Request:
     """Gives the keys of a goal file, where `start` may be left out. It is called on a worker thread, as a large request
     is slow to read, and again for as long as it raises `Unavailable`."""
     rank: Rank
-    cancelled: Callable[[], bool]
-    tell: Callable[..., None]
+    cancelled: Callable[[], bool] = lambda: False
+    tell: Callable[..., None] = lambda *_, **__: None
     """Takes the stage and, by name, any of `iteration`, `cost` and `progress`."""
-    show: Callable[[Motion], Awaitable[object]]
+    show: Callable[[Motion], Awaitable[object]] = lambda _: _Nothing()
     """Begins to present a motion, and returns at once. What it returns is done when the motion has been presented."""
+    find: Finder | None = None
+    """In place of planning the goal as it is."""
+    adjust: Callable[[Contents], Contents] | None = None
+    """Changes the standing scene for this request alone. It is called on a worker thread, before `read_keys`."""
+    watch_scene: bool = False
+    """Brake the arm if a change of the scene spoils the rest of its motion."""
 
 
 @dataclass
@@ -61,11 +80,12 @@ class Job:
         """How the arm was stopped before this job's motion, if it had to be."""
         self.displaced = False
         self.shutting_down = False
+        self.stopped = False
         self._told = ("", 0.0)
 
     @property
     def cancelled(self) -> bool:
-        return self.shutting_down or self.request.cancelled()
+        return self.shutting_down or self.stopped or self.request.cancelled()
 
     def interrupted(self) -> bool:
         return self.displaced or self.cancelled
@@ -112,7 +132,7 @@ class Jobs:
         job.go_on()
         for other in self._admitted:
             older, newer = sorted((job, other), key=lambda each: each.number)
-            older.displaced |= newer.request.rank >= older.request.rank
+            older.displaced |= newer.request.rank >= older.request.rank > Rank.QUERY
         job.go_on()
         self._admitted.append(job)
         try:

@@ -52,14 +52,16 @@ class Runner:
         try:
             if not await self._splice(job, draft):
                 await self._start(job, draft)
-            await self._finish(job)
+            await self._finish(job, draft)
             await self._safeguards.require_at_end(draft.motion)
-        except Exception:
+        except Exception as error:
             draft.release_scene()
             if self._controller.busy and not job.displaced:
                 how = await self._halt(job)
                 if job.cancelled:
                     raise job.interruption(how) from None
+                if isinstance(error, ExecutionError) and error.code == Code.SCENE_CHANGED:
+                    raise ExecutionError(error.code, f"{error} {how}") from None
             raise
         finally:
             self._taken = False
@@ -142,7 +144,7 @@ class Runner:
         assert draft.motion.goal
         self._safeguards.require_allowed(draft.motion.goal)  # the scene may have been emptied meanwhile
 
-    async def _finish(self, job: Job) -> None:
+    async def _finish(self, job: Job, draft: Draft) -> None:
         """Follow the job's motion to its end."""
         controller = self._controller
 
@@ -150,7 +152,11 @@ class Runner:
             # A controller that is off the curve is left to go on, since a cancel would stop the arm dead.
             return job.interrupted() or bool(controller.tracker.fault and controller.steerable)
 
-        await self._follow(job, "executing", must_stop)
+        while True:
+            await self._follow(job, "executing", lambda: must_stop() or draft.unwatched_change)
+            if controller.ended or must_stop():
+                break
+            await draft.check_rest(controller.progress * draft.motion.duration)
         if controller.ended:
             controller.conclude()
         else:

@@ -1,44 +1,43 @@
-"""The standing scene: obstacles that are added to every goal."""
+"""The standing scene: what is added to every goal, and the order in which it is changed."""
 
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 
-from kinodyn.collision import Obstacle, Scene
-from kinodyn.errors import InputError
+from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.ports import Waiter
-from kinodyn.files import shown, suggestion
 from kinodyn.model import Robot
 
 
 class StandingScene:
-    """`obstacles` are in the root link's frame. Several may share a name, as parts of one object.
+    """`version` counts the changes of `contents`, since a mesh file may have changed although they look the same.
 
-    `version` counts the changes, since a mesh file may have changed although the obstacles compare equal.
+    `other_joints` gives the positions [rad or m] of joints off the chain that do not rest.
     """
 
     def __init__(self, robot: Robot, waiter: Waiter) -> None:
-        self.obstacles: tuple[Obstacle, ...] = ()
+        self.contents = Contents(robot)
         self.version = 0
-        self._robot = robot
+        self.in_flux = False
+        self.other_joints: Callable[[], Mapping[str, float]] = dict
         self._waiter = waiter
         self._asked = 0
         self._served = 0
         self._holders: set[object] = set()
 
-    def changed(self, added: Sequence[Obstacle], remove: Sequence[str], *, clear: bool) -> tuple[Obstacle, ...]:
-        """The obstacles after a change, which is not yet made. It prepares their meshes, and so may take long.
+    async def settled(self, give_up: Callable[[], bool] = lambda: False) -> None:
+        """Wait for the changes that have been asked for so far."""
+        asked = self._asked
+        await self._waiter.until(lambda: self._served >= asked or give_up())
 
-        What would spoil every goal, such as a missing mesh, raises `InputError`.
-        """
-        names = dict.fromkeys(obstacle.name for obstacle in self.obstacles)
-        for name in remove:
-            if name not in names:
-                raise InputError(f"there is no obstacle {shown(name)}; {suggestion(name, names)}", field="remove")
-        gone = {*remove, *(obstacle.name for obstacle in added)}
-        kept = [] if clear else [obstacle for obstacle in self.obstacles if obstacle.name not in gone]
-        scene = Scene([*kept, *added], self_collision=False)
-        scene.collision(self._robot, [0.0] * self._robot.dof)
-        return scene.obstacles
+    @contextlib.contextmanager
+    def unsettled(self) -> Iterator[None]:
+        """Within this block `other_joints` move, so the arm must not. What was verified before it is outdated."""
+        self.in_flux = True
+        try:
+            yield
+        finally:
+            self.in_flux = False
+            self.version += 1
 
     @contextlib.asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -52,10 +51,10 @@ class StandingScene:
             self._served += 1
             self._waiter.wake()
 
-    async def confirm(self, obstacles: tuple[Obstacle, ...]) -> None:
-        """Make a change. No motion is sent or returned afterwards that was not verified with these obstacles."""
+    async def confirm(self, contents: Contents) -> None:
+        """Make a change. No motion is sent or returned afterwards that was not verified among these contents."""
         await self._waiter.until(lambda: not self._holders)
-        self.obstacles = obstacles
+        self.contents = contents
         self.version += 1
 
     def hold(self, holder: object) -> None:

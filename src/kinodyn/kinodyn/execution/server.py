@@ -30,6 +30,8 @@ class MotionServer:
         options: ExecutionOptions,
         speed_scale: Callable[[], float] = lambda: 1.0,
     ) -> None:
+        if options.effort_feedforward != "none":
+            robot.require_masses("torque feedforward", "effort_feedforward")
         self._robot = robot
         self._waiter = host.waiter
         self._arm = arm
@@ -41,10 +43,12 @@ class MotionServer:
         self._safeguards = Safeguards(robot, host, arm, options)
         self._runner = Runner(host, arm, controller, self._safeguards, self.workers, options)
         self._jobs = Jobs()
+        self._open: set[Job] = set()
 
     async def answer(self, request: Request) -> Result:
         """Plan and, if the request's rank says so, execute. It raises nothing: the result has the error."""
         job = Job(request)
+        self._open.add(job)
         draft = Draft(job, self._robot, self.scene, self.workers, self._speed_scale)
         try:
             job.result.message = await self._work(job, draft)
@@ -52,7 +56,19 @@ class MotionServer:
             job.result.error = error
         finally:
             draft.release_scene()
+            self._open.remove(job)
         return job.result
+
+    @property
+    def arm_taken(self) -> bool:
+        """A request moves the arm, or is about to."""
+        return any(job.request.rank is Rank.EXECUTE for job in self._open)
+
+    def stop(self) -> None:
+        """Cancel every request that moves the arm or is about to, whoever made it."""
+        for job in self._open:
+            job.stopped |= job.request.rank is Rank.EXECUTE
+        self._waiter.wake()
 
     def wind_down(self) -> bool:
         """Cancel every request, now and later. Says whether all have ended, and so the arm is at rest."""
@@ -60,6 +76,8 @@ class MotionServer:
         return not self._jobs
 
     async def _work(self, job: Job, draft: Draft) -> str:
+        if job.request.rank is Rank.EXECUTE:
+            await self._waiter.until(lambda: not self.scene.in_flux or job.interrupted())
         await draft.read(self._timeout)
         goal = await self._waiter.retry(lambda: draft.goal(self._next_start), self._timeout)
         if self._jobs:

@@ -5,8 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from time import monotonic
 
+from kinodyn.collision import Scene
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.execution.failures import Unavailable
 from kinodyn.execution.jobs import Job
@@ -43,6 +45,12 @@ class Workers:
         self._closed = False
         self._background_may_run = threading.Event()
         self._background_may_run.set()
+
+    def prepare_shapes(self) -> None:
+        """Begin to read the robot's meshes, so that the first goal's time limit is not spent on them."""
+        robot = self._planner.robot
+        rest = [robot.resting_positions[name] for name in robot.joint_names]
+        self._planning.submit(lambda: Scene().collision(robot, rest))
 
     @contextlib.contextmanager
     def right_of_way(self, *, stopping: bool) -> Iterator[None]:
@@ -81,9 +89,9 @@ class Workers:
                 continue
             cancel = threading.Event()
             self._cancels.add(cancel)
-            solve = self._planning.submit(
-                self._planner.plan, goal, cancel=cancel, progress=news.append, previous=previous
-            )
+            plan = partial(self._planner.plan, cancel=cancel, progress=news.append, previous=previous)
+            find = job.request.find
+            solve = self._planning.submit(find, goal, plan, cancel) if find else self._planning.submit(plan, goal)
             done = await self._done(solve, give_up, _SOLVE_HEAD_START)
             self._cancels.remove(cancel)
             # A solve that gave way to a stop starts again.

@@ -1,20 +1,26 @@
-"""RViz's markers for a target, obstacles and a sentence."""
+"""RViz's markers for a target, obstacles, a payload, the floor and a sentence."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 from geometry_msgs.msg import Point, Pose, Vector3
-from std_msgs.msg import ColorRGBA
+from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker
 
 from kinodyn.arrays import Array
 from kinodyn.collision import Obstacle
-from kinodyn.model import Robot
+from kinodyn.model import Payload, Robot
 from kinodyn.spatial import make_pose
 from kinodyn_ros.conversions.geometry import pose_message
 
 _MAX_TRIANGLES = 10_000  # a larger mesh is shown as its bounding box
+_GREY = (0.6, 0.65, 0.7, 0.7)
+_AMBER = (0.95, 0.6, 0.1, 0.9)
+_DENSITY = 2700.0  # [kg/m³] of the ball that stands for a payload without a shape
+_LETTER = 0.035  # [m]
+_ASCII = str.maketrans({"·": " ", "²": "^2", "³": "^3", "±": "+/-", "π": "pi", "°": " deg", "−": "-", "×": "x"})
 
 
 def target(pose: Array) -> Marker:
@@ -22,9 +28,38 @@ def target(pose: Array) -> Marker:
     return Marker(ns="target", type=Marker.SPHERE, pose=pose_message(pose), scale=size, color=green)
 
 
-def obstacles(robot: Robot, solids: Sequence[Obstacle], namespace: str) -> list[Marker]:
-    grey = ColorRGBA(r=0.6, g=0.65, b=0.7, a=0.7)
-    return [Marker(ns=namespace, id=i, color=grey, **_shape(robot, solid)) for i, solid in enumerate(solids)]
+def rgba(values: Sequence[float]) -> ColorRGBA:
+    return ColorRGBA(**dict(zip("rgba", map(float, values), strict=True)))
+
+
+def obstacles(
+    robot: Robot, solids: Sequence[Obstacle], namespace: str, colors: Mapping[str, Sequence[float]] | None = None
+) -> list[Marker]:
+    """`colors` are red, green, blue and alpha, by name."""
+    return [
+        Marker(ns=namespace, id=i, color=rgba((colors or {}).get(solid.name, _GREY)), **_shape(robot, solid))
+        for i, solid in enumerate(solids)
+    ]
+
+
+def payload(robot: Robot, load: Payload, frame: str, namespace: str, alpha: float = 1.0) -> list[Marker]:
+    """They ride on `frame`, which is the one that `load` is given in. Without a shape it is a ball at its centre."""
+    radius = max((3 * load.mass / (4 * np.pi * _DENSITY)) ** (1 / 3), 0.01)
+    ball = [Obstacle("payload", "sphere", (radius,), tuple(load.com))] if load.mass else []
+    drawn = obstacles(robot, load.shape or ball, namespace)
+    for marker in drawn:
+        marker.color = rgba((*_AMBER[:3], alpha * _AMBER[3]))
+        marker.header = Header(frame_id=frame)
+        marker.frame_locked = True
+    return drawn
+
+
+def floor(width: float) -> Marker:
+    """A plate just under the root link's x-y plane, since Publish Point hits only what is drawn."""
+    thickness = 0.001
+    pose = Pose(position=Point(z=-thickness))
+    size = Vector3(x=width, y=width, z=thickness)
+    return Marker(ns="floor", type=Marker.CUBE, pose=pose, scale=size, color=rgba((0.3, 0.3, 0.32, 0.6)))
 
 
 def _shape(robot: Robot, obstacle: Obstacle) -> dict[str, Any]:
@@ -46,7 +81,12 @@ def _shape(robot: Robot, obstacle: Obstacle) -> dict[str, Any]:
     return {"type": kind, "pose": pose_message(pose), "scale": Vector3(x=x, y=y, z=z), "points": points}
 
 
-def caption(sentence: str) -> Marker:
-    above, red = Pose(position=Point(z=1.2)), ColorRGBA(r=1.0, g=0.4, b=0.3, a=1.0)
-    text = textwrap.fill(sentence, 60)
-    return Marker(ns="refusal", type=Marker.TEXT_VIEW_FACING, pose=above, scale=Vector3(z=0.05), color=red, text=text)
+def caption(
+    sentence: str, place: Sequence[float] = (0.0, 0.0, 1.2), color: Sequence[float] = (1.0, 0.4, 0.3, 1.0)
+) -> Marker:
+    """By default a refusal, above the robot."""
+    # RViz takes scale.x for the width of a space, and its font has only ASCII.
+    size = Vector3(x=0.4 * _LETTER, z=_LETTER)
+    text = textwrap.fill(sentence.translate(_ASCII), 60)
+    pose = pose_message(make_pose(place))
+    return Marker(ns="refusal", type=Marker.TEXT_VIEW_FACING, pose=pose, scale=size, color=rgba(color), text=text)

@@ -1,1 +1,1 @@
-"""What the optimiser shows to RViz and to the browser viewer."""
+"""What the nodes show to RViz and to the browser viewer."""

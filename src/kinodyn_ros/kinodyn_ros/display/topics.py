@@ -1,6 +1,6 @@
 """The latched topics that show the last plan and the scene, to RViz and to the browser viewer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,69 +13,127 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from kinodyn.arrays import Array
 from kinodyn.collision import Obstacle
+from kinodyn.execution.cell.contents import Contents
+from kinodyn.model import Payload, Robot
+from kinodyn.model.fitted import carried_shapes
+from kinodyn.model.obstacles import moved
 from kinodyn.motion import Motion
 from kinodyn_ros.conversions import markers
 from kinodyn_ros.conversions.geometry import fill
-from kinodyn_ros.display.ghost import Ghost
-from kinodyn_ros.runtime.joint_states import JointStates
+from kinodyn_ros.display.ghost import PREFIX, Ghost
 from kinodyn_ros.runtime.node import LATCHED, RobotNode
 
 _PATH_POSES = 50
 
 
 class Drawing(NamedTuple):
-    """A motion, the tip's `poses` (K, 4, 4) along it, and the markers of its target and its own obstacles."""
+    """A motion, the tool's `poses` (K, 4, 4) along it, and the markers of its target, own obstacles and payload."""
 
     motion: Motion
     poses: Array
+    other_joints: Mapping[str, float]
     markers: list[Marker]
+    on_arm: list[Marker]
+    """The payload on the arm itself, for a motion that is run."""
 
 
 class Display:
-    def __init__(self, node: RobotNode, states: JointStates) -> None:
+    """`motion` is the plan that is shown."""
+
+    def __init__(self, node: RobotNode) -> None:
+        self.motion: Motion | None = None
         self._robot = node.robot
-        rate = node.settings["ghost_rate"]
-        self._ghost = Ghost(node, states, rate) if rate else None
+        self._prefix = node.frame_prefix
         self._trajectories = node.create_publisher(JointTrajectory, "planned_trajectory", LATCHED)
         self._motions = node.create_publisher(String, "planned_motion", LATCHED)
         self._paths = node.create_publisher(Path, "planned_path", LATCHED)
         self._markers = node.create_publisher(MarkerArray, "markers", LATCHED)
+        rate = node.settings["ghost_rate"]
+        self._ghost = Ghost(node, rate, self._paths.get_subscription_count) if rate else None
         self._header = Header(frame_id=node.root_frame)  # stamp 0, so that a viewer that starts later can place it
         self._path = Path(header=self._header, poses=[PoseStamped(header=self._header) for _ in range(_PATH_POSES)])
         self._standing: set[Obstacle] = set()
+        self._attached: set[str] = set()
         self._scene: list[Marker] = []
         self._plan: list[Marker] = []
+        self._carried = self._payload(node.robot, "", "payload")
+        floor = markers.floor(_floor_width(node.robot))
+        floor.header = self._header
+        node.create_publisher(Marker, "floor", LATCHED).publish(floor)
 
     def drawing(self, motion: Motion) -> Drawing:
         """The slow part of `show_plan`, which any thread may do."""
-        poses = self._robot.fk(motion.sample(np.linspace(0, motion.duration, _PATH_POSES)).positions)
-        own = [each for each in motion.goal.obstacles if each not in self._standing] if motion.goal else []
-        return Drawing(
-            motion, poses, [markers.target(poses[-1]), *markers.obstacles(self._robot, own, "goal_obstacles")]
-        )
+        assert motion.goal
+        task = motion.goal.resolve(self._robot)
+        poses = task.robot.fk(motion.sample(np.linspace(0, motion.duration, _PATH_POSES)).positions)
+        own = [each for each in task.scene.obstacles if not self._is_standing(each)]
+        drawn = [markers.target(poses[-1]), *markers.obstacles(self._robot, own, "goal_obstacles")]
+        if self._ghost:
+            drawn += self._payload(task.robot, PREFIX, "planned_payload")
+        others = {name: value for name, value in task.robot.resting_positions.items() if name not in motion.joint_names}
+        return Drawing(motion, poses, others, drawn, self._payload(task.robot, "", "payload"))
 
-    def show_plan(self, drawing: Drawing, result: OptimizeTrajectory.Result) -> None:
+    def show_plan(self, drawing: Drawing, result: OptimizeTrajectory.Result, *, is_run: bool) -> None:
         for message, pose in zip(self._path.poses, drawing.poses, strict=True):
             fill(message.pose.position, message.pose.orientation, pose)
         self._trajectories.publish(result.trajectory)
         self._motions.publish(String(data=result.motion_json))
         self._paths.publish(self._path)
+        self.motion = drawing.motion
         self._plan = drawing.markers
+        if is_run:
+            self._carried = drawing.on_arm
         self._publish_markers()
         if self._ghost:
-            self._ghost.play(drawing.motion)
+            self._ghost.play(drawing.motion, drawing.other_joints)
 
     def show_refusal(self, sentence: str) -> None:
-        """Why a preview has no motion, until the next plan."""
+        """Why a request has failed, until the next plan or change of the scene."""
         self._publish_markers(markers.caption(sentence))
 
-    def show_scene(self, obstacles: Sequence[Obstacle], drawn: list[Marker]) -> None:
+    def scene_markers(self, contents: Contents) -> list[Marker]:
+        """The slow part of `show_scene`, which any thread may do."""
+        drawn = markers.obstacles(self._robot, contents.obstacles, "obstacles", contents.colors)
+        for body in contents.attached:
+            load = Payload(body.mass, shape=body.shapes)
+            drawn += markers.payload(self._robot, load, self._prefix + body.link, f"attached/{body.name}")
+        return drawn
+
+    def show_scene(self, contents: Contents, drawn: list[Marker]) -> None:
         self._scene = drawn
-        self._standing = set(obstacles)
+        self._standing = set(contents.obstacles)
+        self._attached = {body.name for body in contents.attached}
         self._publish_markers()
 
+    def _is_standing(self, obstacle: Obstacle) -> bool:
+        """By place and size, since a goal's `base` takes the scene to the cell's frame and back."""
+        return obstacle in self._standing or any(
+            (each.name, each.size) == (obstacle.name, obstacle.size) and np.allclose(each.pose, obstacle.pose)
+            for each in self._standing
+        )
+
+    def _payload(self, robot: Robot, prefix: str, namespace: str) -> list[Marker]:
+        """Of `robot` as a goal has it, with any tool. On the arm itself, attached objects are drawn with the scene."""
+        shapes = carried_shapes(robot)
+        own = [shape for shape in shapes if prefix or shape.name not in self._attached]
+        if (shapes and not own) or not (shapes or robot.payload):
+            return []
+        tool = np.linalg.inv(self._robot.tip_in_last_joint) @ robot.tip_in_last_joint
+        load = robot.payload or Payload(0.0)
+        in_tip = Payload(load.mass, (tool @ [*load.com, 1])[:3], shape=moved(own, tool))
+        frame = self._prefix + prefix + self._robot.tip
+        return markers.payload(self._robot, in_tip, frame, namespace, 0.4 if prefix else 1.0)
+
     def _publish_markers(self, *further: Marker) -> None:
-        shown = [Marker(action=Marker.DELETEALL), *self._scene, *self._plan, *further]
+        shown = [Marker(action=Marker.DELETEALL), *self._scene, *self._plan, *self._carried, *further]
         for marker in shown:
-            marker.header = self._header
+            if not marker.frame_locked:
+                marker.header = self._header
         self._markers.publish(MarkerArray(markers=shown))
+
+
+def _floor_width(robot: Robot) -> float:
+    """[m] It takes in the arm's reach."""
+    reach = sum(np.linalg.norm(joint.origin[:3, 3]) for joint in robot.tree.path_to(robot.tip))
+    slides = np.maximum(np.abs(robot.limits.lower), np.abs(robot.limits.upper))[robot.prismatic]
+    return float(max(2 * (reach + np.minimum(slides, 50.0).sum()), 2.0))

@@ -1,55 +1,98 @@
-"""An action's goal as a request to the library, and that one's result as the action's."""
+"""Requests to the library's server, whoever makes them: each is answered, shown in RViz and logged."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
 
 from kinodyn_msgs.action import OptimizeTrajectory
+from kinodyn_msgs.msg import Outcome
 from rclpy.action.server import ServerGoalHandle
 from rclpy.task import Future
 
 from kinodyn.execution.jobs import Rank, Request
 from kinodyn.execution.server import MotionServer
 from kinodyn.motion import Motion
-from kinodyn_ros.conversions.goals import goal_keys
 from kinodyn_ros.conversions.motion_json import motion_json
 from kinodyn_ros.conversions.motions import report_message, trajectory_message
-from kinodyn_ros.conversions.obstacles import InRoot
 from kinodyn_ros.conversions.outcomes import success
 from kinodyn_ros.display.topics import Display, Drawing
 from kinodyn_ros.runtime.node import RobotNode
 
 
-class Answer:
-    """To an action's goal with its `handle`, or to a preview without."""
+def end_goal(handle: ServerGoalHandle, outcome: Outcome) -> None:
+    """Give an action's goal the status that goes with `outcome`."""
+    if outcome.code == Outcome.SUCCESS:
+        handle.succeed()
+    elif outcome.code == Outcome.CANCELLED and handle.is_cancel_requested:
+        handle.canceled()
+    else:
+        handle.abort()
 
+
+class Answered(NamedTuple):
+    """Every failure is in the `outcome` of `result`."""
+
+    result: OptimizeTrajectory.Result
+    motion: Motion | None
+
+
+class Answers:
+    """`unanswered` counts the requests that are being worked on. Each of `stoppers` stops something that moves."""
+
+    def __init__(self, node: RobotNode, server: MotionServer, display: Display) -> None:
+        self.unanswered = 0
+        self._node = node
+        self._server = server
+        self.display = display
+        self.stoppers: list[Callable[[], None]] = [server.stop]
+
+    def stop(self) -> None:
+        """End every request that moves anything, whoever made it."""
+        for stop in self.stoppers:
+            stop()
+
+    async def to(self, request: Request, shown: Callable[[OptimizeTrajectory.Result], None] | None = None) -> Answered:
+        """`shown` is called with each verified motion as it goes on the topics, and so before the arm has run it."""
+        self.unanswered += 1
+        try:
+            answered = await _Answer(self._node, self._server, self.display, request, shown).result()
+        finally:
+            self.unanswered -= 1
+        self.report(answered.result.outcome)
+        return answered
+
+    def report(self, outcome: Outcome) -> None:
+        """Log it and, if it is a failure that nobody asked for, show it."""
+        self._node.get_logger().info(f"{outcome.code}: {outcome.message}")
+        if outcome.code not in (Outcome.SUCCESS, Outcome.PREEMPTED, Outcome.CANCELLED):
+            self.display.show_refusal(outcome.message)
+
+
+class _Answer:
     def __init__(
-        self, node: RobotNode, server: MotionServer, display: Display, handle: ServerGoalHandle | None
+        self,
+        node: RobotNode,
+        server: MotionServer,
+        display: Display,
+        request: Request,
+        then: Callable[[OptimizeTrajectory.Result], None] | None,
     ) -> None:
         self._node = node
         self._server = server
         self._display = display
-        self._handle = handle
+        self._request = request
+        self._then = then
         self._result = OptimizeTrajectory.Result()
         self._shown: Future | None = None
 
-    async def result(self, goal: OptimizeTrajectory.Goal, in_root: InRoot) -> OptimizeTrajectory.Result:
-        """Every failure becomes the `outcome`."""
-        rank = Rank.EXECUTE if goal.execute else Rank.PLAN
-        request = Request(
-            read_keys=lambda: goal_keys(goal, in_root),
-            rank=rank if self._handle else Rank.PREVIEW,
-            cancelled=lambda: bool(self._handle and self._handle.is_cancel_requested),
-            tell=self._tell,
-            show=self._begin_showing,
-        )
-        answer = await self._server.answer(request)
+    async def result(self) -> Answered:
+        answer = await self._server.answer(replace(self._request, show=self._begin_showing))
         if self._shown:
             await self._shown
         error = answer.error or (self._shown.result() if self._shown else None)
         self._result.sent = answer.sent
         self._result.outcome = self._node.explain(error) if error else success(answer.message)
-        return self._result
-
-    def _tell(self, stage: str, **fields: float) -> None:
-        if self._handle:
-            self._handle.publish_feedback(OptimizeTrajectory.Feedback(stage=stage, **fields))
+        return Answered(self._result, answer.motion)
 
     def _begin_showing(self, motion: Motion) -> Future:
         assert self._node.executor
@@ -70,7 +113,9 @@ class Answer:
         try:
             self._result, drawing = await self._server.workers.compute(lambda: self._converted(motion))
             if drawing:
-                self._display.show_plan(drawing, self._result)
+                self._display.show_plan(drawing, self._result, is_run=self._request.rank is Rank.EXECUTE)
+            if drawing and self._then:
+                self._then(self._result)
         except Exception as error:
             return error
         return None

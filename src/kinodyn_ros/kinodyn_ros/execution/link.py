@@ -19,6 +19,7 @@ from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.ports import ControllerState, Ending
 from kinodyn.motion.points import Points
 from kinodyn_ros.conversions.motions import nanoseconds_of, points_message
+from kinodyn_ros.runtime.inbox import Inbox
 from kinodyn_ros.runtime.node import RobotNode
 
 _Result = FollowJointTrajectory.Result
@@ -55,20 +56,17 @@ class SentGoal:
 
 
 class ActionLink:
-    """A `kinodyn.execution.ports.ControllerLink` to the controller that the node's parameters name."""
+    """A `kinodyn.execution.ports.ControllerLink` to the `controller` that serves `action`."""
 
-    def __init__(self, node: RobotNode) -> None:
+    def __init__(self, node: RobotNode, controller: str, action: str) -> None:
         self._node = node
         self._timeout = node.settings["controller_timeout"]
         self._listener: Callable[[ControllerState], None] | None = None
         self._runs = 0
-        controller = node.settings["controller"]
-        action = f"{controller}/follow_joint_trajectory"
         self.name = node.valid_name(action, "controller")
         self._client = ActionClient(node, FollowJointTrajectory, action)
-        # Raw, since the topic comes every cycle and is of no use while the arm stands.
-        topic = f"{controller}/controller_state"
-        node.create_subscription(JointTrajectoryControllerState, topic, self._take_state, _STATE_QOS, raw=True)
+        # The topic comes every cycle, and is of no use while the arm stands.
+        self._states = Inbox(node, JointTrajectoryControllerState, f"{controller}/controller_state", _STATE_QOS)
 
     def ready(self) -> bool:
         return self._client.server_is_ready()
@@ -76,6 +74,7 @@ class ActionLink:
     def listen(self, listener: Callable[[ControllerState], None] | None) -> None:
         self._listener = listener
         self._runs += 1
+        self._states.forward(self._take_state if listener else None)
 
     async def send(self, points: Points, stamp: int, goal: int) -> SentGoal | None:
         run = self._runs

@@ -1,15 +1,17 @@
 """The service set_scene, and the topic scene."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from kinodyn_msgs import msg
 from kinodyn_msgs.srv import SetScene
 from visualization_msgs.msg import Marker
 
-from kinodyn.collision import Obstacle, Scene, load_obstacles
+from kinodyn.collision import Scene, load_obstacles
 from kinodyn.errors import InputError
+from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.server import MotionServer
-from kinodyn_ros.conversions import markers
 from kinodyn_ros.conversions.obstacles import InRoot, obstacle_message, obstacles_keys
 from kinodyn_ros.conversions.outcomes import success
 from kinodyn_ros.display.topics import Display
@@ -17,7 +19,7 @@ from kinodyn_ros.runtime.node import LATCHED, RobotNode
 
 
 class _Prepared(NamedTuple):
-    obstacles: tuple[Obstacle, ...]
+    contents: Contents
     message: msg.Scene
     markers: list[Marker]
 
@@ -32,32 +34,38 @@ class SceneService:
         self._in_root = in_root
         self._display = display
         self._publisher = node.create_publisher(msg.Scene, "scene", LATCHED)
-        first = SetScene.Request(file=node.settings["scene"])
-        prepared = self._prepare(first, self._added(first))
-        self._scene.obstacles = prepared.obstacles
+        prepared = self._prepare(self._edited(SetScene.Request(file=node.settings["scene"]), self._scene.contents))
+        self._scene.contents = prepared.contents
         self._publish(prepared)
-        node.serve(SetScene, "set_scene", self._change)
+        node.serve(SetScene, "set_scene", self._set)
 
-    async def _change(self, request: SetScene.Request) -> SetScene.Response:
+    async def change(self, edit: Callable[[Contents], Contents]) -> Contents:
+        """In its turn, and wholly or not at all. `edit` is called on a worker thread, and may raise `Unavailable`."""
         async with self._scene.turn():
-            added = await self._workers.compute(lambda: self._added(request), patience=self._node.input_timeout)
-            prepared = await self._workers.compute(lambda: self._prepare(request, added))
-            await self._scene.confirm(prepared.obstacles)
+            before = self._scene.contents
+            contents = await self._workers.compute(lambda: edit(before), patience=self._node.input_timeout)
+            prepared = await self._workers.compute(lambda: self._prepare(contents))
+            await self._scene.confirm(contents)
             self._publish(prepared)
-        names = list(dict.fromkeys(obstacle.name for obstacle in prepared.obstacles))
+        return contents
+
+    async def _set(self, request: SetScene.Request) -> SetScene.Response:
+        contents = await self.change(partial(self._edited, request))
+        names = [body.name for body in contents.bodies.values() if not body.link]
         return SetScene.Response(outcome=success(f"Obstacles in the scene: {len(names)}."), names=names)
 
-    def _added(self, request: SetScene.Request) -> tuple[Obstacle, ...]:
+    def _edited(self, request: SetScene.Request, contents: Contents) -> Contents:
         if not all(obstacle.name for obstacle in request.obstacles):
             raise InputError("each obstacle of the standing scene needs a name", field="obstacles")
         listed = Scene(obstacles_keys(request.obstacles, self._in_root, "obstacles")).obstacles
-        return (*load_obstacles(request.file), *listed) if request.file else listed
+        added = (*load_obstacles(request.file), *listed) if request.file else listed
+        return contents.with_obstacles(added, request.remove, clear=request.clear)
 
-    def _prepare(self, request: SetScene.Request, added: tuple[Obstacle, ...]) -> _Prepared:
-        obstacles = self._scene.changed(added, request.remove, clear=request.clear)
-        message = msg.Scene(obstacles=[obstacle_message(obstacle, self._node.root_frame) for obstacle in obstacles])
-        return _Prepared(obstacles, message, markers.obstacles(self._node.robot, obstacles, "obstacles"))
+    def _prepare(self, contents: Contents) -> _Prepared:
+        contents.prepare()
+        message = msg.Scene(obstacles=[obstacle_message(each, self._node.root_frame) for each in contents.obstacles])
+        return _Prepared(contents, message, self._display.scene_markers(contents))
 
     def _publish(self, prepared: _Prepared) -> None:
-        self._display.show_scene(prepared.obstacles, prepared.markers)
+        self._display.show_scene(prepared.contents, prepared.markers)
         self._publisher.publish(prepared.message)

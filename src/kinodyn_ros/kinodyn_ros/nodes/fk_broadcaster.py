@@ -11,6 +11,8 @@ from std_msgs.msg import Header, String
 from kinodyn_ros.conversions.geometry import pose_message
 from kinodyn_ros.conversions.joints import readings
 from kinodyn_ros.conversions.outcomes import NotYet, success
+from kinodyn_ros.display.description import for_display
+from kinodyn_ros.display.efforts import Efforts
 from kinodyn_ros.nodes import parameters
 from kinodyn_ros.runtime.frames import Frames
 from kinodyn_ros.runtime.joint_states import JointStates
@@ -30,15 +32,18 @@ class FkBroadcaster(RobotNode):
         self._links = LinkFrames(self, self.robot, self.frame_prefix) if broadcast else None
         self._unheard: dict[str, float] = {}
         self._resting = None
+        description = String(data=for_display(self.robot))
+        self.create_publisher(String, "display_description", LATCHED).publish(description)
+        self._efforts = Efforts(self)
         if links := self._links:
             self._unheard = {name: rest for name, rest in links.rest.items() if name not in self.robot.joint_names}
             if not self.robot_from_topic:
-                self.create_publisher(String, "robot_description", LATCHED).publish(String(data=self.robot.urdf))
+                self.create_publisher(String, "robot_description", LATCHED).publish(description)
             if show_rest:
                 clock = self.get_clock()
                 self._resting = self.create_timer(_REST_PERIOD, lambda: links.publish(links.rest, clock.now().to_msg()))
         self._tip = self.create_publisher(PoseStamped, "tip_pose", 10)
-        self._states = JointStates(self, self._broadcast, depth=100)
+        self._states = JointStates(self, self._broadcast)
         self._frames = Frames(self, self.root_frame, history=False)
         self.serve(ComputeFk, "compute_fk", self._compute)
 
@@ -55,6 +60,7 @@ class FkBroadcaster(RobotNode):
             for name in self._unheard.keys() & positions.keys():
                 del self._unheard[name]
             self._links.publish(positions | self._unheard, stamp)
+        self._efforts.publish(message, stamp)
         if self._tip.get_subscription_count():
             with contextlib.suppress(NotYet):
                 pose = pose_message(self.robot.fk(self._states.positions()))

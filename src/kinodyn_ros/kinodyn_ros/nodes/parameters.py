@@ -46,7 +46,21 @@ TRAJECTORY_OPTIMIZER: Table = {
     ),
     "scene": Row(Kind.STRING, "", "The path of a file with the standing scene."),
     "ghost_rate": Row(Kind.DOUBLE, 25.0, "Of the frames that play the last plan [Hz]. 0: none.", (0.0, 200.0)),
+    "interactive_marker": Row(Kind.BOOL, True, "Offer RViz a marker at the tip, whose menu plans, executes and stops."),
 }
+
+_CONTROLLERS = Row(Kind.STRING, "", "The path of MoveIt's moveit_controllers.yaml. Empty: that of moveit_config.")
+
+MOVE_GROUP: Table = {
+    **TRAJECTORY_OPTIMIZER,
+    "controller": Row(Kind.STRING, "", "The arm's controller. Empty: the one that the file controllers names."),
+    "controllers": _CONTROLLERS,
+    "fixed_base": Row(
+        Kind.BOOL, False, "The root link is at the origin of the SRDF's virtual joint, whatever its type."
+    ),
+}
+
+GRIPPER_SIMULATOR: Table = {**ROBOT, "controllers": _CONTROLLERS}
 
 TORQUE_REPLAY_SIMULATOR: Table = {
     **ROBOT,

@@ -1,24 +1,29 @@
 """The node that plans a motion for an action goal and, if asked, has a controller run it."""
 
 import sys
+from collections.abc import Callable
 from dataclasses import fields
 
 from geometry_msgs.msg import PointStamped, PoseStamped
 from kinodyn_msgs.action import OptimizeTrajectory
-from kinodyn_msgs.msg import Outcome, PoseTarget, Waypoint
+from kinodyn_msgs.msg import PoseTarget, Waypoint
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.action.server import ServerGoalHandle
 
+from kinodyn.execution.jobs import Rank, Request
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.server import MotionServer
+from kinodyn_ros.conversions.goals import goal_keys
 from kinodyn_ros.display.topics import Display
-from kinodyn_ros.execution.answer import Answer
+from kinodyn_ros.execution.answer import Answers, end_goal
 from kinodyn_ros.execution.link import ActionLink
 from kinodyn_ros.execution.scene_service import SceneService
+from kinodyn_ros.interaction.target_marker import TargetMarker
 from kinodyn_ros.nodes import parameters
 from kinodyn_ros.runtime.frames import Frames
 from kinodyn_ros.runtime.joint_states import JointStates
 from kinodyn_ros.runtime.node import RESULT_TIMEOUT, RobotNode, run
+from kinodyn_ros.runtime.parameters import Table
 
 # [s] NumPy gives up the GIL at every turn, and a stop would wait Python's usual 5 ms each time to get it back.
 _SWITCH_INTERVAL = 1e-4
@@ -27,17 +32,19 @@ _SWITCH_INTERVAL = 1e-4
 class TrajectoryOptimizer(RobotNode):
     """Every goal is accepted, since a rejection cannot carry a reason."""
 
-    def __init__(self) -> None:
-        super().__init__("trajectory_optimizer", parameters.TRAJECTORY_OPTIMIZER)
-        states = JointStates(self)
+    def __init__(self, name: str = "trajectory_optimizer", table: Table = parameters.TRAJECTORY_OPTIMIZER) -> None:
+        super().__init__(name, table)
         options = ExecutionOptions(**{field.name: self.settings[field.name] for field in fields(ExecutionOptions)})
-        self._frames = Frames(self, self.root_frame)
-        self._display = Display(self, states)
-        self._motions = MotionServer(
-            self.robot, self, states, ActionLink(self), options, lambda: self.settings["speed_scale"]
-        )
-        self._scene = SceneService(self, self._motions, self._frames.in_root, self._display)
-        self._unanswered = 0
+        self.options = options
+        self.states = JointStates(self)
+        self.frames = Frames(self, self.root_frame)
+        self.display = Display(self)
+        link = ActionLink(self, *self.arm_controller())
+        self.motions = MotionServer(self.robot, self, self.states, link, options, lambda: self.settings["speed_scale"])
+        self.scene = SceneService(self, self.motions, self.frames.in_root, self.display)
+        self.answers = Answers(self, self.motions, self.display)
+        if self.settings["interactive_marker"]:
+            self._marker = TargetMarker(self, self.motions, self.answers, self.states, self.frames)
         self.create_subscription(PoseStamped, "target_pose", self._begin_preview, 1)
         self.create_subscription(PointStamped, "clicked_point", self._begin_preview, 1)
         self._server = ActionServer(
@@ -45,28 +52,33 @@ class TrajectoryOptimizer(RobotNode):
             OptimizeTrajectory,
             "optimize_trajectory",
             self._answer,
-            cancel_callback=self._accept_cancel,
+            cancel_callback=self.accept_cancel,
             result_timeout=RESULT_TIMEOUT,
         )
 
+    def arm_controller(self) -> tuple[str, str]:
+        """Its name, and that of its action."""
+        return self.settings["controller"], f"{self.settings['controller']}/follow_joint_trajectory"
+
     def wind_down(self) -> bool:
-        return self._motions.wind_down() and not self._unanswered
+        return self.motions.wind_down() and not self.answers.unanswered
 
     def stop(self) -> None:
-        self._motions.workers.close()
+        self.motions.workers.close()
 
-    def _accept_cancel(self, _: ServerGoalHandle) -> CancelResponse:
+    def accept_cancel(self, _: ServerGoalHandle) -> CancelResponse:
         self.waiter.wake()
         return CancelResponse.ACCEPT
 
     async def _answer(self, handle: ServerGoalHandle) -> OptimizeTrajectory.Result:
-        result = await self._result(handle.request, handle)
-        if result.outcome.code == Outcome.SUCCESS:
-            handle.succeed()
-        elif result.outcome.code == Outcome.CANCELLED and handle.is_cancel_requested:
-            handle.canceled()
-        else:
-            handle.abort()
+        request = Request(
+            read_keys=lambda: goal_keys(handle.request, self.frames.in_root),
+            rank=Rank.EXECUTE if handle.request.execute else Rank.PLAN,
+            cancelled=lambda: handle.is_cancel_requested,
+            tell=lambda stage, **more: handle.publish_feedback(OptimizeTrajectory.Feedback(stage=stage, **more)),
+        )
+        result = (await self.answers.to(request)).result
+        end_goal(handle, result.outcome)
         return result
 
     def _begin_preview(self, message: PoseStamped | PointStamped) -> None:
@@ -79,20 +91,10 @@ class TrajectoryOptimizer(RobotNode):
             target.position, target.orientation = message.pose.position, [message.pose.orientation]
         else:
             target.position = message.point
-        result = await self._result(OptimizeTrajectory.Goal(target=Waypoint(pose=[target])), None)
-        if result.outcome.code not in (Outcome.SUCCESS, Outcome.PREEMPTED):
-            self._display.show_refusal(result.outcome.message)
-
-    async def _result(
-        self, goal: OptimizeTrajectory.Goal, handle: ServerGoalHandle | None
-    ) -> OptimizeTrajectory.Result:
-        self._unanswered += 1
-        result = await Answer(self, self._motions, self._display, handle).result(goal, self._frames.in_root)
-        self._unanswered -= 1
-        self.get_logger().info(f"{result.outcome.code}: {result.outcome.message}")
-        return result
+        goal = OptimizeTrajectory.Goal(target=Waypoint(pose=[target]))
+        await self.answers.to(Request(lambda: goal_keys(goal, self.frames.in_root), Rank.PREVIEW))
 
 
-def main() -> None:
+def main(make_node: Callable[[], RobotNode] = TrajectoryOptimizer) -> None:
     sys.setswitchinterval(_SWITCH_INTERVAL)
-    run(TrajectoryOptimizer)
+    run(make_node)

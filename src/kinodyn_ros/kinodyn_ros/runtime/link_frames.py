@@ -28,17 +28,28 @@ class LinkFrames:
         }
         self._tf = node.create_publisher(TFMessage, "/tf", TF_QOS)
         now = node.get_clock().now().to_msg()
-        fixed = [self._transform(name, 0.0, now) for name in self._joints if name not in self._leaders]
-        node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[*fixed, *further]))
+        self._fixed = [
+            *(self._transform(name, 0.0, now) for name in self._joints if name not in self._leaders),
+            *further,
+        ]
+        self._static = node.create_publisher(TFMessage, "/tf_static", LATCHED)
+        self.hold([])
+
+    def hold(self, transforms: Sequence[TransformStamped]) -> None:
+        """Publish these as static, beside the fixed joints and in place of any that were held before."""
+        self._static.publish(TFMessage(transforms=[*self._fixed, *transforms]))
 
     def publish(self, positions: Mapping[str, float], stamp: Time) -> None:
         """The joints in `positions`, and those that mimic them."""
-        transforms = [
+        self._tf.publish(TFMessage(transforms=self.transforms(positions, stamp)))
+
+    def transforms(self, positions: Mapping[str, float], stamp: Time) -> list[TransformStamped]:
+        """Of the same joints. The next call writes into the same messages."""
+        return [
             self._transform(name, rule.multiplier * positions[rule.joint] + rule.offset, stamp)
             for name, rule in self._leaders.items()
             if rule.joint in positions
         ]
-        self._tf.publish(TFMessage(transforms=transforms))
 
     def _transform(self, joint: str, position: float, stamp: Time) -> TransformStamped:
         message = self._transforms[joint]

@@ -1,4 +1,4 @@
-"""What the four nodes share: the robot, declared parameters, services that always answer, and a clean exit."""
+"""What the nodes share: the robot, declared parameters, services that always answer, and a clean exit."""
 
 import contextlib
 import gc
@@ -29,6 +29,7 @@ from kinodyn.model import Robot, load_robot
 from kinodyn_ros.conversions.outcomes import outcome_of
 from kinodyn_ros.runtime.parameters import Settings, Table
 from kinodyn_ros.runtime.responses import resend_dropped_responses
+from kinodyn_ros.runtime.robot_files import RobotFiles
 from kinodyn_ros.runtime.waiting import STEADY_CLOCK, Waiter
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -46,6 +47,7 @@ class RobotNode(Node):
         self.settings = Settings(self, parameters)
         self.waiter = Waiter(self)
         self.robot_from_topic = self.robot_changed = False
+        self.files = RobotFiles.of(self.settings)
         self.robot = self._load_robot()
         self.frame_prefix: str = self.settings["frame_prefix"]
         self.root_frame = self.frame_prefix + self.robot.root
@@ -96,7 +98,7 @@ class RobotNode(Node):
         """End whatever runs beside the callbacks."""
 
     def _description(self) -> str:
-        robot = self.settings["robot"]
+        robot = self.files.robot
         text = self.settings["robot_description"]
         if robot and text:
             raise InputError("give this parameter or robot_description, not both", field="robot")
@@ -125,12 +127,12 @@ class RobotNode(Node):
         return load_robot(
             self._description(),
             tip=settings["tip"] or None,
-            limits=settings["limits"] or None,
-            srdf=settings["srdf"] or None,
+            limits=self.files.limits or None,
+            srdf=self.files.srdf or None,
             group=settings["group"] or None,
             dynamics=settings["dynamics"] or None,
             locked=settings["locked"],
-            xacro_args=settings["xacro_args"],
+            xacro_args=self.files.xacro_args,
             package_paths=settings["package_paths"] or None,
             gravity=settings["gravity"] or None,
         )

@@ -10,7 +10,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from kinodyn.errors import InputError
-from kinodyn.files import suggestion
+from kinodyn.files import shown, suggestion
 
 
 class Kind(Enum):
@@ -22,6 +22,7 @@ class Kind(Enum):
     STRING = "string"
     DOUBLES = "double array"
     STRINGS = "string array"
+    PATHS = "string or string array"
     MAP = "map"
 
 
@@ -44,9 +45,14 @@ Table = Mapping[str, Row]
 
 ROBOT: Table = {
     "robot": Row(Kind.STRING, "", "A bundled robot, or a description's path or URI. Empty: robot_description."),
+    "moveit_config": Row(
+        Kind.STRING, "", "A MoveIt configuration package or its folder, for the files that no other parameter names."
+    ),
     "robot_description": Row(Kind.STRING, "", "A URDF's text. Empty: the topic of this name."),
     "tip": Row(Kind.STRING, "", "The last link of the chain. Empty: the usual tool frame."),
-    "limits": Row(Kind.STRING, "", "The path of a joint_limits.yaml, as MoveIt has it."),
+    "limits": Row(
+        Kind.PATHS, "", "The path of a joint_limits.yaml, as MoveIt has it, or a list of them. Later ones win."
+    ),
     "srdf": Row(Kind.STRING, "", "The path of an SRDF."),
     "group": Row(Kind.STRING, "", "The SRDF group whose joints move."),
     "dynamics": Row(Kind.STRING, "", "The path of a dynamics file, as kinodyn identify writes it."),
@@ -97,6 +103,8 @@ class Settings:
             return self._declare_map(name, row)
         self._accept_integers(name, row)
         value = self._node.declare_parameter(name, _ARRAYS.get(row.kind, row.default), _descriptor(row)).value
+        if row.kind is Kind.PATHS:
+            return _paths(value, name)
         if row.kind in _ARRAYS:
             return list(value or ())
         if row.choices and value not in row.choices:
@@ -124,10 +132,18 @@ class Settings:
             self._given[name] = Parameter(name, value=[float(value) for value in given.value])
 
 
+def _paths(value: Any, name: str) -> list[str]:
+    paths = value if isinstance(value, list) else [value or ""]
+    if not all(isinstance(path, str) for path in paths):
+        raise InputError(f"expected a path or a list of paths, got {shown(value)}", field=name)
+    return [path for path in paths if path]
+
+
 def _descriptor(row: Row) -> ParameterDescriptor:
     descriptor = ParameterDescriptor(
         description=row.description, read_only=not row.live, additional_constraints=" | ".join(row.choices)
     )
+    descriptor.dynamic_typing = row.kind is Kind.PATHS
     if row.bounds and row.kind is Kind.DOUBLE:
         descriptor.floating_point_range = [FloatingPointRange(from_value=row.bounds[0], to_value=row.bounds[1])]
     if row.bounds and row.kind is Kind.INTEGER:

@@ -1,18 +1,17 @@
-"""A buffer of transforms, for where tf2_ros is not installed."""
+"""A buffer of transforms."""
 
+import struct
 from bisect import bisect_left, insort
+from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
-from geometry_msgs.msg import Transform, TransformStamped
 
 from kinodyn import spatial
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
-from kinodyn.files import suggestion
-from kinodyn_ros.conversions.geometry import matrix_of
-from kinodyn_ros.conversions.motions import nanoseconds_of
+from kinodyn.files import numbers, suggestion
 
 _KEPT_NANOSECONDS = 10 * 10**9
 _stamp = attrgetter("stamp")
@@ -20,7 +19,7 @@ _stamp = attrgetter("stamp")
 
 class _Sample(NamedTuple):
     stamp: int
-    transform: Transform
+    transform: tuple[float, ...]  # x y z, and the quaternion
 
 
 class _Edge(NamedTuple):
@@ -35,9 +34,12 @@ class TransformTree:
     def __init__(self) -> None:
         self._edges: dict[str, _Edge] = {}
 
-    def add(self, message: TransformStamped, *, static: bool) -> None:
-        child, parent = message.child_frame_id.removeprefix("/"), message.header.frame_id.removeprefix("/")
-        sample = _Sample(nanoseconds_of(message.header.stamp), message.transform)
+    def add(self, message: bytes, *, static: bool) -> None:
+        """Take in a serialised `TFMessage`."""
+        for parent, child, sample in _transforms(message):
+            self._add(parent, child, sample, static)
+
+    def _add(self, parent: str, child: str, sample: _Sample, static: bool) -> None:
         edge = self._edges.get(child)
         # A stamp from before all that is kept means that a simulation or a bag has started again.
         if (
@@ -99,4 +101,22 @@ class TransformTree:
 
 
 def _matrix(sample: _Sample) -> Array:
-    return matrix_of(sample.transform.translation, sample.transform.rotation, "tf")
+    return spatial.make_pose(numbers(sample.transform[:3], "tf"), spatial.as_quaternion(sample.transform[3:], "tf"))
+
+
+def _transforms(message: bytes) -> Iterator[tuple[str, str, _Sample]]:
+    """Each parent, child and sample in a `TFMessage`'s CDR. rclpy takes ten times as long to make objects of them."""
+    order = "<" if message[1] & 1 else ">"
+    body = message[4:]  # each value is aligned to its own size from here
+    at = 4
+    for _ in range(struct.unpack_from(f"{order}I", body)[0]):
+        seconds, nanoseconds = struct.unpack_from(f"{order}iI", body, at)
+        at += 8
+        names = []
+        for alignment in (4, 8):
+            (length,) = struct.unpack_from(f"{order}I", body, at)
+            names.append(body[at + 4 : at + 3 + length].decode(errors="replace").removeprefix("/"))
+            at += 4 + length
+            at += -at % alignment
+        yield names[0], names[1], _Sample(seconds * 10**9 + nanoseconds, struct.unpack_from(f"{order}7d", body, at))
+        at += 56

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
+from kinodyn.errors import InputError
 from kinodyn.model import Robot
 from kinodyn.motion import Motion, State
 from kinodyn.motion.points import Points
@@ -17,12 +18,15 @@ _SEAM = 1e-9  # the most that a position, velocity or acceleration may jump by w
 
 def feedforward_effort(robot: Robot, motion: Motion, feedforward: str) -> Array | None:
     """The torques (N, n) [N·m or N] that a controller gets with `motion`, by one of `FEEDFORWARDS`."""
-    if feedforward == "none" or motion.effort is None:
+    if feedforward == "none":
         return None
+    if motion.effort is None:
+        robot.require_masses("torque feedforward", "effort_feedforward")
+        raise InputError("the motion has no torques to feed forward", field="effort_feedforward")
     if feedforward == "full":
         return motion.effort
     # Such an arm is told of its payload, and holds that up too.
-    loaded = robot.with_payload(motion.goal.payload) if motion.goal and motion.goal.payload else robot
+    loaded = motion.goal.resolve(robot).robot if motion.goal else robot
     return motion.effort - loaded.gravity_torque(motion.positions) - loaded.friction_torque(motion.velocities)
 
 

@@ -1,0 +1,67 @@
+"""The SRDF's groups as the arm that is planned for, and its grippers."""
+
+from dataclasses import dataclass
+
+from kinodyn.execution.cell.links import moving_joints
+from kinodyn.execution.failures import ExecutionError
+from kinodyn.execution.moveit.codes import MoveItCode, refused_as
+from kinodyn.model import Robot
+
+
+@dataclass(frozen=True)
+class Group:
+    """`joints` are those that move on their own. `arm` are those of them on the chain: none, for a gripper."""
+
+    name: str
+    joints: tuple[str, ...]
+    arm: tuple[str, ...]
+    tip: str
+    """The link that a request means if it names none."""
+
+
+def group_named(robot: Robot, name: str) -> Group:
+    """Raises `ExecutionError` for an unknown group, and for that of another arm."""
+    with refused_as(MoveItCode.INVALID_GROUP_NAME):
+        given = robot.semantics.group(name)
+    members = [robot.tree.joints[joint] for joint in given.joints]
+    joints = tuple(joint.name for joint in members if joint.movable and not joint.mimic)
+    arm = tuple(joint for joint in robot.joint_names if joint in joints)
+    if not arm and not (joints and all(is_grippers(robot, joint) for joint in joints)):
+        raise ExecutionError(
+            MoveItCode.INVALID_GROUP_NAME,
+            f"This node moves the arm that ends in {robot.tip}, and its gripper. The group {name!r} has no joint of "
+            "either. For another arm, start another node with the parameter group.",
+        )
+    ends = [joint.child for joint in members]
+    tip = robot.tip if arm and robot.tip in ends else ends[-1]
+    return Group(name, joints, arm, given.chain_tips[0] if len(given.chain_tips) == 1 else tip)
+
+
+def arm_group(robot: Robot, name: str, purpose: str) -> Group:
+    """The same, but a gripper's is refused: it has no `purpose`."""
+    group = group_named(robot, name)
+    if not group.arm:
+        raise ExecutionError(MoveItCode.INVALID_GROUP_NAME, f"The group {name!r} is a gripper, which has no {purpose}.")
+    return group
+
+
+def is_grippers(robot: Robot, joint: str) -> bool:
+    """Whether `joint` moves, and lies beyond the chain's last joint."""
+    found = robot.tree.joints[joint]
+    return found.movable and moving_joints(robot, found.parent) == robot.joint_names
+
+
+def links_moved_by(robot: Robot, name: str) -> set[str]:
+    """Those that the joints of any group carry."""
+    with refused_as(MoveItCode.INVALID_GROUP_NAME):
+        joints = robot.semantics.group(name).joints
+    return {link for joint in joints for link in robot.tree.links_from(robot.tree.joints[joint].child)}
+
+
+def require_rigid(robot: Robot, group: Group, link: str) -> None:
+    """`link` must move with the group's last joint, as a tool does."""
+    if not set(group.arm) <= set(moving_joints(robot, link)):
+        message = (
+            f"{link} does not move with {group.arm[-1]}, the last joint of {group.name!r}, so it cannot be placed."
+        )
+        raise ExecutionError(MoveItCode.INVALID_LINK_NAME, message, link=link)

@@ -1,0 +1,74 @@
+"""The node that stands in MoveIt's move_group's place: the optimiser, which also speaks MoveIt's interface."""
+
+from functools import cached_property
+
+from std_msgs.msg import String
+
+from kinodyn.errors import InputError
+from kinodyn.execution.moveit.controllers import TRAJECTORY, Controller, controller_for
+from kinodyn.execution.moveit.semantics import srdf_text, virtual_joint
+from kinodyn.execution.moveit.states import OtherJoints
+from kinodyn_ros.moveit.actions import Actions
+from kinodyn_ros.moveit.grippers import Grippers
+from kinodyn_ros.moveit.planning import Planning
+from kinodyn_ros.moveit.queries import Queries
+from kinodyn_ros.moveit.scene_topics import PlanningScene
+from kinodyn_ros.moveit.situation import Senses
+from kinodyn_ros.nodes import parameters, trajectory_optimizer
+from kinodyn_ros.runtime.node import LATCHED
+
+
+class MoveGroup(trajectory_optimizer.TrajectoryOptimizer):
+    """One server, one scene and one set of safeguards stand behind both interfaces."""
+
+    def __init__(self) -> None:
+        super().__init__("move_group", parameters.MOVE_GROUP)
+        robot = self.robot
+        files = self.files
+        if not robot.semantics.groups:
+            raise InputError(
+                "MoveIt's requests name groups, so give an SRDF that has some, or moveit_config", field="srdf"
+            )
+        if files.configuration and files.configuration.has_sensors:
+            self.warn("sensors_3d.yaml is not used: kinodyn builds no octomap, and does not avoid what a sensor sees")
+        srdf = srdf_text(files.srdf, files.robot, files.xacro_args, self.settings["package_paths"])
+        # MoveGroupInterface reads it here when it has no such parameter.
+        self.create_publisher(String, "robot_description_semantic", LATCHED).publish(String(data=srdf))
+        base = virtual_joint(srdf, robot.root)
+        if base and self.settings["fixed_base"]:
+            base = base._replace(fixed=True)
+        others = OtherJoints(robot, self.settings["locked"])
+        self.motions.scene.other_joints = lambda: others.of(self.states.heard())
+        self.motions.workers.prepare_shapes()
+        senses = Senses(robot, self.states, self.frames, others, base, self.frame_prefix)
+        self._scene = PlanningScene(self, senses)
+        self._queries = Queries(self, senses)
+        grippers = Grippers(self, senses, self._controllers)
+        self._actions = Actions(self, senses, Planning(self, senses, grippers), grippers)
+
+    def arm_controller(self) -> tuple[str, str]:
+        """The one that the parameter names, or else the one that the file has for the chain's joints."""
+        name = self.settings["controller"]
+        listed = [each for each in self._controllers if each.type == TRAJECTORY and name in ("", each.name)]
+        found = controller_for(listed, self.robot.joint_names)
+        if found:
+            return found.name, found.action
+        if not name and self._controllers:
+            cause = f"none is a {TRAJECTORY} for all of {', '.join(self.robot.joint_names)}"
+            raise InputError(
+                f"{cause}; choose the arm with the parameter group, or name its controller", field="controllers"
+            )
+        name = name or "joint_trajectory_controller"
+        return name, f"{name}/follow_joint_trajectory"
+
+    def wind_down(self) -> bool:
+        self.answers.stop()
+        return super().wind_down() and not self._actions.open
+
+    @cached_property
+    def _controllers(self) -> list[Controller]:
+        return self.files.controllers(self.settings["controllers"])
+
+
+def main() -> None:
+    trajectory_optimizer.main(MoveGroup)
