@@ -90,7 +90,7 @@ def test_plot_saves_beside_the_motion():
         ("plan goal.yaml -o motion.txt", "", "motion.txt: a motion is saved as"),
         ("plan goal.yaml --plot plot.doc", "", "plot.doc: a plot is saved as"),
         ("plan good.json -o good.json", "", "would overwrite"),
-        ("verify goal.yaml", "", "goal.yaml: not a motion file"),
+        ("verify goal.yaml", "", "goal.yaml: this is a goal, not a motion"),
         ("retime fast.csv --max jrek=1", "", "--max jrek: unknown key 'jrek'; did you mean 'jerk'?"),
         ("retime fast.csv --max velocity=9", "", "--max velocity: 9 rad/s is looser"),
         ("retime fast.csv --payload 1,5", "", "--payload: expected KG or KG,X,Y,Z"),

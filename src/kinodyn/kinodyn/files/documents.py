@@ -112,6 +112,8 @@ def _parse_yaml(text: str, json_fault: InputError | None) -> Any:
         content = "".join(text.split("\n", mark.line + 1)[mark.line : mark.line + 1]) if mark else ""
         if "'\\t'" in cause or content.lstrip(" ").startswith("\t"):
             cause = "it has a tab; use spaces"
+        elif content.startswith(("```", "//")):
+            cause = "remove the ``` lines around it" if content[0] == "`" else "a comment begins with #, not //"
         elif error.context and error.context_mark and mark and error.context_mark.line != mark.line:
             cause += f", {error.context} that starts on line {error.context_mark.line + 1}"
         line = f"line {mark.line + 1}" if mark else None

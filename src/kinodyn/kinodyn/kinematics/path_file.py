@@ -8,11 +8,14 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, blame, number, numbers, read_document, shown, suggestion
+from kinodyn.files.headings import Heading
 from kinodyn.files.table import Table
 from kinodyn.kinematics.paths import MAX_SAMPLES
 from kinodyn.spatial import as_quaternion, make_pose
 
 _POSITION, _ORIENTATION = ("x", "y", "z"), ("qx", "qy", "qz", "qw")
+_METRES = {"": 1.0, "m": 1.0, "cm": 1e-2, "mm": 1e-3}
+_LABELS = ("", "id", "index", "name", "label", "point", "note", "notes", "remark", "remarks", "comment", "comments")
 
 
 def read_waypoints(path: FilePath) -> Array:
@@ -24,17 +27,23 @@ def read_waypoints(path: FilePath) -> Array:
 
 
 def _from_table(path: FilePath) -> Array:
-    table = Table(path, lambda cell: cell.lower() == "x", "the columns x, y and z")
-    headings = [heading.lower() for heading in table.headings]
+    table = Table(path, lambda cell: Heading.of(cell).joint.lower() == "x", "the columns x, y and z")
+    parsed = [Heading.of(cell) for cell in table.headings]
+    headings = [heading.text.lower() if heading.kind else heading.joint.lower() for heading in parsed]
     # A misspelt or unknown column of angles would otherwise leave the orientation free without a word.
-    for heading in filter(None, headings):
-        if heading not in _POSITION + _ORIENTATION:
+    for heading in headings:
+        if heading not in _POSITION + _ORIENTATION + _LABELS:
             raise InputError(f"unknown column {shown(heading)}; {suggestion(heading, _POSITION + _ORIENTATION)}")
     wanted = _POSITION + _ORIENTATION * any(name in headings for name in _ORIENTATION)
     for name in wanted:
         if headings.count(name) != 1:
             raise InputError(f"expected one column {name}, found {headings.count(name)}")
     values = table.numbers([headings.index(name) for name in wanted], max_rows=MAX_SAMPLES)
+    for axis, name in enumerate(_POSITION):
+        column = parsed[headings.index(name)]
+        if column.unit.lower() not in _METRES:
+            raise InputError(f"unknown unit {shown(column.unit)}; expected m, cm or mm", field=column.text)
+        values[:, axis] *= _METRES[column.unit.lower()]
     if not len(values):
         raise InputError("there is no row below the headings")
     return values if wanted == _POSITION else make_pose(values[:, :3], as_quaternion(values[:, 3:], "qx qy qz qw"))

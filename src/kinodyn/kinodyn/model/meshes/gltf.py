@@ -31,8 +31,10 @@ def count_triangles(path: Path) -> int:
         return sum(_in_node(header, root, counts) for root in header["scenes"][header.get("scene", 0)]["nodes"])
     except InputError:
         raise
+    except json.JSONDecodeError as error:
+        raise InputError(f"{UNREADABLE}: its JSON is cut short or damaged ({error.msg}, line {error.lineno})") from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError, struct.error) as error:
-        raise InputError(f"{UNREADABLE}: it is cut short or damaged ({type(error).__name__}: {error})") from None
+        raise InputError(f"{UNREADABLE}: it is cut short or damaged") from error
 
 
 def load(path: Path) -> Triangles:

@@ -29,7 +29,7 @@ def read_with_trimesh(content: bytes, file_type: str, resolver: Any = None) -> T
     except InputError:
         raise
     except Exception as error:  # trimesh has no class of its own for a bad file
-        raise InputError(f"{UNREADABLE}: it is cut short or damaged ({type(error).__name__}: {error})") from None
+        raise InputError(f"{UNREADABLE}: it is cut short or damaged") from error
 
 
 def _instances(scene: Any) -> Triangles:

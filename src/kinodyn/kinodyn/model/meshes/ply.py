@@ -54,6 +54,8 @@ class _Listing:
     def __init__(self, path: Path) -> None:
         if path.suffix.lower() == ".ply":
             header, end, body = read_bytes(path).partition(b"end_header")
+            if b"\n" not in header and b"format ascii" in header:  # lines that end in a carriage return alone
+                header, body = (part.replace(b"\r", b"\n") for part in (header, body))
             self.content = header.decode(errors="replace").encode() + end + body  # comments come in any encoding
             counts = {name: int(count) for name, count in re.findall(rb"(?m)^element\s+(\S+)\s+(\d+)", header)}
             if not end:
