@@ -7,6 +7,7 @@ from kinodyn.errors import InputError, KinodynError, KinodynWarning, PlanningErr
 
 # Names are imported on first use, so that `import kinodyn` is instant. A new one goes in all three lists.
 _PACKAGES = {
+    "Cycle": "cycles",
     "Fault": "motion",
     "Goal": "goal",
     "IKAnswer": "kinematics",
@@ -14,6 +15,7 @@ _PACKAGES = {
     "Limits": "model",
     "Motion": "motion",
     "Payload": "model",
+    "PlannedCycle": "cycles",
     "Planner": "planning",
     "Progress": "planning",
     "Replay": "simulation",
@@ -27,6 +29,7 @@ _PACKAGES = {
 }
 
 __all__ = [
+    "Cycle",
     "Fault",
     "Goal",
     "IKAnswer",
@@ -37,6 +40,7 @@ __all__ = [
     "Limits",
     "Motion",
     "Payload",
+    "PlannedCycle",
     "Planner",
     "PlanningError",
     "Progress",
@@ -55,6 +59,7 @@ __all__ = [
 if TYPE_CHECKING:
     from kinodyn import ocp
     from kinodyn.collision import Scene
+    from kinodyn.cycles import Cycle, PlannedCycle
     from kinodyn.goal import Goal
     from kinodyn.kinematics import IKAnswer, IKSolver
     from kinodyn.model import Limits, Payload, Robot, load_robot

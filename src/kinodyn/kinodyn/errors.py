@@ -85,6 +85,7 @@ class PlanningError(KinodynError):
 
     `impossible` is true only where no motion can exist. `needed` and `limit` are in the SI unit of the
     quantity that the message names. `shortest_duration` [s] and `heaviest_payload` [kg] say what would work.
+    `step` is the index of the step of a cycle that has no motion.
     """
 
     def __init__(
@@ -99,6 +100,7 @@ class PlanningError(KinodynError):
         limit: float | None = None,
         shortest_duration: float | None = None,
         heaviest_payload: float | None = None,
+        step: int | None = None,
     ) -> None:
         super().__init__(reason)
         self.reason = reason
@@ -110,6 +112,10 @@ class PlanningError(KinodynError):
         self.limit = limit
         self.shortest_duration = shortest_duration
         self.heaviest_payload = heaviest_payload
+        self.step = step
+
+    def _changed(self, **fields: Any) -> "PlanningError":
+        return PlanningError(**vars(self) | fields)
 
     def to_dict(self) -> dict[str, Any]:
         """The fields that are set, ready for JSON."""

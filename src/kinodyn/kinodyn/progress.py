@@ -12,11 +12,15 @@ from kinodyn.errors import PlanningError, Refusal
 
 @dataclass(frozen=True)
 class Progress:
-    """Where planning stands: its `stage`, the solver iterations so far, and the latest cost (NaN before the first)."""
+    """Where planning stands: its `stage`, the solver iterations so far, and the latest cost (NaN before the first).
+
+    In a cycle, `step` is the index of the step that is being planned.
+    """
 
     stage: str
     iteration: int
     cost: float
+    step: int | None = None
 
 
 class OutOfTime(Exception):

@@ -52,11 +52,6 @@ class RobotOptions:
         """The inputs that an output must not overwrite."""
         return self.source, self.srdf, *(self.limit_files or ()), self.dynamics
 
-    @property
-    def limits(self) -> str | None:
-        """The last limits file."""
-        return self.limit_files[-1] if self.limit_files else None
-
     def load(self, *, name_tip: bool = True) -> "Robot":
         """The robot. With `name_tip`, a tip that was chosen among several is named on standard error."""
         from kinodyn.files import number, numbers

@@ -55,15 +55,8 @@ def touches_in(robot: Robot, scene: SceneContents, postures: Array) -> tuple[Tou
             parts = [pairs.other(index) for index in np.flatnonzero(pairs.sources == source).tolist()]
             shift = _shift(poses[sample], arm.solids[body], parts)
             rests = max(distance, TOUCH_SLACK - float(np.linalg.norm(shift)))
-            touches.append(
-                Touch(
-                    arm.solids[body].name,
-                    named[source],
-                    float(_rounded(np.array(rests))),
-                    tuple(shift.tolist()),
-                    sample,
-                )
-            )
+            name = arm.solids[body].name
+            touches.append(Touch(name, named[source], float(_rounded(np.array(rests))), tuple(shift.tolist())))
     return tuple(touches)
 
 

@@ -11,13 +11,15 @@ from kinodyn.files.text import FilePath
 
 Kind: TypeAlias = Literal[
     "goal", "motion", "trajectory", "table", "log", "bag", "limits", "dynamics", "batch", "results", "scene", "poses",
-    "dh", "urdf", "srdf", "mesh", "simulator", "parameters", "picture", "workbook",
+    "dh", "urdf", "srdf", "mesh", "simulator", "parameters", "picture", "workbook", "cycle", "planned cycle",
 ]  # fmt: skip
 
 # Each kind's name, and where it belongs.
 _WORDS: dict[Kind, tuple[str, str]] = {
     "goal": ("a goal", "`kinodyn plan` makes a motion of it"),
     "motion": ("a motion", "`kinodyn verify`, `replay` and `plot` read it"),
+    "cycle": ("a cycle", "`kinodyn plan` and `Planner.plan_cycle` plan it"),
+    "planned cycle": ("a planned cycle", "`kinodyn verify`, `replay`, `plot` and `export` read it"),
     "trajectory": ("a JointTrajectory", "`kinodyn verify` and `retime` read it"),
     "table": ("a table of a motion's points", "`kinodyn verify` and `retime` read it as .csv"),
     "log": ("a log", "`kinodyn identify` reads it, and `retime` makes a motion of it"),
@@ -39,6 +41,7 @@ _WORDS: dict[Kind, tuple[str, str]] = {
 }
 _FORMATS: dict[str, Kind] = {
     "kinodyn.motion": "motion",
+    "kinodyn.planned_cycle": "planned cycle",
     "kinodyn.dynamics": "dynamics",
     "kinodyn.batch_result": "results",
 }
@@ -52,6 +55,7 @@ _SUFFIXES: dict[Kind, tuple[str, ...]] = {
 # How a file begins, once its comments are gone. The first that fits counts.
 _BEGINNINGS: dict[Kind, str] = {
     "results": r'\{"format": "kinodyn\.batch_result"|name[,;]status[,;]duration',
+    "planned cycle": r'\{(?s:.*)"format":\s*"kinodyn\.planned_cycle"',
     "simulator": r"<(sdf|mujoco)\b",
     "urdf": r"<robot\b(?s:.*)(<link\b[^<>]*[^/]>|<parent\b)",
     "srdf": r"<robot\b(?s:.*)<(group|group_state|disable_collisions|virtual_joint)\b",
@@ -72,7 +76,8 @@ def kinds_of_document(document: object) -> list[Kind]:
     keys = document.keys()
     signs: dict[Kind, object] = {
         "batch": isinstance(document.get("goals"), list) or "sweep" in keys,
-        "goal": keys & {"start", "target"} and "sweep" not in keys,
+        "cycle": "steps" in keys and "sweep" not in keys,
+        "goal": keys & {"start", "target"} and not keys & {"sweep", "steps"},
         "trajectory": keys >= {"joint_names", "points"}
         or keys & {"trajectory", "joint_trajectory", "planned_trajectory"},
         "limits": _holds(document, "joint_limits", _NESTING),

@@ -33,6 +33,8 @@ def with_files_read(document: Mapping[str, Any], folder: Path) -> dict[str, Any]
         keys["obstacles"] = read_obstacles(keys["obstacles"], folder=folder)
     if isinstance(payload := keys.get("payload"), Mapping) and "shape" in payload:
         keys["payload"] = {**payload, "shape": read_payload_shapes(payload.get("shape"), folder)}
+    if isinstance(tcp := keys.get("tcp"), Mapping) and "shape" in tcp:
+        keys["tcp"] = {**tcp, "shape": read_payload_shapes(tcp.get("shape"), folder, "tcp.shape", "tcp")}
     return keys
 
 

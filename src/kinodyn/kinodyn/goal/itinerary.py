@@ -78,7 +78,7 @@ class Itinerary:
         return Upright(_unit(cone.axis or robot.fk(self._start)[:3, :3].T @ direction), direction, cone.angle)
 
     def _last_legs(self, target: Waypoint, place: Place) -> list[_Leg]:
-        """With an approach, the target's `line` is for the leg before it. Its rules are for both, under the approach's."""
+        """With an approach, the target's `line` is for the leg before. Its rules are for both, under the approach's."""
         approach = self._goal.tool.approach
         if approach is None:
             return [(target, place.line)]

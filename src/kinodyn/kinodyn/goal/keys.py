@@ -17,7 +17,7 @@ def overlaid(keys: Mapping[str, Any], further: Mapping[str, Any], prefix: str = 
     for key, value in further.items():
         name, below = f"{prefix}{key}", merged.get(key)
         is_section = (
-            (name in SECTIONS or name.startswith("limits."))
+            (name in SECTIONS or name.startswith(("limits.", "payload.grip")))
             and isinstance(value, Mapping)
             and isinstance(below, Mapping)
         )
@@ -35,17 +35,24 @@ def changed(own: Mapping[str, Any], keys: Mapping[str, Any], robot: Robot) -> di
     own = dict(own)
     if keys.get("start") is not None:
         own = _without(own, "start_velocity", "start_acceleration")
+    merged = laid_over(own, keys)
+    if {"obstacles", "payload", "tcp"} & set(keys):
+        kept = {key: value for key, value in merged.items() if key not in keys or key in SECTIONS}
+        merged |= about_known_bodies(kept, _body_names(merged, robot))
+    return merged
+
+
+def laid_over(own: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
+    """`overlaid`, where a new objective or duration ends the old, and a clearance keeps what it does not name."""
     if keys.get("objective") == "time" or ("duration" in keys and keys["duration"] is None):
         own = _without(own, "objective", "duration", "effort_weights")
     elif keys.get("duration") is not None:
         own = own if own.get("objective") == "smooth" else _without(own, "objective")
     merged = overlaid(own, keys)
-    if isinstance(own.get("clearance"), Mapping) and "clearance" in keys and keys["clearance"] is not None:
-        asked = keys["clearance"] if isinstance(keys["clearance"], Mapping) else {"default": keys["clearance"]}
-        merged["clearance"] = {**own["clearance"], **asked}
-    if {"obstacles", "payload", "tcp"} & set(keys):
-        kept = {key: value for key, value in merged.items() if key not in keys or key in SECTIONS}
-        merged |= about_known_bodies(kept, _body_names(merged, robot))
+    both = own.get("clearance"), keys.get("clearance")
+    if None not in both and any(isinstance(each, Mapping) for each in both):
+        below, above = (each if isinstance(each, Mapping) else {"default": each} for each in both)
+        merged["clearance"] = {**below, **above}
     return merged
 
 
@@ -89,6 +96,10 @@ def dropped(own: Goal, used: Goal) -> list[str]:
         )
     if own.payload is not None and used.payload is None:
         lost.append("payload")
+    elif own.payload is not None and own.payload.grip and used.payload is not None:
+        lost += _lacking(
+            own.payload.grip.to_dict(), used.payload.grip.to_dict() if used.payload.grip else {}, "payload.grip"
+        )
     lost += [key for key in CELL if getattr(own, key) and not getattr(used, key)]
     if own.clearance and used.obstacles and not used.clearance:
         lost.append("clearance")

@@ -124,7 +124,8 @@ def plain(value: Any) -> Any:
         moments = {"inertia": inertia if any(inertia[3:]) else inertia[:3]} if any(inertia) else {}
         shapes = plain(value.shape)
         shape = {"shape": shapes[0] if len(shapes) == 1 else shapes} if shapes else {}
-        return {"mass": value.mass, "com": value.com.tolist(), **moments, **shape}
+        grip = {"grip": value.grip.to_dict()} if value.grip else {}
+        return {"mass": value.mass, "com": value.com.tolist(), **moments, **shape, **grip}
     if isinstance(value, Mapping):
         return {name: plain(item) for name, item in value.items()}
     return [plain(item) for item in value] if isinstance(value, tuple) else value

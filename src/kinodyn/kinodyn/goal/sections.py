@@ -28,7 +28,7 @@ Range: TypeAlias = float | tuple[float, float]
 def payload(value: Any, name: str) -> Payload:
     if isinstance(value, Payload):
         return value
-    schema.refuse_unknown(schema.a_map(value, name), ("mass", "com", "inertia", "shape"), f"{name}.")
+    schema.refuse_unknown(schema.a_map(value, name), ("mass", "com", "inertia", "shape", "grip"), f"{name}.")
     if value.get("mass") is None:
         raise InputError("is required", field=f"{name}.mass")
     load = Payload(**value)

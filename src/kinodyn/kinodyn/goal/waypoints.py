@@ -91,6 +91,7 @@ class Waypoint:
 
         They are on the axes of `rotation`, or without one on the root's.
         """
+        assert self.position is not None
         offset = pose[:3, 3] - self.position
         if self.rotation is None:
             return np.append(offset, np.zeros(3))

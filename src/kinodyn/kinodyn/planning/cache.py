@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
+import numpy as np
+
+from kinodyn.arrays import Array
 from kinodyn.collision.world import World
 from kinodyn.kernels.batch import BatchKernel
 from kinodyn.kinematics import IKSolver
@@ -11,23 +14,34 @@ from kinodyn.model import Robot
 from kinodyn.planning.nlp.layout import Layouts
 from kinodyn.planning.nlp.terms import Term
 from kinodyn.symbolic.chain import Chain
+from kinodyn.symbolic.dynamics import body_parameters
 
 GEOMETRY_TOLERANCE = 1e-8
 """Terms take geometry this near to 0 or ±1, such as cos(1.57079632679), as exactly that. `verify` takes it as it is."""
 
 _FITTED_KEPT = 8
 
+Factory = TypeVar("Factory", bound=Callable[..., Any])
+
 TermFactory: TypeAlias = Callable[[Robot], Term]
-"""Makes a term for a robot. Payload, limits, weights, mesh and scene are parameters, so no goal compiles anything."""
+"""Makes a term for a robot. Payload, limits, weights, mesh and scene are parameters, so they compile nothing."""
+
+
+def reads_tip(factory: Factory) -> Factory:
+    """Marks a term that depends on where the tip is. The others serve a robot with any tool."""
+    factory.reads_tip = True  # type: ignore[attr-defined]
+    return factory
 
 
 class PlannerCache:
     """For one robot, and one thread at a time."""
 
-    def __init__(self, robot: Robot) -> None:
+    def __init__(self, robot: Robot, like: "PlannerCache | None" = None) -> None:
+        """`like` is the cache of a robot that differs only in its tip and in what its last joint bears."""
         self.robot = robot
         self.world = World(robot)
-        self.layouts = Layouts()
+        self.layouts: Layouts = Layouts() if like is None else like.layouts
+        self._like = like or self
         self._terms: dict[TermFactory, Term] = {}
         self._fitted: dict[Hashable, PlannerCache] = {}
 
@@ -35,20 +49,31 @@ class PlannerCache:
         """The cache for `robot`, which is this one's robot as a goal fits it into a cell."""
         if robot.model_hash == self.robot.model_hash:
             return self
-        cache = self._fitted.pop(robot.model_hash, None) or PlannerCache(robot)
-        self._fitted = dict([*self._fitted.items(), (robot.model_hash, cache)][-_FITTED_KEPT:])
+        arm, tip = _arm_of(robot), robot.tip_in_last_joint.tobytes()
+        is_alike = arm == _arm_of(self.robot)
+        if is_alike and tip == self.robot.tip_in_last_joint.tobytes():
+            return self
+        cache = self._fitted.pop((arm, tip), None) or PlannerCache(robot, self if is_alike else None)
+        self._fitted = dict([*self._fitted.items(), ((arm, tip), cache)][-_FITTED_KEPT:])
         return cache
 
     def term(self, factory: TermFactory) -> Term:
         """The robot's term from `factory`, made on first use."""
-        if factory not in self._terms:
-            self._terms[factory] = factory(self.robot)
-        return self._terms[factory]
+        owner = self if getattr(factory, "reads_tip", False) else self._like
+        if factory not in owner._terms:
+            owner._terms[factory] = factory(owner.robot)
+        return owner._terms[factory]
+
+    def load(self, robot: Robot) -> Array:
+        """The `load` of the terms for torque: all that the last joint of `robot` bears beyond their own robot's."""
+        own = self._like.robot._bare_model.inertias[robot.dof]
+        return body_parameters(self.chain, robot.pinocchio.inertias[robot.dof]) - body_parameters(self.chain, own)
 
     @property
     def kernels(self) -> list[BatchKernel]:
         """Of the terms that were made so far."""
-        return [term.kernel for term in list(self._terms.values())]
+        own = [term.kernel for term in list(self._terms.values())]
+        return own + [kernel for cache in list(self._fitted.values()) for kernel in cache.kernels]
 
     @cached_property
     def ik(self) -> IKSolver:
@@ -59,3 +84,11 @@ class PlannerCache:
     def chain(self) -> Chain:
         """The robot's geometry as the terms see it."""
         return Chain.of(self.robot, GEOMETRY_TOLERANCE)
+
+
+def _arm_of(robot: Robot) -> bytes:
+    """What the terms for torque depend on: gravity, the joints' places, and every body but the last."""
+    model = robot._bare_model
+    parts = [robot.gravity, *(placement.homogeneous for placement in model.jointPlacements)]
+    parts += [body.toDynamicParameters() for body in list(model.inertias)[1 : robot.dof]]
+    return np.concatenate([np.ravel(part) for part in parts]).tobytes()

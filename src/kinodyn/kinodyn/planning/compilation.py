@@ -7,10 +7,11 @@ from kinodyn.collision import world
 from kinodyn.kernels.artefact import Artefact
 from kinodyn.kernels.native import NativeModule
 from kinodyn.kernels.toolchain import compiling_is_off
+from kinodyn.model import Robot
 from kinodyn.planning import loops
 from kinodyn.planning.cache import PlannerCache
-from kinodyn.planning.constraints.torque import torque_term
-from kinodyn.planning.constraints.torque_at_speed import torque_at_speed_term
+from kinodyn.planning.constraints.motors.torque import torque_term
+from kinodyn.planning.constraints.motors.torque_at_speed import torque_at_speed_term
 from kinodyn.planning.formulation import term_factories
 from kinodyn.planning.sampling import sampler
 from kinodyn.solver import interior_point
@@ -31,6 +32,7 @@ class Compilation:
 
     def __init__(self, cache: PlannerCache) -> None:
         self._cache = cache
+        self._ordered = [cache]
         if not compiling_is_off() and not cache.term(torque_term).kernel.compiled:
             self.order_all()
         for module in NATIVE_MODULES:
@@ -41,10 +43,12 @@ class Compilation:
         for module in NATIVE_MODULES:
             module.take_up()
 
-    def order_all(self) -> None:
-        """Make every term, which starts the builds that the cache lacks."""
-        for factory in term_factories():
-            self._cache.term(factory)
+    def order_all(self, fitted: Robot | None = None) -> None:
+        """Make every term, which starts the builds that the cache lacks; also for a robot that a goal has `fitted`."""
+        self._ordered = [self._cache] if fitted is None else [self._cache, self._cache.serving(fitted)]
+        for cache in self._ordered:
+            for factory in term_factories():
+                cache.term(factory)
         if self._cache.robot.limits.curves():
             self._cache.term(torque_at_speed_term)
         for module in NATIVE_MODULES:
@@ -61,7 +65,10 @@ class Compilation:
     def wait(self, timeout: float | None, progress: Callable[[int, int], None] | None) -> bool:
         """Wait up to `timeout` [s] for what `order_all` asked for, and say whether all of it is compiled."""
         deadline = time.monotonic() + (timeout or 0.0)
-        waits = [*(artefact.wait for artefact in self._artefacts()), self._cache.ik.warm_up]
+        waits = [
+            *(artefact.wait for artefact in self._artefacts()),
+            *(cache.ik.warm_up for cache in dict.fromkeys(self._ordered)),
+        ]
         done = 0
         for wait in waits:
             done += wait(None if timeout is None else max(deadline - time.monotonic(), 0.0))

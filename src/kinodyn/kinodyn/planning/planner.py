@@ -7,6 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from kinodyn.cycles import Cycle, PlannedCycle
+from kinodyn.cycles.cell_state import CellState
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.goal import Goal, Task
 from kinodyn.goal.unbounded import refuse_runaway
@@ -19,6 +21,9 @@ from kinodyn.planning.braking import brake, stopping_task
 from kinodyn.planning.cache import PlannerCache
 from kinodyn.planning.compilation import Compilation
 from kinodyn.planning.context import Context
+from kinodyn.planning.cycles.lookahead import look_ahead
+from kinodyn.planning.cycles.sequence import Sequence
+from kinodyn.planning.routing.router import Guide
 from kinodyn.planning.seeds.warm_start import remainder
 from kinodyn.planning.without_solving import staying
 from kinodyn.progress import OutOfTime, Progress, Run
@@ -59,15 +64,15 @@ class Planner:
     ) -> bool:
         """Wait up to `timeout` [s] for the compiled kernels, and say whether they are ready.
 
-        With a `goal`, also plan it once, which prepares its shapes. `progress` is called after each kernel, with
-        the number that are ready and of all.
+        With a `goal`, also plan it once, which prepares its shapes and its tool. `progress` is called after each
+        kernel, with the number that are ready and of all.
         """
         if self.robot.has_masses:
             self.robot.require_dynamics()
         if not self._turn.acquire(timeout=-1 if timeout is None else min(max(timeout, 0), threading.TIMEOUT_MAX)):
             return False
         try:
-            self._compilation.order_all()
+            self._compilation.order_all(goal.resolve(self.robot).robot if isinstance(goal, Goal) else None)
         finally:
             self._turn.release()
         ready = self._compilation.wait(timeout, progress)
@@ -90,22 +95,44 @@ class Planner:
         a running motion and the time [s] on it at which the goal starts; the search then starts from its rest.
         Only a goal with `refine: false` can give a motion that is not verified, and its report says so.
         """
+        if isinstance(goal, Cycle):
+            raise InputError("this is a Cycle, which plan_cycle takes", field="goal")
         if not isinstance(goal, Goal):
             raise InputError(
                 f"expected a Goal; got {type(goal).__name__}. Use Goal.from_dict or Goal.load", field="goal"
             )
-        if cancel is not None and not hasattr(cancel, "is_set"):
-            raise InputError(f"expected a threading.Event; got {type(cancel).__name__}", field="cancel")
-        if progress is not None and not callable(progress):
-            raise InputError(f"expected a function; got {type(progress).__name__}", field="progress")
+        _check_callbacks(cancel, progress)
         if previous is not None and not (isinstance(previous, tuple | list) and len(previous) == 2):
             raise InputError("expected (motion, the time on it at which the goal starts)", field="previous")
         run = Run(goal.method.time_limit, cancel, progress)
         task = goal.resolve(self.robot)
         rest = None if previous is None else remainder(self.robot, *previous)
-        motion = self._answer(task, run, lambda context: pipeline.plan(context, rest))
-        refuse_runaway(task, motion.velocities)
-        return motion
+        return self._planned(task, run, rest, None)
+
+    def plan_cycle(
+        self, cycle: Cycle, *, cancel: threading.Event | None = None, progress: Callable[[Progress], None] | None = None
+    ) -> PlannedCycle:
+        """Verified motions for every step of `cycle`, or a `PlanningError` that names the step.
+
+        Postures are chosen for the whole cycle. `cancel` and `progress` are as in `plan`, with `Progress.step`. A
+        `method.time_limit` is for each move.
+        """
+        if not isinstance(cycle, Cycle):
+            cause = f"expected a Cycle; got {type(cycle).__name__}. Use Cycle.from_dict or Cycle.load"
+            raise InputError(cause, field="cycle")
+        _check_callbacks(cancel, progress)
+        whole = Run(None, cancel, progress)
+
+        def plan_move(index: int, task: Task, guide: Guide | None) -> Motion:
+            listener = None if progress is None else lambda state: progress(replace(state, step=index))
+            return self._planned(task, Run(task.method.time_limit, cancel, listener), None, guide)
+
+        self._compilation.take_up()
+        with self._taking_turn(whole), interruptible(whole.check), whole.stage("looking ahead"):
+            outlooks = look_ahead(self._cache, self.robot, CellState.first(cycle), whole)
+        with whole.stage("moves"):
+            planned = Sequence(self._cache, self.robot, cycle, outlooks, plan_move).planned()
+        return planned.with_report(replace(planned.report, timings=whole.timings()))
 
     def brake(self, motion: Motion, time: float) -> Motion:
         """A verified quick stop from the state of `motion` at `time` [s], under its goal's payload, limits and scene.
@@ -117,6 +144,11 @@ class Planner:
         task = stopping_task(self.robot, motion, time)
         task = replace(task, limits=replace(task.limits, rms_effort=np.full(self.robot.dof, np.inf)))
         return self._answer(task, run, staying if task.is_rest_to_rest else lambda context: brake(context, rest))
+
+    def _planned(self, task: Task, run: Run, rest: Motion | None, guide: Guide | None) -> Motion:
+        motion = self._answer(task, run, lambda context: pipeline.plan(context, rest, guide))
+        refuse_runaway(task, motion.velocities)
+        return motion
 
     def _answer(self, task: Task, run: Run, find: Callable[[Context], Answer]) -> Motion:
         if task.robot.has_masses:
@@ -145,6 +177,13 @@ class Planner:
             yield
         finally:
             self._turn.release()
+
+
+def _check_callbacks(cancel: object, progress: object) -> None:
+    if cancel is not None and not hasattr(cancel, "is_set"):
+        raise InputError(f"expected a threading.Event; got {type(cancel).__name__}", field="cancel")
+    if progress is not None and not callable(progress):
+        raise InputError(f"expected a function; got {type(progress).__name__}", field="progress")
 
 
 def _reported(answer: Answer, task: Task, run: Run) -> Motion:

@@ -29,7 +29,7 @@ class PathLimits:
 
     The first row is the squared share of whichever speed limit is nearest. Then come those of each joint that has a
     limit, for each of `KINDS`. With M, C and g read along the path, the torque is m·b′ + c·b + g + friction(q′·√b).
-    Next comes the length of c·b + m·b′ for each limit on the tool that is of the second order in time. Last, a
+    Next comes the length of c·b + m·b′ + g for each limit on the tool of the second order in time. Last, a
     speed-torque curve has the two rows (τ ± lost) / peak, where `lost` is what the speed takes off the peak torque.
     """
 
@@ -86,8 +86,9 @@ class PathLimits:
         self._tool_factors = []
         for tool in tools:
             if tool.order == 2:
-                vectors = [tool.vector(q, first, second).T, tool.vector(q, rest, first / 2).T]
-                self._tool_factors.append(np.array(vectors) / tool.limit)
+                weight = tool.weight(q)
+                vectors = [tool.vector(q, first, second) - weight, tool.vector(q, rest, first / 2) - weight, weight]
+                self._tool_factors.append(np.transpose(vectors, (0, 2, 1)) / tool.limit)
                 self.tool_rows[tool.kind] = count
                 count += 1
         self._curves = limits.curves()
@@ -149,7 +150,7 @@ class PathLimits:
             if kind in ("acceleration", "effort"):
                 square, change = np.maximum([square, change], np.abs(factors[:2]).max(axis=1))
         for factors in self._tool_factors:
-            square, change = np.maximum([square, change], np.linalg.norm(factors, axis=1))
+            square, change = np.maximum([square, change], np.linalg.norm(factors[:2], axis=1))
         return square, change
 
     def rms_shares(self, timing: Timing) -> Array:
@@ -202,9 +203,9 @@ class PathLimits:
                 slopes[0] += scale * (drag(self._second.T) + drag_by_b).T[joints]
                 slopes[1] += scale * drag(self._first.T / 2).T[joints]
         for index, factors in enumerate(self._tool_factors, first):
-            vector = np.einsum("dik,dk->ik", factors, readings[:2])
+            vector = np.einsum("dik,dk->ik", factors[:2], readings[:2]) + factors[2]
             rows[index] = np.linalg.norm(vector, axis=0)
-            jacobian[:2, index] = np.einsum("dik,ik->dk", factors, vector) / np.maximum(rows[index], 1e-300)
+            jacobian[:2, index] = np.einsum("dik,ik->dk", factors[:2], vector) / np.maximum(rows[index], 1e-300)
         times, derivatives = self._times / speed, np.zeros((2, *readings.shape))
         derivatives[:, 0] = -0.5 * times / b, 0.75 * times / b**2
         if self._curves:

@@ -4,7 +4,7 @@ Every derivative in the optimiser is a multiple of this expression's size, so it
 about or along its own z, and whatever mass lies on a turning joint's axis is counted with the link that carries it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import casadi
 import numpy as np
@@ -33,6 +33,12 @@ def payload_parameters(chain: Chain, payload: Payload | None) -> Array:
         return np.zeros(PAYLOAD_SIZE)
     moments = _moments(payload.mass, payload.com, payload.inertia)
     return (chain.tip @ moments @ chain.tip.T)[_UPPER]
+
+
+def body_parameters(chain: Chain, body: Any) -> Array:
+    """The same for a `pinocchio.Inertia` in the frame of the joint that carries the tip."""
+    frame = chain.alignments[chain.tip_frame]
+    return (frame.T @ _moments(body.mass, body.lever, body.inertia) @ frame)[_UPPER]
 
 
 def joint_torque(

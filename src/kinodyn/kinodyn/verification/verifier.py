@@ -1,9 +1,8 @@
-"""`verify`: does a motion hold, on the whole curve that a controller follows?
+"""Does a motion hold, on the whole curve that a controller follows?
 
 It uses the robot's Pinocchio model and nothing of the optimiser's, so that one mistake cannot confirm itself.
 """
 
-import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -12,10 +11,9 @@ from typing import Any
 import numpy as np
 
 from kinodyn.errors import InputError, KinodynWarning
-from kinodyn.files import FilePath
 from kinodyn.goal.degrees import degrees_hint
 from kinodyn.goal.goal import Goal
-from kinodyn.goal.keys import changed, dropped
+from kinodyn.goal.keys import dropped
 from kinodyn.goal.task import Task
 from kinodyn.goal.waypoints import Waypoint
 from kinodyn.model import Robot
@@ -23,7 +21,7 @@ from kinodyn.motion.implied_goal import completed
 from kinodyn.motion.motion import Motion, order_of
 from kinodyn.motion.points import COLUMNS
 from kinodyn.motion.report import Fault, Report
-from kinodyn.motion.trajectory import Trajectory, read_trajectory
+from kinodyn.motion.trajectory import Trajectory
 from kinodyn.verification.checks.boundaries import check_duration, check_start, check_target, targets_met
 from kinodyn.verification.checks.collisions import check_collisions
 from kinodyn.verification.checks.effort_column import check_effort_column
@@ -67,25 +65,6 @@ class Verification:
     """When each via point is passed [s]; empty if one is missed."""
     waypoints: tuple[Waypoint, ...] = ()
     """Those that the motion was judged by, of a set of targets."""
-
-
-def verify(robot: Robot, motion: Motion | FilePath, goal: Goal | Mapping[str, Any] | None = None) -> Report:
-    """Check `motion` on `robot`, between its points too. docs/verification.md says what a pass promises.
-
-    `motion` may be a file: a motion, a table or a printed `JointTrajectory`. `goal` defaults to the motion's own and
-    brings its payload and limits. Some of a goal's keys, such as `{"payload": {"mass": 8}}`, change the motion's own
-    goal and keep the rest of it; a `Goal` replaces it. Without any goal, the motion is checked against the robot's
-    limits, with the robot's payload. The motion's stored report and limits count for nothing.
-    """
-    if not isinstance(motion, Motion | str | os.PathLike):
-        raise InputError(f"expected a Motion or a file's path; got {type(motion).__name__}", field="motion")
-    points = motion if isinstance(motion, Motion) else read_trajectory(motion, robot)
-    if not isinstance(goal, Mapping):
-        return verify_points(robot, points, goal)
-    other_load = "payload" in goal and goal.get("start") is None
-    if isinstance(points, Motion) and points.goal is not None:
-        goal = changed(points.goal.to_dict(), goal, robot)
-    return verify_points(robot, points, goal, other_load=other_load)
 
 
 def verify_points(

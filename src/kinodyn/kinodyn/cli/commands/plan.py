@@ -21,7 +21,7 @@ def plan(
     """Find a verified motion for a goal."""
     from kinodyn.goal import Goal
 
-    check_outputs(output, plot_file, goal_file, robot_options.limits)
+    check_outputs(output, plot_file, goal_file, *robot_options.files)
     goal, robot = Goal.load(goal_file), robot_options.load()
 
     from kinodyn.planning import Planner

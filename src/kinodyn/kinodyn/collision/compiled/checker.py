@@ -191,7 +191,9 @@ def _model(core: Any, pairs: CollisionPairs) -> Model:
             # The outer links come first, since they are the likeliest to collide.
             solids = np.flatnonzero(numbers[group].max(axis=1) >= 0).tolist()[::-1]
             items += [(group * count + solid, -1, -1, group) for solid in solids]
-        solid_rows = {name: np.concatenate([getattr(model, name)] * copies) for name in ("frames", "roots", "spheres")}
+        solid_rows: dict[str, Any] = {
+            name: np.concatenate([getattr(model, name)] * copies) for name in ("frames", "roots", "spheres")
+        }
         obstacles = obstacle_tree(core, against[0])
         model = model._replace(obstacles=obstacles, pairs=numbers.reshape(copies * count, -1), **solid_rows)
     for group, own in enumerate(pairs.own, len(against)):

@@ -5,14 +5,15 @@ from kinodyn.planning.constraints.clearance import Clearance
 from kinodyn.planning.constraints.constraint import Constraint
 from kinodyn.planning.constraints.joint_limits import JointLimits
 from kinodyn.planning.constraints.line import StraightLine
+from kinodyn.planning.constraints.motors.rms_torque import RmsTorque
+from kinodyn.planning.constraints.motors.torque import TorqueLimits
+from kinodyn.planning.constraints.motors.torque_at_speed import TorqueAtSpeed
 from kinodyn.planning.constraints.pose import Pose
-from kinodyn.planning.constraints.rms_torque import RmsTorque
 from kinodyn.planning.constraints.speed_envelope import SpeedEnvelopeLimits
-from kinodyn.planning.constraints.tip_acceleration import TipAccelerationConstraint
-from kinodyn.planning.constraints.tip_speed import TipSpeedConstraint
-from kinodyn.planning.constraints.torque import TorqueLimits
-from kinodyn.planning.constraints.torque_at_speed import TorqueAtSpeed
-from kinodyn.planning.constraints.upright import UprightAxis
+from kinodyn.planning.constraints.tool.grip import MomentConstraint, PullConstraint, ShearConstraint
+from kinodyn.planning.constraints.tool.tip_acceleration import TipAccelerationConstraint
+from kinodyn.planning.constraints.tool.tip_speed import TipSpeedConstraint
+from kinodyn.planning.constraints.tool.upright import UprightAxis
 
 CONSTRAINTS: tuple[type[Constraint], ...] = (
     Boundary,
@@ -26,5 +27,8 @@ CONSTRAINTS: tuple[type[Constraint], ...] = (
     TipSpeedConstraint,
     TipAccelerationConstraint,
     UprightAxis,
+    PullConstraint,
+    ShearConstraint,
+    MomentConstraint,
     Clearance,
 )

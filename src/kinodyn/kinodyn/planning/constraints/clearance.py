@@ -118,7 +118,7 @@ class Clearance(Constraint):
         return Review.IMPROVABLE
 
     def tighten(self, spline: Spline, verification: Verification) -> bool:
-        begin, end = spline.mesh.times[self.intervals[[0, -1]] + [0, 1]] + [-TICK, TICK]
+        begin, end = self.span(spline) + np.array([-TICK, TICK])
         if not any(
             each.kind == "collision" and begin <= (each.time or 0.0) <= end for each in verification.report.faults
         ):

@@ -69,6 +69,10 @@ class Constraint(ABC):
         """As many of its kind as the task asks for."""
         return [cls(setup)]
 
+    def span(self, spline: Spline) -> Array:
+        """When its legs begin and end on `spline` [s]."""
+        return spline.mesh.times[[self.intervals[0], self.intervals[-1] + 1]]
+
     @abstractmethod
     def blocks(self, spline: Spline) -> list[Block]:
         """Its rows, for a solve that starts from `spline`."""

@@ -8,6 +8,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.goal import Line, Task
 from kinodyn.model import Robot
+from kinodyn.planning.cache import reads_tip
 from kinodyn.planning.constraints.collocation_points import CollocationPoints
 from kinodyn.planning.constraints.constraint import Constraint, Setup
 from kinodyn.planning.constraints.pose import POSE_ROWS, pose_term
@@ -27,6 +28,7 @@ _FAR = 0.01  # [m]
 _NARROWEST = 0.01
 
 
+@reads_tip
 def axis_term(robot: Robot) -> Term:
     """The tip's offset [m] from a point, and one of its axes against a frame's z: its turn about y, and its y.
 
@@ -69,7 +71,7 @@ class StraightLine(Constraint):
         self._half_length = np.linalg.norm(way) / 2
         middle = (line.start_position + line.end_position) / 2
         self._term = setup.cache.term(axis_term if size == 5 else pose_term)
-        axis = np.eye(3)[line.spin] if size == 5 else []
+        axis = np.eye(3)[line.spin] if size == 5 else np.empty(0)
         self._parameters = np.concatenate([middle, frame.ravel(), mixing.ravel(), axis])
         # With few joints, or near a singularity, the arm cannot be on the line. The box must hold the route's path.
         poses = setup.task.robot.fk(setup.route[leg].path)
@@ -91,7 +93,7 @@ class StraightLine(Constraint):
         return [Block(self._term, points.intervals, points.fractions, self._parameters, -upper, upper)]
 
     def tighten(self, spline: Spline, verification: Verification) -> bool:
-        begin, end = spline.mesh.times[self.intervals[[0, -1]] + [0, 1]]
+        begin, end = self.span(spline)
         times = [fault.time or 0.0 for fault in verification.report.faults if fault.kind == "collision"]
         # Beside what it touches, the tool has only the line itself.
         rubs = self._spare is not None and any(begin <= time <= end for time in times)

@@ -8,6 +8,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.goal.waypoints import Waypoint, swing
 from kinodyn.model import Robot
+from kinodyn.planning.cache import reads_tip
 from kinodyn.planning.constraints.constraint import Constraint, Setup
 from kinodyn.planning.nlp.block import Block
 from kinodyn.planning.nlp.spline import Spline
@@ -20,6 +21,7 @@ from kinodyn.symbolic.kinematics import link_kinematics
 POSE_ROWS = 8
 
 
+@reads_tip
 def pose_term(robot: Robot) -> Term:
     """The tip's error e from a pose: its offset [m], then its rotation vector [rad].
 
@@ -55,7 +57,7 @@ class Pose(Constraint):
             assert leg.held is not None and waypoint.position is not None
             mixing = np.zeros((6, 6))
             mixing[: len(leg.held)] = leg.held
-            is_exact = mixing.any(axis=1)
+            is_exact = np.abs(mixing).max(axis=1) > 0
             for part in np.flatnonzero(loose_parts(waypoint)).tolist():
                 rows = slice(3 * part, 3 * part + 3)
                 mixing[rows] /= (waypoint.tolerance, waypoint.angle)[part]

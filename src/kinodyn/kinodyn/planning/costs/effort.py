@@ -1,7 +1,7 @@
 """Least effort in a given time."""
 
 from kinodyn.goal import Task
-from kinodyn.planning.constraints.squared_torque import effort_block, effort_term
+from kinodyn.planning.constraints.motors.squared_torque import effort_block, effort_term
 from kinodyn.planning.costs.cost import Cost
 from kinodyn.planning.nlp.block import Block
 from kinodyn.planning.nlp.spline import Spline

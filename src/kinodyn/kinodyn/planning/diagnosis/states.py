@@ -6,7 +6,7 @@ from kinodyn.arrays import Array
 from kinodyn.collision.checker import CollisionChecker
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Task, Waypoint
-from kinodyn.goal.refusals import refuse_beyond_stops, refuse_out_of_range
+from kinodyn.goal.refusals import refuse_beyond_stops, refuse_out_of_range, rounded
 from kinodyn.planning.diagnosis.braking import check_braking
 from kinodyn.planning.diagnosis.motors import check_motors, check_torque
 from kinodyn.verification import LIMIT_SLACK, POSITION_TOLERANCE
@@ -42,8 +42,8 @@ def check_task(task: Task) -> None:
             check_posture(task, point.joints, point)
         elif point.rotation is not None and point.counted[3:].all():
             _check_tilt(task, point.field, point.rotation, point.angle, certain=True)
+    _check_tool(task, "start_", task.start, (task.start_velocity, task.start_acceleration), certain=True)
     if task.start_velocity.any() or (task.start_acceleration is not None and task.start_acceleration.any()):
-        _check_tool(task, "start_", task.start, (task.start_velocity, task.start_acceleration), certain=True)
         check_braking(task)
     _check_collision(task, task.start, -1, "start: ", certain=True)
     for index, point in enumerate(task.waypoints):
@@ -130,16 +130,24 @@ def _check_tool(
     """The tool's limits on rates, where the velocity and acceleration that they depend on are given."""
     leg = task.waypoints[0 if field.startswith("start") else -1]
     for limit in tool_limits(task) + leg_limits(task, leg):
-        if limit.order and all(rate is not None for rate in rates[: limit.order]):
-            state = [np.zeros((1, len(posture))) if rate is None else rate[None] for rate in (posture, *rates)]
-            needed = float(limit.share(*state)[0]) * limit.limit
-            if needed > limit.limit * (1 + LIMIT_SLACK):
-                rate = ("velocity", "acceleration")[limit.order - 1]
-                reason = f"{field}{rate} moves the tip at {needed:.4g} {limit.unit}, "
-                reason += (
-                    f"but {limit.key if limit.leg is None else leg.rules.field} allows {limit.limit:.4g} {limit.unit}."
-                )
-                raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=certain, needed=needed, limit=limit.limit)
+        given = [rate for rate in rates[: limit.order] if rate is not None]
+        is_moving = any(rate.any() for rate in given)
+        if not limit.order or len(given) < limit.order or not (is_moving or limit.has_weight):
+            continue
+        state = [np.zeros((1, len(posture))) if rate is None else rate[None] for rate in (posture, *rates)]
+        needed = float(limit.share(*state)[0]) * limit.limit
+        if needed <= limit.limit * (1 + LIMIT_SLACK):
+            continue
+        allows = f"but {limit.key if limit.leg is None else leg.rules.field} allows {limit.limit:.4g} {limit.unit}."
+        if not limit.has_weight:
+            rate = ("velocity", "acceleration")[limit.order - 1]
+            reason = f"{field}{rate} moves the tip at {needed:.4g} {limit.unit}, {allows}"
+            raise PlanningError(reason, Refusal.OUT_OF_RANGE, impossible=certain, needed=needed, limit=limit.limit)
+        assert task.robot.payload is not None
+        heaviest = rounded(task.robot.payload.mass * limit.limit / needed, np.floor)
+        reason = f"At the {field[:-1]}, {limit.what} is {needed:.4g} {limit.unit}, {allows}"
+        reason += f" There it would hold {heaviest:.4g} kg."
+        raise PlanningError(reason, Refusal.TOO_HEAVY, impossible=certain, needed=needed, limit=limit.limit)
 
 
 def _check_collision(task: Task, posture: Array, index: int, lead: str, certain: bool) -> None:

@@ -120,9 +120,10 @@ class _Follower:
                 break
             # At a singularity the joints may change branch while the tip hardly moves.
             others = self._ik.solve_all(targets[len(postures)], postures[-1], count=4, restarts=16, **self._options)
-            seed = next((each.positions for each in others if self._is_on_the_spot(postures[-1], each.positions)), None)  # type: ignore[assignment]
-            if seed is None:
+            seeds = [each.positions for each in others if self._is_on_the_spot(postures[-1], each.positions)]
+            if not seeds:
                 break
+            seed = seeds[0]
         return postures, path
 
     def _is_on_the_spot(self, start: Array, end: Array) -> bool:

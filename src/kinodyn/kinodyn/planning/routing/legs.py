@@ -118,9 +118,9 @@ def exact_postures(cache: PlannerCache, task: Task, route: Route, found: Array) 
             postures[index] = np.clip(found[index], leg.end - room, leg.end + room) if room else leg.end
         elif np.abs(found[index]).max() < 1e3:
             exact = waypoint.counted * ~loose_parts(waypoint).repeat(3)
-            options = ik_options(task, waypoint) | (
-                {"weights": exact, "frame": "target"} if (exact < waypoint.counted).any() else {}
-            )
+            options = ik_options(task, waypoint)
+            if (exact < waypoint.counted).any():
+                options |= {"weights": exact, "frame": "target"}
             if exact.any():
                 postures[index] = cache.ik.solve(ik_target(waypoint), found[index], restarts=0, **options).positions
     return postures

@@ -23,6 +23,7 @@ _ANSWERS = 24
 _RESTARTS = 100  # shared among a set of targets, each of which gets `_ANSWERS` at least
 _MORE_RESTARTS = 1000  # where the nearest answers are all refused
 _BEAM = 8
+_SAME = 0.05  # [rad or m]
 
 _Option = TypeVar("_Option")
 _Result = TypeVar("_Result")
@@ -117,11 +118,11 @@ class Router:
             return [(partial.time, partial, None) for partial in partials]
         if waypoint.joints is not None:
             ends = np.array([self._unwrapped(waypoint.joints, partial.end) for partial in partials])
-            times = [
+            soonest = [
                 self._times(partial, np.abs(end - partial.end)[None], end[None])[0]
                 for partial, end in zip(partials, ends, strict=True)
             ]
-            return list(zip(times, partials, ends, strict=True))
+            return list(zip(soonest, partials, ends, strict=True))
         if anchor := _anchor(task, index):
             ends = np.tile(self._back_from(task, anchor), (len(partials), 1, 1))
         else:
@@ -131,7 +132,10 @@ class Router:
                 postures_for(self._cache.ik, task, waypoint, [partials[0].end, *hints], count, restarts)
             )
             ends = np.array([self._nearest_turns(postures, partial.end) for partial in partials])
-            ends[:, : len(hints)] = postures[: len(hints)]  # A hint may ask for another turn.
+            if len(hints):  # A hint may ask for another turn, or for a posture that was found anyway.
+                ends[:, : len(hints)] = postures[: len(hints)]
+                is_new = np.triu(np.abs(ends[0, :, None] - ends[0]).max(axis=2) < _SAME, 1).sum(axis=0) == 0
+                postures, ends = postures[is_new], ends[:, is_new]
             # Measuring how deep a posture collides is slow, and needed only to say why all of them fail.
             colliding = np.zeros(len(postures), dtype=bool)
             for checker in checkers_at(task, index):
@@ -231,7 +235,7 @@ class Router:
         ):
             return mildest
         reason = f"None of the {len(self._task.choices)} targets will do. {mildest.reason}"
-        return PlanningError(**vars(mildest) | {"reason": reason, "impossible": all(r.impossible for r in refusals)})
+        return mildest._changed(reason=reason, impossible=all(each.impossible for each in refusals))
 
 
 def _checked(task: Task) -> Task:

@@ -11,7 +11,7 @@ from kinodyn.model import FRICTION_SPEED
 from kinodyn.planning.loops import quickest, timing
 from kinodyn.planning.options import SAMPLING
 from kinodyn.planning.route import Route
-from kinodyn.verification.checks.tool import tool_limits
+from kinodyn.verification.checks.tool import leg_limits, tool_limits
 
 _TYPICAL_SPEED = 0.5  # of the highest: where a speed-torque curve is read
 
@@ -84,11 +84,17 @@ def timed(task: Task, route: Route) -> TimedPath:
         effort = limits.effort_at(_TYPICAL_SPEED * np.minimum(limits.velocity, timing.FASTEST))
     by_joint = np.array([limits.acceleration, effort, robot.friction, robot.damping, [FRICTION_SPEED] * robot.dof])
     slowness = quickest(timing.slowness)(states, torques, speeds, by_joint)
-    for limit in tool_limits(task):
+    held = [(limit, slice(None)) for limit in tool_limits(task)]
+    for leg, first, last in zip(route, (0, *ends), ends, strict=False):
+        held += [(limit, slice(first, last)) for limit in leg_limits(task, leg.waypoint)]
+    for limit, own in held:
         if limit.order:
-            slowness[2] = np.maximum(slowness[2], limit.share(q, along, bend) ** (2 / limit.order))
-        if limit.order == 2:
-            slowness[:2] = np.maximum(slowness[:2], limit.share(q, rest, along))
+            shares = limit.moving_share(q[own], along[own], bend[own])
+            slowness[2, own] = np.maximum(slowness[2, own], shares ** (2 / limit.order))
+        for row, sign in enumerate((1, -1) if limit.order == 2 else ()):
+            slowness[row, own] = np.maximum(
+                slowness[row, own], limit.moving_share(q[own], rest[own], sign * along[own])
+            )
     speeds, times = quickest(timing.speed_profile)(lengths, slowness)
 
     ramps, rises = [], []

@@ -8,7 +8,7 @@ from kinodyn.arrays import Array
 from kinodyn.goal import Task
 from kinodyn.goal.sections import MAX_DURATION, TICK
 from kinodyn.planning.constraints import CONSTRAINTS
-from kinodyn.planning.constraints.tool import ToolConstraint
+from kinodyn.planning.constraints.tool.constraint import ToolConstraint
 from kinodyn.symbolic import inverse_dynamics
 from kinodyn.symbolic.actuators import curve_parameters, rounded_curves
 

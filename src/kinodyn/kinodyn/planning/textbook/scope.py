@@ -20,6 +20,10 @@ def check_scope(task: Task) -> None:
         "tool.approach": goal.tool.approach is not None,
         "tool.retreat": goal.tool.retreat is not None,
         "target.line": task.waypoints[-1].line is not None,
+        "target.any_of": bool(goal.target.any_of),
+        "target.pose.symmetry": bool(task.choices),
+        "target.speed": task.waypoints[-1].rules.speed is not None,
+        "objective": task.objective == "smooth",
         "obstacles": bool(goal.obstacles),
     }
     for field in (field for field, given in beyond.items() if given):
@@ -29,7 +33,8 @@ def check_scope(task: Task) -> None:
     only_when_refined = {
         "start_acceleration": task.start_acceleration is not None and task.start_acceleration.any(),
         "target.acceleration": task.target_acceleration is not None and task.target_acceleration.any(),
-        "clearance": goal.clearance > 0,
+        "clearance": bool(goal.clearance),
+        "target.clearance": task.waypoints[-1].rules.changes_scene,
         "self_collision": goal.self_collision is True,
         **{f"limits.{kind}": getattr(goal.limits, kind) is not None for kind in _RATES},
         **{f"limits.scale.{kind}": getattr(goal.limits.scale, kind) is not None for kind in _RATES},

@@ -41,10 +41,10 @@ def find_passes(robot: Robot, pieces: Pieces, points: Sequence[Waypoint], allowe
     """
     found = [(np.empty(0, np.intp), np.empty(0), np.empty(0))]
     alike: dict[Hashable, list[int]] = {}
-    for index, point in enumerate(points):
+    for index, via in enumerate(points):
         # Free axes of translation are the point's own.
-        own = index if point.free and point.free[0] < 3 else None
-        kind = point.joints is None, point.rotation is None, point.free, own, metres_a_radian(point)
+        own = index if via.free and via.free[0] < 3 else None
+        kind = via.joints is None, via.rotation is None, via.free, own, metres_a_radian(via)
         alike.setdefault(kind, []).append(index)
     for members in map(np.array, alike.values()):
         nodes, metric = _space(robot, pieces, points[int(members[0])])

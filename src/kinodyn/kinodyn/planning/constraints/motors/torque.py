@@ -16,7 +16,7 @@ from kinodyn.planning.nlp.stage import Stage
 from kinodyn.planning.nlp.terms import Term
 from kinodyn.planning.nlp.transcription import Solution
 from kinodyn.planning.options import MARGINS
-from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque, payload_parameters
+from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque
 from kinodyn.verification import Verification
 from kinodyn.verification.numerics.peaks import NO_PEAKS
 
@@ -51,7 +51,7 @@ class TorqueLimits(Constraint):
         ones = np.ones(task.robot.dof)
         self._points = CollocationPoints(self.intervals, closed, 2, MARGINS.torque * ones, MARGINS.coarse_torque)
         self._rates = CollocationPoints(self.intervals, closed[:0], 1, MARGINS.torque_rate * ones, np.inf)
-        self._load = payload_parameters(setup.cache.chain, task.robot.payload)
+        self._load = setup.cache.load(task.robot)
         self._limits = np.concatenate([task.limits.effort, task.limits.effort_rate])
         self._binds = np.zeros(len(self._limits), dtype=bool)
         if task.objective == "time":

@@ -16,7 +16,7 @@ from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.nlp.stage import Stage
 from kinodyn.planning.nlp.terms import Term
 from kinodyn.symbolic.actuators import curve_parameters, rounded_curves
-from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque, payload_parameters
+from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque
 from kinodyn.verification import Verification
 from kinodyn.verification.numerics.peaks import NO_PEAKS
 
@@ -55,7 +55,7 @@ class TorqueAtSpeed(Constraint):
         self._scales = np.zeros(task.robot.dof)
         for joint, points in task.limits.curves().items():
             self._scales[joint] = 1 / points[:, 1].mean()
-        load = payload_parameters(setup.cache.chain, task.robot.payload)
+        load = setup.cache.load(task.robot)
         self._shared = np.concatenate([load, curve_parameters(task.limits).ravel(order="F"), self._scales])
         self._sizes = np.zeros_like(self._points.margins)
 

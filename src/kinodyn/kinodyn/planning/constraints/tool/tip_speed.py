@@ -3,9 +3,9 @@
 import casadi
 
 from kinodyn.model import Robot
-from kinodyn.planning.constraints.tool import ToolConstraint
+from kinodyn.planning.constraints.tool.constraint import ToolConstraint
 from kinodyn.symbolic.kinematics import link_kinematics
-from kinodyn.verification.checks.tip_speed import TipSpeed
+from kinodyn.verification.checks.tool.tip_speed import TipSpeed
 
 
 class TipSpeedConstraint(ToolConstraint):

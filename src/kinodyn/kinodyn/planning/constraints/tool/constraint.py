@@ -10,6 +10,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.goal import Task
 from kinodyn.model import Robot
+from kinodyn.planning.cache import reads_tip
 from kinodyn.planning.constraints.collocation_points import CollocationPoints
 from kinodyn.planning.constraints.constraint import Constraint, Setup
 from kinodyn.planning.nlp.block import Block
@@ -18,7 +19,7 @@ from kinodyn.planning.nlp.stage import Stage
 from kinodyn.planning.nlp.terms import Term
 from kinodyn.planning.options import MARGINS
 from kinodyn.verification import Verification
-from kinodyn.verification.checks.tool_limit import ToolLimit
+from kinodyn.verification.checks.tool.limit import ToolLimit
 from kinodyn.verification.numerics.peaks import NO_PEAKS
 
 
@@ -56,6 +57,7 @@ class ToolConstraint(Constraint):
         return cls.promise.limit_in(task)
 
     @classmethod
+    @reads_tip
     def term(cls, robot: Robot) -> Term:
         """Row: the square of the vector's length, scaled. Parameters: the scale, and the vector's own."""
         stage = Stage(robot.dof)
@@ -86,7 +88,9 @@ class ToolConstraint(Constraint):
         if ends_given and self.legs.stop == len(self.setup.route):
             upper[-1] = np.inf
         parameters = np.append(self._length**-2, self.parameters(task))
-        return [Block(self.setup.cache.term(self.term), points.intervals, points.fractions, parameters, None, upper)]
+        return [
+            Block(self.setup.cache.term(self.factories[0]), points.intervals, points.fractions, parameters, None, upper)
+        ]
 
     def tighten(self, spline: Spline, verification: Verification) -> bool:
         return self._points.tighten(spline.mesh, verification.peaks.get(self.promise.kind, NO_PEAKS))

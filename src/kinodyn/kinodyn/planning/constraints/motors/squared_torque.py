@@ -11,7 +11,7 @@ from kinodyn.planning.nlp.block import Block
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.nlp.stage import Stage
 from kinodyn.planning.nlp.terms import Term
-from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque, payload_parameters
+from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque
 
 
 def effort_term(robot: Robot) -> Term:
@@ -38,6 +38,6 @@ def effort_block(owner: Constraint, spline: Spline, weights: Array, smoothing: f
     intervals = np.append(owner.intervals.repeat(2), closing)
     fractions = np.append(np.arange(2 * len(owner.intervals)) % 2 / 2, np.ones(len(closing)))
     parameters = np.empty((len(intervals), PAYLOAD_SIZE + weights.size + 1))
-    parameters[:, :PAYLOAD_SIZE] = payload_parameters(setup.cache.chain, setup.task.robot.payload)
+    parameters[:, :PAYLOAD_SIZE] = setup.cache.load(setup.task.robot)
     parameters[:, PAYLOAD_SIZE:] = np.outer(rule, np.append(weights / setup.scaling.cost, smoothing))
     return Block(setup.cache.term(effort_term), intervals, fractions, parameters)

@@ -13,7 +13,7 @@ from numpy.polynomial.legendre import leggauss
 from kinodyn.arrays import Array
 from kinodyn.planning.constraints.boundary import state_term
 from kinodyn.planning.constraints.constraint import Constraint, Review, Setup
-from kinodyn.planning.constraints.squared_torque import effort_block, effort_term
+from kinodyn.planning.constraints.motors.squared_torque import effort_block, effort_term
 from kinodyn.planning.nlp.block import Block
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.nlp.transcription import Solution

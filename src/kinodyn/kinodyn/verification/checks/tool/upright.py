@@ -2,7 +2,7 @@
 
 from kinodyn.arrays import Array
 from kinodyn.goal import Task
-from kinodyn.verification.checks.tool_limit import ToolLimit
+from kinodyn.verification.checks.tool.limit import ToolLimit
 from kinodyn.verification.numerics.tip_path import angle_of_chord
 
 

@@ -15,6 +15,8 @@ from kinodyn.verification.numerics.pieces import FIT_TOLERANCE, Pieces, TooWild,
 from kinodyn.verification.numerics.tip_path import length
 from kinodyn.verification.verdicts import FITTED_SLACK, too_wild
 
+_LEAST_SPARE = 1e-4  # of the limit's square
+
 
 class ToolLimit(ABC):
     """A bound on the length of a vector that is smooth in the joints' state, computed by Pinocchio.
@@ -32,6 +34,8 @@ class ToolLimit(ABC):
     unit: ClassVar[str]
     order: ClassVar[int]
     """On the same path in f times the time, the vector is divided by f to this power."""
+    has_weight: ClassVar[bool] = False
+    """Whether gravity adds a part that no timing changes."""
 
     def __init__(self, task: Task, leg: Waypoint | None = None) -> None:
         """It holds on the whole motion, or with the bound of one `leg` on the way to that waypoint."""
@@ -65,6 +69,21 @@ class ToolLimit(ABC):
     def share(self, q: Array, v: Array, a: Array) -> Array:
         """(K,): the share of the limit that K joint states (K, n) use."""
         return self.magnitude(length(self.vector(q, v, a).T)) / self.limit
+
+    def weight(self, q: Array) -> Array:
+        """(K, 3): the part of the vector that stays in K postures (K, n) at rest, for an `order` above 0."""
+        rest = np.zeros_like(q)
+        return self.vector(q, rest, rest) if self.has_weight else np.zeros((len(q), 3))
+
+    def moving_share(self, q: Array, v: Array, a: Array) -> Array:
+        """(K,): what moving adds to the vector in K states (K, n), as a share of what `weight` leaves for it."""
+        if not self.has_weight:
+            return self.share(q, v, a)
+        weight = self.weight(q) / self.limit
+        moving = self.vector(q, v, a) / self.limit - weight
+        spare = np.maximum(1 - (weight**2).sum(axis=1), _LEAST_SPARE)
+        along = (weight * moving).sum(axis=1)
+        return (along + np.sqrt(along**2 + spare * (moving**2).sum(axis=1))) / spare
 
     def check(self, subject: Subject, findings: Findings, curve: Curve) -> None:
         """Find the quantity's peak on `curve`, which is where it holds, and judge it."""

@@ -6,9 +6,9 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.goal import Task
 from kinodyn.model import Robot
-from kinodyn.planning.constraints.tool import ToolConstraint
+from kinodyn.planning.constraints.tool.constraint import ToolConstraint
 from kinodyn.symbolic.kinematics import link_kinematics
-from kinodyn.verification.checks.upright import Tilt
+from kinodyn.verification.checks.tool.upright import Tilt
 
 
 class UprightAxis(ToolConstraint):

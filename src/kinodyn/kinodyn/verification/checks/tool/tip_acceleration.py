@@ -4,7 +4,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.goal import Task
-from kinodyn.verification.checks.tool_limit import ToolLimit
+from kinodyn.verification.checks.tool.limit import ToolLimit
 
 
 class TipAcceleration(ToolLimit):

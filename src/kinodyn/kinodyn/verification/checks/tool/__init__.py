@@ -1,13 +1,14 @@
 """The limits on the tool that a goal can set."""
 
 from kinodyn.goal import Task, Waypoint
-from kinodyn.verification.checks.tip_acceleration import TipAcceleration
-from kinodyn.verification.checks.tip_speed import TipSpeed
-from kinodyn.verification.checks.tool_limit import ToolLimit
-from kinodyn.verification.checks.upright import Tilt
+from kinodyn.verification.checks.tool.grip import Moment, Pull, Shear
+from kinodyn.verification.checks.tool.limit import ToolLimit
+from kinodyn.verification.checks.tool.tip_acceleration import TipAcceleration
+from kinodyn.verification.checks.tool.tip_speed import TipSpeed
+from kinodyn.verification.checks.tool.upright import Tilt
 from kinodyn.verification.findings import Findings, Subject
 
-TOOL_LIMITS: tuple[type[ToolLimit], ...] = (TipSpeed, TipAcceleration, Tilt)
+TOOL_LIMITS: tuple[type[ToolLimit], ...] = (TipSpeed, TipAcceleration, Tilt, Pull, Shear, Moment)
 
 
 def tool_limits(task: Task) -> list[ToolLimit]:

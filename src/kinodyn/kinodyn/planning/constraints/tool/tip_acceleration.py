@@ -3,9 +3,9 @@
 import casadi
 
 from kinodyn.model import Robot
-from kinodyn.planning.constraints.tool import ToolConstraint
+from kinodyn.planning.constraints.tool.constraint import ToolConstraint
 from kinodyn.symbolic.kinematics import link_kinematics
-from kinodyn.verification.checks.tip_acceleration import TipAcceleration
+from kinodyn.verification.checks.tool.tip_acceleration import TipAcceleration
 
 
 class TipAccelerationConstraint(ToolConstraint):

@@ -1,0 +1,176 @@
+"""`CellState`: where the arm and the objects are between two steps, and the goal that a step makes of that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.cycles.cycle import Cycle, within
+from kinodyn.cycles.steps import Move, Release, Take
+from kinodyn.goal import Goal
+from kinodyn.goal.cell import Placement, Tcp, in_cell, joints_by_name
+from kinodyn.goal.keys import CELL
+from kinodyn.goal.sections import payload as read_payload
+from kinodyn.model import Robot
+from kinodyn.model.obstacles import Obstacle, moved
+from kinodyn.model.payload import combined
+from kinodyn.motion import Motion
+from kinodyn.spatial import inverse_pose
+
+_OF_A_HOLD = ("payload", "limits", "obstacles", "self_collision", "allowed_collisions", *CELL)
+
+
+@dataclass(frozen=True, eq=False)
+class CellState:
+    """Before the step `index` of `cycle`. Poses are 4×4, and the flange is the tip of the robot as it was loaded."""
+
+    cycle: Cycle
+    index: int
+    start: Mapping[str, Any]
+    """The goal keys of the arm's state."""
+    poses: Mapping[str, Array]
+    """Of each object: in the flange's frame while it is held, else in the cell's."""
+    standing: Mapping[str, tuple[Obstacle, ...]]
+    """The shapes of those that are not held, in the cell's frame."""
+    other_joints: Mapping[str, float]
+    tool: Mapping[str, Any] | None
+    """The `tcp` of the latest move."""
+
+    @classmethod
+    def first(cls, cycle: Cycle) -> "CellState":
+        """At the cycle's start."""
+        keys = cycle.keys
+        start = {key: value for key, value in keys.items() if key.startswith("start")}
+        poses = {name: each.pose for name, each in cycle.objects.items()}
+        standing = {name: moved(each.named(name).shape, each.pose) for name, each in cycle.objects.items()}
+        return cls(cycle, 0, start, poses, standing, keys.get("other_joints") or {}, keys.get("tcp"))
+
+    @property
+    def field(self) -> str:
+        """The step's key in the cycle."""
+        return f"steps[{self.index}].{self.cycle.steps[self.index].kind}"
+
+    @property
+    def held(self) -> list[str]:
+        """The names of the objects that the arm holds."""
+        return [name for name in self.poses if name not in self.standing]
+
+    def move_goal(self) -> Goal:
+        """For the step, which is a move.
+
+        Its first leg may touch what was just released, and its last leg what is gripped next.
+        """
+        step = self.cycle.steps[self.index]
+        assert isinstance(step, Move)
+        keys = self.cycle.keys_of(step)
+        own_joints = step.keys.get("other_joints") or {}
+        with within(self.field):
+            keys = self._in_cell(keys) | {"other_joints": {**self.other_joints, **own_joints} or None}
+            legs = _legs(keys)
+            for ends, names in ((legs[0], self._handled(-1, "release")), (legs[-1], self._handled(1, "grip"))):
+                for leg in ends if names else ():
+                    leg["touching"] = [*_listed(leg.get("touching")), *names]
+            held = self.held
+            for leg in (leg for ends in legs for leg in ends if leg.get("touching")):
+                leg["touching"] = [name for name in _listed(leg["touching"]) if str(name).strip() not in held]
+            return Goal.from_dict(keys)
+
+    def hold_goal(self) -> Goal:
+        """For the arm standing still in this state, on whatever its tool touches."""
+        keys = {key: value for key, value in self.cycle.keys.items() if key in _OF_A_HOLD} | {"tcp": self.tool}
+        target = {"joints": self.start["start"], "touching": "*"}
+        return Goal.from_dict(self._in_cell(keys) | {"target": target, "other_joints": self.other_joints or None})
+
+    def after_move(self, motion: Motion) -> "CellState":
+        """Once the step's `motion`, in the robot's joint order, has run."""
+        rates = {"start_velocity": motion.velocities[-1], "start_acceleration": motion.accelerations[-1]}
+        return self.arrived({"start": motion.positions[-1]} | {key: rate for key, rate in rates.items() if rate.any()})
+
+    def arrived(self, start: Mapping[str, Array]) -> "CellState":
+        """Once the step, a move, has brought the arm into the state with the goal keys `start`."""
+        step = self.cycle.steps[self.index]
+        assert isinstance(step, Move)
+        plain = {key: value.tolist() for key, value in start.items()}
+        return replace(self, index=self.index + 1, start=plain, tool=self.cycle.keys_of(step).get("tcp"))
+
+    def after_pause(self, flange: Array) -> "CellState":
+        """After the step, which is no move, with the flange at that pose in the cell."""
+        step = self.cycle.steps[self.index]
+        if not isinstance(step, Release):
+            return replace(self, index=self.index + 1)
+        name, standing = step.object, dict(self.standing)
+        if isinstance(step, Take):
+            pose = inverse_pose(flange) @ self.poses[name]
+            del standing[name]
+        else:
+            pose = flange @ self.poses[name]
+            standing[name] = moved(self.cycle.objects[name].named(name).shape, pose)
+        joints = {**self.other_joints, **(step.other_joints or {})}
+        return CellState(
+            self.cycle, self.index + 1, self.start, {**self.poses, name: pose}, standing, joints, self.tool
+        )
+
+    def flange(self, robot: Robot, posture: Array) -> Array:
+        """The pose in the cell of the flange of `robot` in `posture` (n,)."""
+        base = self.cycle.keys.get("base")
+        pose = in_cell(robot, None, None, joints_by_name(self.other_joints, "other_joints")).fk(posture)
+        return pose if base is None else Placement._read(base, "base").pose @ pose
+
+    def grip_distance(self, flange: Array) -> float:
+        """[m] From the tool centre point to the object of the step, a grip, with the flange at that pose."""
+        step = self.cycle.steps[self.index]
+        assert isinstance(step, Take)
+        point = inverse_pose(self.poses[step.object]) @ flange @ _tcp_pose(self.tool)[:, 3]
+        return self.cycle.objects[step.object].distance(point[:3])
+
+    def _in_cell(self, keys: Mapping[str, Any]) -> dict[str, Any]:
+        """`keys` with the arm's state, the objects that stand as obstacles, and those that it holds as its payload."""
+        keys = {key: value for key, value in keys.items() if not key.startswith("start")} | dict(self.start)
+        keys["obstacles"] = (
+            *(keys.get("obstacles") or ()),
+            *(each for some in self.standing.values() for each in some),
+        )
+        to_tcp = inverse_pose(_tcp_pose(keys.get("tcp")))
+        parts = [self.cycle.objects[name].named(name).moved(to_tcp @ self.poses[name]) for name in self.held]
+        own = None if keys.get("payload") is None else read_payload(keys["payload"], "payload")
+        if parts:
+            keys["payload"] = combined(parts if own is None else [own, *parts])
+        elif own is not None and not (own.mass or own.shape):
+            del keys["payload"]  # It is only the grip.
+        return keys
+
+    def _handled(self, way: int, kind: str) -> list[str]:
+        """The objects of the steps of a `kind` between this move and the one before it (−1) or after it (1)."""
+        steps, names = self.cycle.steps, []
+        index = self.index + way
+        while 0 <= index < len(steps) and not isinstance(step := steps[index], Move):
+            if isinstance(step, Release) and step.kind == kind and step.object in self.standing:
+                names.append(step.object)
+            index += way
+        return names
+
+
+def _tcp_pose(keys: Mapping[str, Any] | None) -> Array:
+    return np.eye(4) if keys is None else Tcp._read(keys, "tcp").pose
+
+
+def _listed(names: Any) -> list[Any]:
+    return [] if names is None else list(names) if isinstance(names, list | tuple) else [names]
+
+
+def _legs(keys: dict[str, Any]) -> list[list[dict[str, Any]]]:
+    """For each leg of a goal in order, the maps that hold its rules. They are copies, which replace those in `keys`."""
+    tool = keys["tool"] = dict(keys.get("tool") or {})
+    for name in ("retreat", "approach"):
+        if tool.get(name) is not None:
+            tool[name] = dict(tool[name]) if isinstance(tool[name], Mapping) else {"distance": tool[name]}
+    via = keys["via"] = [dict(place) for place in keys.get("via") or ()]
+    target = keys["target"] = dict(keys["target"])
+    own = []
+    if "any_of" in target:
+        target["any_of"] = [dict(place) for place in target["any_of"]]
+        own = [place for place in target["any_of"] if "touching" in place]
+    legs = [[tool.get("retreat")], *([place] for place in via), [target, *own], [tool.get("approach")]]
+    return [leg for leg in legs if leg[0] is not None]

@@ -1,0 +1,1 @@
+"""Limits on a vector of the tool, each a `ToolConstraint`."""

@@ -1,0 +1,214 @@
+"""`verify` for a whole cycle: each step in the cell that the steps before have left, and the heat of all."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.collision.world import World
+from kinodyn.cycles import Cycle, CycleReport, PlannedCycle, PlannedStep, StepReport
+from kinodyn.cycles.cell_state import CellState
+from kinodyn.cycles.cycle import within
+from kinodyn.cycles.planned import INSTANT, loaded_state, next_step
+from kinodyn.cycles.steps import Move, Release, Take
+from kinodyn.errors import InputError
+from kinodyn.goal import Goal, Task
+from kinodyn.goal.cell import in_cell
+from kinodyn.goal.itinerary import posture_of
+from kinodyn.goal.sections import GoalLimits
+from kinodyn.goal.task_limits import tightened
+from kinodyn.model import Robot
+from kinodyn.motion import Fault, Motion, Report
+from kinodyn.motion.report import Usage
+from kinodyn.verification.checks.torque import EffortIntegrals, effort_integrals
+from kinodyn.verification.verdicts import FITTED_SLACK
+from kinodyn.verification.verifier import verify_task
+
+_BINDING = 0.98  # the share of a limit from which it is said to hold a move back
+
+
+def verify_cycle(robot: Robot, planned: PlannedCycle, cycle: Cycle | Mapping[str, Any] | None = None) -> CycleReport:
+    """Check every motion of `planned` on `robot`. `cycle` replaces its own or, as some keys, changes it.
+
+    Where the objects are follows from the motions. Nothing else that is stored counts.
+    """
+    cycle = planned.cycle.changed(cycle) if isinstance(cycle, Mapping) else cycle or planned.cycle
+    if not isinstance(cycle, Cycle):
+        raise InputError(f"expected a Cycle, or some of its keys; got {type(cycle).__name__}", field="goal")
+    if [step.kind for step in cycle.steps] != [step.kind for step in planned.steps]:
+        return CycleReport(faults=(Fault("steps", "the motions are not for this cycle, whose steps differ"),))
+    if sorted(planned.joint_names) != sorted(robot.joint_names):
+        return CycleReport(faults=(Fault("joint_names", f"the cycle's joints are not those of {robot.name}"),))
+    world, state = World(robot), CellState.first(cycle)
+    steps: list[PlannedStep] = []
+    for stored in planned.steps:
+        if isinstance(stored.step, Move):
+            goal = state.move_goal()
+            motion = replace(stored.motion.in_order(robot.joint_names), goal=goal)
+            if cycle is not planned.cycle:
+                motion = replace(motion, effort=None)  # The question is then whether the motors could do it.
+            with within(state.field):
+                report = verify_task(step_task(robot, goal, world), motion).report
+            steps.append(next_step(steps, state, motion.with_report(report), None))
+        else:
+            steps.append(pause(robot, world, steps, state))
+        state = steps[-1].after
+    return cycle_report(robot, steps)
+
+
+def step_task(robot: Robot, goal: Goal, world: World) -> Task:
+    """The task of one step. RMS limits are for the whole cycle, so it has none."""
+    task = goal.resolve(robot)
+    return replace(task, world=world, limits=replace(task.limits, rms_effort=np.full(robot.dof, np.inf)))
+
+
+def pause(robot: Robot, world: World, steps: Sequence[PlannedStep], state: CellState) -> PlannedStep:
+    """The grip, release or wait that follows `steps`, with what `verify` finds of it."""
+    step = state.cycle.steps[state.index]
+    assert not isinstance(step, Move)
+    with within(state.field):
+        flange = None
+        if isinstance(step, Release):
+            flange = state.flange(robot, posture_of(robot, Goal.from_dict(_staying(state)).start, "start"))
+            Goal.from_dict(_staying(state) | {"other_joints": step.other_joints}).resolve(robot)
+        task = step_task(robot, loaded_state(state, flange).hold_goal(), world)
+        rest = np.zeros((2, robot.dof))
+        motion = Motion.from_task(task, [0, round(1e9 * (step.time or INSTANT))], task.start + rest, rest, rest)
+        report = verify_task(task, motion).report
+    if isinstance(step, Take) and flange is not None:
+        report = _with_reach(report, step, state.grip_distance(flange))
+    return next_step(steps, state, motion.with_report(report), flange)
+
+
+def _staying(state: CellState) -> dict[str, Any]:
+    return {"start": state.start["start"], "target": {"joints": state.start["start"]}}
+
+
+def too_far(step: Take, distance: float) -> str:
+    """The cause, for a grip whose tip is `distance` [m] from its object."""
+    return (
+        f"the tip is {distance:.3g} m from {step.object}, and a grip reaches {step.reach:g} m. Move there first, "
+        "give the tool's `tcp`, or raise the grip's `reach`"
+    )
+
+
+def _with_reach(report: Report, step: Take, distance: float) -> Report:
+    if distance <= step.reach + 1e-5:
+        return replace(report, checked=(*report.checked, "grip_reach"))
+    fault = Fault("grip_reach", too_far(step, distance), None, 0.0, distance, step.reach)
+    return replace(report, verified=False, faults=(*report.faults, fault))
+
+
+def cycle_report(robot: Robot, steps: Sequence[PlannedStep]) -> CycleReport:
+    """From the reports that the steps' motions have on `robot`, and from the torques over all of them."""
+    duration = round(1e9 * (steps[-1].start + steps[-1].duration)) / 1e9
+    integrals = [step_integrals(robot, step) for step in steps] if robot.has_masses else []
+    moves = [step for step in steps if step.kind == "move"] or steps
+    clearances = [
+        replace(gap, time=step.start + (gap.time or 0.0)) for step in moves if (gap := step.motion.report.clearance)
+    ]
+    faults = [_in_step(fault, step) for step in steps for fault in step.motion.report.faults]
+    usage: dict[str, dict[str, Usage]] = {}
+    for step in steps:
+        for kind, joints in step.motion.report.usage.items():
+            for name, use in joints.items():
+                if name not in usage.setdefault(kind, {}) or use.share > usage[kind][name].share:
+                    usage[kind][name] = replace(use, time=step.start + use.time)
+    usage.pop("rms_effort", None)
+    rms = np.sqrt(sum(each.squares for each in integrals) / duration) if integrals and duration else None
+    if rms is not None and (heat := _heat(robot, steps[0].before.cycle, rms, duration)):
+        usage["rms_effort"] = heat
+        faults += _overheated(robot, heat)
+    checked = dict.fromkeys(name for step in steps for name in step.motion.report.checked if name != "rms_effort")
+    return CycleReport(
+        verified=not faults,
+        faults=tuple(faults),
+        checked=(*checked, *["rms_effort"] * ("rms_effort" in usage)),
+        not_checked=tuple(_not_checked(steps, moves)),
+        usage=usage,
+        clearance=min(clearances, key=lambda gap: gap.distance, default=None),
+        cost=duration,
+        notes=tuple(_by_step([(step, note) for step in moves for note in step.motion.report.notes])),
+        steps=tuple(_step_report(step, integrals[index] if integrals else None) for index, step in enumerate(steps)),
+        rms_effort={} if rms is None else dict(zip(robot.joint_names, rms.tolist(), strict=True)),
+        energy=float(sum(each.work.sum() for each in integrals)) if integrals else None,
+    )
+
+
+def step_integrals(robot: Robot, step: PlannedStep) -> EffortIntegrals:
+    """Of one step, with what it carries."""
+    goal = step.motion.goal
+    assert goal is not None
+    loaded = in_cell(robot, goal.base, goal.tcp, goal.other_joints)
+    loaded = loaded if goal.payload is None else loaded.with_payload(goal.payload)
+    if step.kind == "move":
+        return effort_integrals(loaded, step.motion)
+    return EffortIntegrals(step.duration * loaded.gravity_torque(step.motion.positions[0]) ** 2, np.zeros(robot.dof))
+
+
+def rms_limits(robot: Robot, cycle: Cycle) -> Array:
+    """(n,) [N·m or N] over the whole cycle, under its own `limits`."""
+    return tightened(robot, GoalLimits._read(cycle.keys.get("limits") or {}, "limits")).rms_effort
+
+
+def _heat(robot: Robot, cycle: Cycle, rms: Array, duration: float) -> dict[str, Usage]:
+    rows = zip(robot.joint_names, rms.tolist(), rms_limits(robot, cycle).tolist(), strict=True)
+    return {name: Usage(value / limit, duration, value, limit) for name, value, limit in rows if np.isfinite(limit)}
+
+
+def _overheated(robot: Robot, heat: Mapping[str, Usage]) -> Iterator[Fault]:
+    for name, use in heat.items():
+        if not use.share <= 1 + FITTED_SLACK:
+            unit = robot.unit(robot.joint_names.index(name), "effort")
+            message = f"over the whole cycle the RMS effort of {name} is {use.value:.6g} {unit}, "
+            message += f"{use.share:.2%} of its limit of {use.limit:.6g} {unit}"
+            yield Fault("rms_effort", message, name, use.time, use.value, use.limit)
+
+
+def _in_step(fault: Fault, step: PlannedStep) -> Fault:
+    time = None if fault.time is None else step.start + fault.time
+    return replace(fault, message=f"{step.before.field}: {fault.message}", time=time)
+
+
+def _not_checked(steps: Sequence[PlannedStep], moves: Sequence[PlannedStep]) -> Iterator[str]:
+    lines = [(step, line) for step in moves for line in step.motion.report.not_checked if not line.startswith("rms_")]
+    yield from _by_step(lines, len(moves))
+    joints = [step.motion.goal.other_joints for step in steps if step.motion.goal]
+    if any(each != joints[0] for each in joints) or (steps[-1].after.other_joints != steps[-1].before.other_joints):
+        yield "other_joints on their way: they are checked where they stand during each move, and not as they move"
+    if any(step.kind == "grip" for step in steps):
+        yield "objects: each is taken to be held rigidly, and to stay where it is released"
+
+
+def _by_step(lines: Sequence[tuple[PlannedStep, str]], everywhere: int = 0) -> Iterator[str]:
+    """Each line once, with its steps unless it is in as many as `everywhere`."""
+    steps: dict[str, list[str]] = {}
+    for step, line in lines:
+        steps.setdefault(line, []).append(str(step.before.index))
+    for line, indices in steps.items():
+        yield line if len(indices) == everywhere else f"{line} (step{'s' * (len(indices) > 1)} {', '.join(indices)})"
+
+
+def _step_report(step: PlannedStep, integrals: EffortIntegrals | None) -> StepReport:
+    report, energy = step.motion.report, None if integrals is None else float(integrals.work.sum())
+    if not isinstance(step.step, Move):
+        name = step.step.object if isinstance(step.step, Release) else ""
+        return StepReport(step.kind, step.start, step.duration, name, "", energy)
+    what = ["with " + ", ".join(step.before.held)] if step.before.held else []
+    what += [] if report.chosen is None else [f"to any_of[{report.chosen}]"]
+    return StepReport(step.kind, step.start, step.duration, " ".join(what), _binding(step), energy)
+
+
+def _binding(step: PlannedStep) -> str:
+    """The limit that would save most or, without the planner's figures, those that the move reaches."""
+    report, goal = step.motion.report, step.motion.goal
+    if goal is not None and goal.duration is not None:
+        return "its duration"
+    saved = [(value, kind, joint) for kind, joints in report.savings.items() for joint, value in joints.items()]
+    if saved:
+        _, kind, joint = max(saved)
+        return f"{kind} of {joint}" if joint else kind
+    reached = [kind for kind, joints in report.usage.items() if any(use.share > _BINDING for use in joints.values())]
+    return ", ".join(kind for kind in reached if kind not in ("position", "line"))
