@@ -35,6 +35,18 @@ def dependencies(package):
             "control_msgs/action/FollowJointTrajectory",
             "738ebcb7a2d7cfa42f9f1001cc99ce3a4383d1cfe508015d9be8485e4b1c66f6",
         ),
+        # Of moveit_msgs 2.6.0 and control_msgs 5.8.0. A hash covers every message that its type holds.
+        ("moveit_msgs/action/MoveGroup", "8c41d70908a2d26b564ddac31e9710f697a753bbd2a4d229542f76271daefc0b"),
+        ("moveit_msgs/action/ExecuteTrajectory", "e1ed3386f275fc8cea91cc78701074f892e78e583be2f8063eea5616dd1065fc"),
+        ("moveit_msgs/srv/GetPositionFK", "2f16ec361a135d84b85a29385abeb9eeb025e39c09038bd6b2826645edc7edad"),
+        ("moveit_msgs/srv/GetCartesianPath", "b19f501df5d378141d918199894c3ad24533e76021a880b15dc5d62fec8d7b1a"),
+        ("moveit_msgs/srv/GetPlanningScene", "7ed7e96238b902174d985b0eb739ea08c95377e8e46a6a9014c22497faf79cd2"),
+        ("moveit_msgs/srv/GetPositionIK", "054ed6f6f71a09b01b5246c5d80beb4dacc6f444f58df039849c76292933e9e3"),
+        ("moveit_msgs/srv/QueryPlannerInterfaces", "c7550fca36d2ac8b3463b25c723baaf7ecd313d659d23d519c021b519e07b431"),
+        ("moveit_msgs/srv/ApplyPlanningScene", "8e6134783db0987c0acedbfd2f16f608a8f7a54e83a7bbb372e851af419f4d72"),
+        ("moveit_msgs/srv/GetMotionPlan", "0e118e1d8d53d5fea8eea309fc06a58239fa0e617864127e7de8399ab7335b27"),
+        ("moveit_msgs/srv/GetStateValidity", "e9fcd24ae0fd8c2f16d4afe397efaf03427d1f899fe91ecf6cb7f7f1c6ca8720"),
+        ("control_msgs/action/GripperCommand", "e17c0e644eccf14bea84a0a93e0977182872c2eb7873ca6694900059b46dbc84"),
     ],
 )
 def test_the_stand_ins_have_jazzys_type_hashes(name, digest):

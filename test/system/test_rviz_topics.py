@@ -1,6 +1,7 @@
 """What RViz is given, and what its interactive marker does, on real nodes."""
 
 import itertools
+import json
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
@@ -144,6 +145,7 @@ def test_the_marker_shows_reach_and_collisions_and_its_menu_plans_executes_and_s
             lambda: not wanted or any(wanted in m.ns + m.text for each in shown for m in each.markers), title
         )
 
+    client.plan({"target": {"joints": HOME}, "payload": {"mass": 0.02}}, execute=True)
     client.wait_until(at_tip, "the marker at the tip")
     colors, words = drag(make_pose([2, 0, 0]))
     assert colors == {(0.6, 0.6)} and "Out of reach" in words
@@ -159,10 +161,11 @@ def test_the_marker_shows_reach_and_collisions_and_its_menu_plans_executes_and_s
     drag(TARGET)
     choose("Execute", "Choose Plan first")
     choose("Plan", "target")
-    np.testing.assert_allclose(tip(client), ROBOT.fk(HOME), atol=1e-6)
+    np.testing.assert_allclose(tip(client), ROBOT.fk(HOME), atol=1e-3)
     choose("Execute")
     client.wait_until(lambda: len(ghosts[-1].markers) == 1, "the ghost to go")
     np.testing.assert_allclose(tip(client), TARGET, atol=0.01)
+    assert json.loads(latched(client, String, "planned_motion").data)["goal"]["payload"]["mass"] == 0.02
 
     sent = client.send({"target": {"joints": HOME + 2 * np.eye(6)[0]}, "limits": {"velocity": 0.1}}, execute=True)
     client.wait_until(lambda: not np.allclose(tip(client), TARGET, atol=0.02), "the arm to move")

@@ -15,7 +15,8 @@ from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
 from kinodyn.goal import Goal
 from kinodyn.goal.keys import conditions
-from kinodyn.model import Robot
+from kinodyn.model import Payload, Robot
+from kinodyn.model.payload import combined
 from kinodyn.motion import Motion
 from kinodyn.motion.implied_goal import completed
 from kinodyn.planning.seeds.warm_start import remainder
@@ -44,6 +45,16 @@ class Draft:
     def from_anywhere(self) -> bool:
         """The request says nothing of its start."""
         return self._given.keys().isdisjoint(START_KEYS)
+
+    @property
+    def load(self) -> Payload | None:
+        """The request's own tool and payload as one, in the tip's frame. Attached objects are the scene's."""
+        goal = self._goal
+        if goal.tcp is None:
+            return goal.payload
+        payload = goal.payload.moved(goal.tcp.pose) if goal.payload else self._robot.payload
+        tool = Payload(goal.tcp.mass, goal.tcp.com, goal.tcp.inertia, goal.tcp.shape)
+        return combined([tool, payload] if payload else [tool]) if goal.payload or tool.mass or tool.shape else None
 
     @property
     def outdated(self) -> bool:

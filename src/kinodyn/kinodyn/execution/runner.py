@@ -13,6 +13,7 @@ from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Arm, Host
 from kinodyn.execution.safeguards import Safeguards
 from kinodyn.execution.workers import Workers
+from kinodyn.model import Payload
 from kinodyn.motion import State
 
 
@@ -42,6 +43,11 @@ class Runner:
     def destination(self) -> State | None:
         """Where the arm will come to rest, while it is being moved."""
         return self._controller.timeline.state(self._controller.timeline.end) if self._controller.busy else None
+
+    @property
+    def load(self) -> Payload | None:
+        """`Draft.load` of the last motion that was sent."""
+        return self._running.load if self._running else None
 
     async def run(self, job: Job, draft: Draft) -> None:
         """Plan and run the draft's motion. Returns once the arm rests at its end, and raises if it does not."""

@@ -12,7 +12,7 @@ from kinodyn.execution.runner import Runner
 from kinodyn.execution.safeguards import Safeguards, require_verified
 from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
-from kinodyn.model import Robot
+from kinodyn.model import Payload, Robot
 
 
 class MotionServer:
@@ -63,6 +63,11 @@ class MotionServer:
     def arm_taken(self) -> bool:
         """A request moves the arm, or is about to."""
         return any(job.request.rank is Rank.EXECUTE for job in self._open)
+
+    @property
+    def load(self) -> Payload | None:
+        """What the last motion that was sent had at the tip, in its frame, beside the scene's attached objects."""
+        return self._runner.load
 
     def stop(self) -> None:
         """Cancel every request that moves the arm or is about to, whoever made it."""

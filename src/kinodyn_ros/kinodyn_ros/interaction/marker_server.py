@@ -21,7 +21,7 @@ from kinodyn_ros.conversions.geometry import pose_message
 from kinodyn_ros.conversions.markers import rgba
 
 _NAME = "target"
-_SCALE = 0.18  # [m]
+_SCALE = 0.22  # [m]
 _HALF = 0.5**0.5
 _AXES = {"x": Quaternion(w=1.0), "y": Quaternion(z=_HALF, w=_HALF), "z": Quaternion(y=-_HALF, w=_HALF)}
 
@@ -68,8 +68,8 @@ class MarkerServer:
 
 def _controls() -> list[InteractiveMarkerControl]:
     """RViz draws the arrows and the rings itself."""
-    size = 0.3 * _SCALE
-    ball = Marker(type=Marker.SPHERE, scale=Vector3(x=size, y=size, z=size), color=rgba((0.2, 0.7, 0.9, 0.8)))
+    size = 0.45 * _SCALE  # larger than a flange, which would hide it
+    ball = Marker(type=Marker.SPHERE, scale=Vector3(x=size, y=size, z=size), color=rgba((0.2, 0.7, 0.9, 0.5)))
     modes = {"move": InteractiveMarkerControl.MOVE_AXIS, "turn": InteractiveMarkerControl.ROTATE_AXIS}
     return [
         InteractiveMarkerControl(

@@ -14,6 +14,7 @@ from kinodyn.execution import given
 from kinodyn.execution.failures import Code, ExecutionError, Unavailable
 from kinodyn.execution.jobs import Rank, Request
 from kinodyn.execution.server import MotionServer
+from kinodyn.model import Payload
 from kinodyn.motion import Motion
 from kinodyn_ros.conversions.geometry import matrix_of
 from kinodyn_ros.execution.answer import Answers
@@ -29,7 +30,10 @@ _SAME_POSE = 1e-4  # [m, or of a rotation matrix] RViz keeps a pose in single pr
 
 
 class TargetMarker:
-    """Execute runs the very motion that Plan has shown, under the safeguards of any other, and nothing else."""
+    """Execute runs the very motion that Plan has shown, under the safeguards of any other, and nothing else.
+
+    The arm is taken to carry what it carried in its last motion.
+    """
 
     def __init__(
         self, node: RobotNode, server: MotionServer, answers: Answers, states: JointStates, frames: Frames
@@ -115,7 +119,9 @@ class TargetMarker:
     def _work_out(self) -> Verdict:
         scene = self._server.scene
         posture = self._states.positions()
-        task = scene.contents.task_at(dict(zip(self._robot.joint_names, posture, strict=True)), scene.other_joints())
+        task = scene.contents.task_at(
+            dict(zip(self._robot.joint_names, posture, strict=True)), scene.other_joints(), self._server.load
+        )
         assert self._judged
         return self._ghost.at(task, self._judged[0], self._verdict.posture if self._verdict else posture)
 
@@ -131,7 +137,7 @@ class TargetMarker:
         # Where the ghost fails, the planner tries the arm's other postures, and says why if none will do.
         target = {"pose": pose} if self._verdict.fault else {"joints": self._verdict.posture}
         answered = await self._answers.to(
-            Request(lambda: {"target": target}, Rank.PREVIEW, lambda: self._stops > stops)
+            Request(lambda: {"target": target} | self._load(), Rank.PREVIEW, lambda: self._stops > stops)
         )
         if answered.result.outcome.code == Outcome.SUCCESS and answered.motion:
             self._planned = pose, answered.motion
@@ -145,10 +151,13 @@ class TargetMarker:
             raise ExecutionError(Code.NOT_EXECUTABLE, "Choose Plan first. Only the motion that is shown is executed.")
         pose, motion = self._planned
         self._planned = None
-        keys = given.goal_keys(self._robot, motion)
+        keys = given.goal_keys(self._robot, motion) | self._load()
         answered = await self._answers.to(Request(lambda: keys, Rank.EXECUTE, find=given.finder(self._robot, motion)))
         if answered.result.outcome.code == Outcome.SUCCESS and pose is self._pose:
             await self._release()
+
+    def _load(self) -> dict[str, Payload]:
+        return {"payload": self._server.load} if self._server.load else {}
 
     async def _stop(self) -> None:
         self._stops += 1

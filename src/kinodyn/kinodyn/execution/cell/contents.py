@@ -16,7 +16,7 @@ from kinodyn.execution.cell.links import Positions, link_in_tip, link_pose, movi
 from kinodyn.files import shown, suggestion
 from kinodyn.goal import Goal, Task
 from kinodyn.goal.cell import in_cell
-from kinodyn.model import Robot
+from kinodyn.model import Payload, Robot
 from kinodyn.model.obstacles import moved
 from kinodyn.model.payload import combined
 
@@ -147,10 +147,13 @@ class Contents:
         names = {*robot.link_names, *self.bodies, *(obstacle.name for obstacle in goal.obstacles)}
         return replace(goal, allowed_collisions=(*goal.allowed_collisions, *self._pairs(names)), **changes)
 
-    def task_at(self, positions: Mapping[str, float], other_joints: Mapping[str, float]) -> Task:
+    def task_at(
+        self, positions: Mapping[str, float], other_joints: Mapping[str, float], payload: Payload | None = None
+    ) -> Task:
         """The robot among these bodies, for questions about one posture."""
         posture = [positions[name] for name in self.robot.joint_names]
-        return self.added_to(Goal(start=posture, target={"joints": posture}), other_joints).resolve(self.robot)
+        goal = Goal(start=posture, target={"joints": posture}, payload=payload)
+        return self.added_to(goal, other_joints).resolve(self.robot)
 
     def prepare(self) -> None:
         """Read and prepare the meshes, which may take long. What would spoil every goal raises `InputError`."""
