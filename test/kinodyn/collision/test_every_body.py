@@ -56,7 +56,6 @@ def test_the_housings_of_a_wrist_with_a_bare_link_inside_are_neighbours():
 @pytest.mark.parametrize(
     ("name", "parts", "keys"),
     [
-        ("guard", link("guard", None, extra=CUBE) + joint("k", "base", "guard", extra='<mimic joint="j"/>'), {}),
         ("gripper", link("gripper") + joint("k", "arm", "gripper", "fixed", xyz=(1, 0, 0)), {}),
         ("payload", "", {"payload": {"mass": 5}}),
     ],
@@ -65,6 +64,16 @@ def test_the_housings_of_a_wrist_with_a_bare_link_inside_are_neighbours():
 def test_a_body_that_cannot_be_seen_is_named(name, parts, keys, scene):
     robot = load_robot(urdf(link("base", None), link("arm", extra=CUBE), joint("j", "base", "arm"), parts), tip="arm")
     assert lines_naming(verify(robot, stops(robot, [0, 10], [0], [3]), keys | scene), name)
+
+
+def test_a_link_behind_a_mimic_joint_is_checked_where_it_is_or_named_if_that_is_locked():
+    guard = link("guard", None, extra=collision('box size="0.2 0.2 0.2"', (1, 0, 0)))
+    guard += joint("k", "base", "guard", extra='<mimic joint="j"/>')
+    text = urdf(link("base", None), link("arm", extra=CUBE), joint("j", "base", "arm"), guard)
+    moving, locked = load_robot(text, tip="arm"), load_robot(text, tip="arm", locked={"k": 0})
+    (fault,) = verify(moving, stops(moving, [0, 10], [0], [3]), {"obstacles": [BALL]}).faults
+    assert "guard" in fault.message
+    assert lines_naming(verify(locked, stops(locked, [0, 10], [0], [3]), {"obstacles": [BALL]}), "guard", "mimics")
 
 
 def test_a_bare_link_is_named_beside_one_whose_mesh_is_missing():
@@ -155,6 +164,5 @@ def test_whatever_collides_in_a_random_tree_is_a_fault_or_is_named():
         pairs = set().union(*(tree.colliding(q, ball) for q in postures))
         outcomes.add((report.verified, bool(pairs)))
         for pair in pairs if report.verified else ():
-            held_still = [line for name in pair for line in lines_naming(report, name, "mimics")]
-            assert held_still or lines_naming(report, *pair), f"seed {seed}: {pair}"
+            assert lines_naming(report, *pair), f"seed {seed}: {pair}"
     assert {(True, True), (True, False), (False, True)} <= outcomes

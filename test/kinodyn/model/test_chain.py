@@ -83,14 +83,13 @@ def test_a_wrong_lock_is_refused(locked, message):
         load_robot(gripper_arm(), tip="hand", locked=locked)
 
 
-def test_a_joint_that_the_chain_would_drag_along_is_refused_by_name():
-    with pytest.raises(InputError, match="joint 'right': it mimics 'left' on the chain"):
-        load_robot(gripper_arm(), tip="left_finger")
-    coupled = urdf(
-        link("a"), link("b"), link("c"), joint("one", "a", "b"), joint("two", "b", "c", extra='<mimic joint="one"/>')
-    )
-    with pytest.raises(InputError, match="joint 'two': it mimics 'one' on the chain"):
-        load_robot(coupled)
+def test_a_joint_that_mimics_a_driven_one_moves_with_it_unless_it_is_locked():
+    robot = load_robot(gripper_arm(), tip="left_finger")
+    assert robot.joint_names == ["lift", "left"]
+    assert_allclose(robot.fk([0, 0.2], "right_finger")[:3, 3], [0.5, 0, 0])
+    with pytest.warns(KinodynWarning, match="joint 'right': it is held still"):
+        robot = load_robot(gripper_arm(), tip="left_finger", locked={"right": 0.3})
+    assert_allclose(robot.fk([0, 0.2], "right_finger")[:3, 3], [0.3, 0, 0])
 
 
 def test_a_misspelt_leader_off_the_chain_is_only_a_warning():

@@ -36,7 +36,7 @@ class Links:
         model = robot.pinocchio
         self.frames = {link: model.frames[model.getBodyId(link)].parentJoint for link in robot.link_names}
         self._tree, self._disabled, self._limits = robot.tree, robot.semantics.disabled_pairs, robot.limits
-        self._moving = set(robot.joint_names)
+        self._moving = set(robot.mechanism.names)
         try:
             shapes = robot.geometry.shapes("collision")
         except InputError as error:
@@ -67,7 +67,7 @@ class Links:
 
 
 class Arm:
-    """The links, with the shapes of the tool and the payload as further solids on the last joint."""
+    """The links, with the shapes of the tool and the payload as further solids on the frame of the tip."""
 
     def __init__(self, links: Links, payload: list[Solid]) -> None:
         self.links, self.linkage, self.payload = links, links.linkage, payload
@@ -88,7 +88,7 @@ class Arm:
     @cached_property
     def skipped(self) -> dict[str, list[tuple[str, str]]]:
         """By reason, the names of the pairs that may collide and are not among `pairs`."""
-        query = DistanceQuery(self.linkage.poses(np.zeros((1, len(self.linkage.axes)))))
+        query = DistanceQuery(self.linkage.poses(np.zeros((1, len(self.linkage.mechanism.driven)))))
         held = [(a, b) for a in self.links.solids for b in self.payload if a.frame == b.frame]
         touching = [(a.name, b.name) for a, b in held if touch(query, a, b)]
         skipped = self.links.pairs.skipped
@@ -100,7 +100,9 @@ class Arm:
 
     def reach(self, extent: Array) -> tuple[Array, Array]:
         """`Linkage.reach` of the solids, for postures within ±`extent` (n,)."""
-        slide = np.ceil(4 * extent) / 4 * self.linkage.prismatic  # rounded up, so that it seldom changes
+        mechanism = self.linkage.mechanism
+        # Rounded up, so that it seldom changes. A follower's extent is a multiple of its leader's.
+        slide = np.ceil(4 * extent[mechanism.leaders] * np.abs(mechanism.multipliers)) / 4 * self.linkage.prismatic
         known = self._reach
         if known is None or not np.array_equal(known[0], slide):
             known = self._reach = (slide, self.linkage.reach(self.solids, slide))
@@ -123,7 +125,8 @@ def arm_of(robot: Robot) -> Arm:
                 forms.setdefault(shape.name, []).append(_form_of(robot, shape, robot.tip_in_last_joint @ shape.pose))
             if len(links.arms) >= _PAYLOADS_KEPT:
                 links.arms.clear()
-            arm = links.arms[shapes] = Arm(links, [Solid(name, robot.dof, own) for name, own in forms.items()])
+            carried = [Solid(name, robot.mechanism.tip_frame, own) for name, own in forms.items()]
+            arm = links.arms[shapes] = Arm(links, carried)
         return arm
 
 

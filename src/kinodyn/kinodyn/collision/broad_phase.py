@@ -113,7 +113,8 @@ class SelfPairs(Pairs):
         between = moved[self.first] != moved[self.second]
         bounds = self.arm.reach(extent)[0]
         # Both nearest points lie on the line along which the distance is measured, so either one's bound will do.
-        return np.arange(len(self)), np.minimum(bounds[self.first], bounds[self.second]) * between
+        bounds = np.minimum(bounds[self.first], bounds[self.second]) * between
+        return np.arange(len(self)), self.arm.linkage.mechanism.reflected_bounds(bounds)
 
     def _bounds(self, centres: Array, pairs: Indices) -> Array:
         first, second = self.first[pairs], self.second[pairs]
@@ -158,7 +159,7 @@ class ObstaclePairs(Pairs):
         bounds, balls = self.arm.reach(extent)
         gaps = (self._from_points(balls[:, :3], slice(None)) - balls[:, 3:])[self.first, self.second]
         pairs = np.flatnonzero(gaps <= max(distance, gaps.min()))
-        return pairs, bounds[self.first[pairs]]
+        return pairs, self.arm.linkage.mechanism.reflected_bounds(bounds[self.first[pairs]])
 
     def _bounds(self, centres: Array, pairs: Indices) -> Array:
         used = np.bincount(self.second[pairs], minlength=len(self.obstacles)) > 0

@@ -91,4 +91,5 @@ class CollisionChecker(ABC):
         if not self.pairs.groups:
             return np.zeros(postures.shape[1])
         arm = self.pairs.groups[0].arm
-        return (arm.reach(np.abs(postures).max(axis=0))[0] * arm.linkage.support[arm.frames]).max(axis=0)
+        bounds = arm.reach(np.abs(postures).max(axis=0))[0] * arm.linkage.support[arm.frames]
+        return arm.linkage.mechanism.reflected_bounds(bounds).max(axis=0)

@@ -32,7 +32,7 @@ def link_pairs(
 ) -> LinkPairs:
     """Sort all pairs of `solids`. Those that the SRDF has `disabled` are the user's choice, and in neither list.
 
-    `moving` names the joints that move, and `poses` (K, n + 1, 4, 4) are the joints' frames in random postures.
+    `moving` names the joints that move, and `poses` (K, m + 1, 4, 4) are the joints' frames in random postures.
     """
     query = DistanceQuery(poses)
     joints_between = {} if disabled else dict(_joined_by_bare_links(tree, {solid.name for solid in solids}, moving))

@@ -8,29 +8,37 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array
 from kinodyn.collision.shapes.solids import Solid, placed
 from kinodyn.model import Robot
-from kinodyn.model.joint_tree import JointTree
+from kinodyn.model.joints.joint_tree import JointTree
 from kinodyn.spatial import skew
 
 
 class Linkage:
-    """A robot's tree of joints, from the joint placements of its Pinocchio model."""
+    """A robot's tree of joints, from the joint placements of its Pinocchio model.
+
+    It has the m joints of `mechanism`, followers too. Postures are those of the n driven joints.
+    """
 
     def __init__(self, robot: Robot) -> None:
-        self.axes, self.prismatic = robot.axes, robot.prismatic
+        self.mechanism = mechanism = robot.mechanism
+        self.axes, self.prismatic = mechanism.axes, mechanism.prismatic
         tree = JointTree.of(robot.pinocchio)
         self.parents, self.support = tree.parents, tree.support
         self.placements = np.array([placement.homogeneous for placement in robot.pinocchio.jointPlacements][1:])
-        twists = np.zeros((robot.dof, 4, 4))
+        # With its offset in its placement, a follower's angle is a plain multiple of its leader's.
+        for index in np.flatnonzero(mechanism.offsets):
+            joint = robot.tree.joints[mechanism.names[index]]
+            self.placements[index] @= np.linalg.solve(joint.origin, joint.child_in_parent(mechanism.offsets[index]))
+        twists = np.zeros((len(self.axes), 4, 4))
         twists[:, :3, :3] = skew(self.axes) * ~self.prismatic[:, None, None]
         twists[:, :3, 3] = self.axes * self.prismatic[:, None]
         # Rodrigues' formula: a frame in its parent's is these three matrices times 1, sin q (or q) and 1 − cos q.
         terms = [self.placements, self.placements @ twists, self.placements @ twists @ twists]
-        self.terms = np.stack(terms, axis=1).reshape(robot.dof, 3, 16)
+        self.terms = np.stack(terms, axis=1).reshape(-1, 3, 16)
 
     def poses(self, postures: Array) -> Array:
-        """The root's frame and every joint's, (K, n + 1, 4, 4), in the postures (K, n)."""
-        count, dof = postures.shape
-        angles = postures.T
+        """The root's frame and every joint's, (K, m + 1, 4, 4), in the postures (K, n)."""
+        angles = self.mechanism.rates(postures).T
+        dof, count = angles.shape
         factors = np.ones((dof, count, 3))
         factors[..., 1] = np.where(self.prismatic[:, None], angles, np.sin(angles))
         factors[..., 2] -= np.cos(angles)
@@ -42,7 +50,7 @@ class Linkage:
         return poses.swapaxes(0, 1)
 
     def speeds_along(self, poses: Array, samples: NDArray[np.intp], points: Array, directions: Array) -> Array:
-        """(M, n): how fast unit speed of each joint would move M `points` along their `directions`, each (M, 3).
+        """(M, m): how fast unit speed of each joint would move M `points` along their `directions`, each (M, 3).
 
         Point i is in the posture of `poses[samples[i]]`. All is in the root's frame.
         """
@@ -52,9 +60,9 @@ class Linkage:
         return np.einsum("mja,ma->mj", twists[samples], np.hstack([directions, np.cross(points, directions)]))
 
     def reach(self, solids: Sequence[Solid], slide: Array) -> tuple[Array, Array]:
-        """Bounds that hold in every posture whose sliding joints are within ±`slide` (n,).
+        """Bounds that hold in every posture whose sliding joints are within ±`slide` (m,).
 
-        Returns motion bounds (solids, n): how fast [m/s] unit speed of a joint moves any point of a solid, as seen
+        Returns motion bounds (solids, m): how fast [m/s] unit speed of a joint moves any point of a solid, as seen
         from the joint's other side; and balls (solids, 4): the centre and radius of a ball that the solid
         never leaves.
         """

@@ -22,9 +22,9 @@ def unseen_links(robot: Robot, shaped: set[str], unreadable: set[str]) -> Iterat
     tree = robot.tree
     for joint in tree.joints.values():
         leader = tree.leader_of(joint.name).joint
-        if joint.mimic and leader in robot.joint_names:
+        if joint.movable and leader in robot.joint_names and joint.name not in robot.mechanism.names:
             links = listed(tree.links_from(joint.child))
-            yield f"collisions of {links}: {joint.name} mimics {leader}, but is checked as if it stood still"
+            yield f"collisions of {links}: {joint.name} mimics {leader}, but is held still"
 
 
 def listed(names: Iterable[str]) -> str:
@@ -52,7 +52,7 @@ def _bare_links(robot: Robot, shaped: set[str]) -> list[str]:
     model = robot.pinocchio
     carrier = {link: model.frames[model.getBodyId(link)].parentJoint for link in robot.link_names}
     covered = {carrier[link] for link in shaped}
-    moved = {robot.tree.joints[name].child for name in robot.joint_names}
+    moved = {robot.tree.joints[name].child for name in robot.mechanism.names}
     return [
         name
         for name, link in robot.tree.links.items()

@@ -69,7 +69,7 @@ class CollisionPairs:
 
     def may_rest(self, found: Clearance) -> bool:
         """Whether `touching` would allow `found`: it is the tool's, with an obstacle."""
-        tool = {solid.name for solid in arm_of(self.robot).solids if solid.frame == self.robot.dof}
+        tool = {solid.name for solid in arm_of(self.robot).solids if solid.frame == self.robot.mechanism.tip_frame}
         return found.first in tool and any(each.name == found.second for each in self.scene.obstacles)
 
     def _touch_of(self, found: Clearance) -> Touch | None:

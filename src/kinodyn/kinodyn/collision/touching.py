@@ -26,11 +26,11 @@ def touches_in(robot: Robot, scene: SceneContents, postures: Array) -> tuple[Tou
     Each pair gets the deepest that it has in `postures` (K, n). Other links may not touch: an elbow is no tool.
     """
     arm = arm_of(robot)
-    tool = arm.frames == robot.dof
+    tool = arm.frames == robot.mechanism.tip_frame
     if not tool.any():
         return ()
     poses = arm.linkage.poses(postures)
-    places = poses[:, robot.dof, :3, 3].tolist()
+    places = poses[:, robot.mechanism.tip_frame, :3, 3].tolist()
     reach = float((np.linalg.norm(arm.centres[tool, :3], axis=1) + arm.radii[tool]).max()) + TOUCH_SLACK
     named = [
         index

@@ -61,6 +61,7 @@ def closed_form(robot: Robot, known: Iterable[str] | Mapping[str, Any] = ()) -> 
         import sympy
     except ImportError:
         raise missing_extra("symbolic", "closed forms need SymPy") from None
+    robot.require_no_followers("a closed form")
     if robot.dof > MAX_JOINTS:
         raise InputError(f"closed forms are for up to {MAX_JOINTS} joints, not {robot.dof}; lock some, or move the tip")
     regressor = Regressor(robot, rotor_inertia=bool(robot.actuators.motors.rotor_inertia.any()))

@@ -60,6 +60,7 @@ class Regressor:
         offset: bool = False,
         root_damping: bool | None = None,
     ) -> None:
+        robot.require_no_followers("the regressor")
         self.robot = robot
         motors = robot.actuators.motors
         if root_damping is None:

@@ -11,7 +11,7 @@ from kinodyn.kernels import Kernel
 from kinodyn.kinematics.evaluation import evaluate_rows
 from kinodyn.model import Robot
 from kinodyn.spatial.checks import finite_array
-from kinodyn.symbolic.kinematics import flat_pose, link_kinematics
+from kinodyn.symbolic.kinematics import flat_pose, mechanism_kinematics
 
 # Postures to a kernel call. Entering compiled code costs about as much as one pose.
 _BLOCK = 16
@@ -22,8 +22,8 @@ class BatchFK:
 
     def __init__(self, robot: Robot, link: str | None = None) -> None:
         self.robot, self.link = robot, robot.tip if link is None else link
-        self._q = casadi.SX.sym("q", robot.dof)
-        rotation, position, self._jacobian = link_kinematics(robot, self._q, link, turn=_turn_by_half_tangent)
+        self._q = casadi.SX.sym("q", len(robot.mechanism.names))
+        rotation, position, self._jacobian = mechanism_kinematics(robot, self._q, link, turn=_turn_by_half_tangent)
         self._poses = self._kernel(flat_pose(rotation, position))
 
     def __reduce__(self) -> tuple[type, tuple[Robot, str]]:
@@ -51,12 +51,13 @@ class BatchFK:
 
     def _evaluate(self, kernel: Kernel, q: ArrayLike, shape: tuple[int, int]) -> Array:
         postures = finite_array(q, "q", (self.robot.dof,))
-        rows = postures.reshape(-1, self.robot.dof)
-        padded = np.zeros((len(rows) + -len(rows) % _BLOCK, self.robot.dof))
+        prismatic = self.robot.mechanism.prismatic
+        rows = self.robot.mechanism.positions(postures.reshape(-1, self.robot.dof))
+        padded = np.zeros((len(rows) + -len(rows) % _BLOCK, len(prismatic)))
         # Sines and cosines would take most of the time. One tangent gives both, and NumPy takes many at once.
         np.tan(np.multiply(rows, 0.5, out=padded[: len(rows)]), out=padded[: len(rows)])
-        padded[: len(rows), self.robot.prismatic] = rows[:, self.robot.prismatic]
-        values = evaluate_rows(kernel.function, padded.reshape(-1, _BLOCK * self.robot.dof))
+        padded[: len(rows), prismatic] = rows[:, prismatic]
+        values = evaluate_rows(kernel.function, padded.reshape(-1, _BLOCK * len(prismatic)))
         return values.reshape(-1, *shape)[: len(rows)].reshape(*postures.shape[:-1], *shape)
 
 

@@ -97,7 +97,7 @@ def _least_beyond_limits(search: Search, target: Array, q: Array, settings: Sett
     )
     solved = each[each[:, STATUS] == SOLVED]
     postures = (solved if len(solved) else unlimited[None])[:, POSITIONS]
-    turn = np.where(search.robot.prismatic, 0, 2 * np.pi)
+    turn = 2 * np.pi * search.robot.mechanism.periodic
     turned = np.stack([postures, postures - turn, postures + turn])
     postures = np.take_along_axis(turned, excess(turned, settings).argmin(axis=0)[None], axis=0)[0]
     return postures[excess(postures, settings).sum(axis=1).argmin()]

@@ -78,9 +78,10 @@ class SearchKernel:
         # A turning joint stays in the one turn of its range that lies best around the seed.
         middle = (lower + upper) / 2  # NaN without limits, which fmin and fmax pass over
         centre = _clip(seed, casadi.fmin(lower + math.pi, middle), casadi.fmax(upper - math.pi, middle))
-        sliding = SX(self.robot.prismatic.astype(float))
-        centre = if_else(sliding, _clip(seed, lower, upper), centre)
-        span = if_else(sliding, if_else(upper - lower < math.inf, math.inf, self.size), math.pi)
+        aperiodic = SX((~self.robot.mechanism.periodic).astype(float))
+        centre = if_else(aperiodic, _clip(seed, lower, upper), centre)
+        endless_span = SX(np.where(self.robot.prismatic, self.size, 4 * math.pi))
+        span = if_else(aperiodic, if_else(upper - lower < math.inf, math.inf, endless_span), math.pi)
         corner = casadi.fmax(lower, centre - span)
         axes = if_else(given["on_target_axes"], rotation.T, SX.eye(3))
         problem = given | {
@@ -164,7 +165,7 @@ class SearchKernel:
 
     def _wrapped(self, q: SX, centre: SX) -> SX:
         turns = casadi.floor((q - centre) * (0.5 / math.pi) + 0.5)
-        return q - SX(np.where(self.robot.prismatic, 0.0, 2 * math.pi)) * turns
+        return q - SX(2 * math.pi * self.robot.mechanism.periodic) * turns
 
 
 def arm_size(robot: Robot) -> float:

@@ -119,7 +119,7 @@ class IKSolver:
         search = self._search
         results = search.towards_posture(pose, search.spread(pose, start, settings), settings)
         results = results[np.argsort(np.linalg.norm(results[:, POSITIONS] - start, axis=1), kind="stable")]
-        turn = np.where(self.robot.prismatic, 0.0, 2 * np.pi)
+        turn = 2 * np.pi * self.robot.mechanism.periodic
         answers: list[IKAnswer] = []
         while len(results) and len(answers) < count:
             answer = IKAnswer(results[0].copy())

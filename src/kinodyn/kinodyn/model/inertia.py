@@ -9,6 +9,7 @@ from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.model.description.tree import Link, Tree
 from kinodyn.model.doubts import Doubt
+from kinodyn.model.joints.mechanism import Mechanism
 from kinodyn.model.limits import Limits
 
 _ROUND_OFF = 1e-14  # of the mass matrix's largest eigenvalue
@@ -16,7 +17,7 @@ _REMEDY = "correct its <inertial>"
 
 
 def bodies(tree: Tree, joint_names: Sequence[str]) -> list[list[Link]]:
-    """For each joint of the chain, the links that move with it as one rigid body, its own child first."""
+    """For each of the joints that move, the links that move with it as one rigid body, its own child first."""
     carried: list[list[Link]] = [[] for _ in joint_names]
     carrier = {tree.root: -1}
     for joint in tree.joints.values():
@@ -40,7 +41,8 @@ def inertia_doubts(tree: Tree, joint_names: Sequence[str]) -> list[Doubt]:
         return [Doubt("every moving link", finding, f"give each {_masses(tree)}", serious=not tree.from_table)]
     doubts = []
     for joint, body in zip(joint_names, all_bodies, strict=True):
-        if not any(link.mass for link in body):
+        # Descriptions join two mimic joints with a link that is a mere frame.
+        if not any(link.mass for link in body) and not tree.joints[joint].mimic:
             finding = f"{joint!r} moves it, but it has no mass, so torques may come out too low"
             doubts.append(Doubt(f"link {body[0].name!r}", finding, f"give it {_masses(tree)}"))
         doubts += [Doubt(f"link {link.name!r}", fault, _REMEDY) for link in body if (fault := _impossible(link))]
@@ -72,12 +74,11 @@ def sample_postures(limits: Limits, count: int) -> Array:
     return np.random.default_rng(0).uniform(lower, upper, (count, len(lower)))
 
 
-def dynamics_fault(tree: Tree, model: Any, limits: Limits, *, forward: bool) -> InputError | None:
+def dynamics_fault(tree: Tree, model: Any, mechanism: Mechanism, limits: Limits, *, forward: bool) -> InputError | None:
     """Why the torques of `model` would mean nothing; with `forward`, also why its mass matrix cannot be inverted."""
     import pinocchio as pin
 
-    joint_names = list(model.names)[1:]
-    all_bodies = bodies(tree, joint_names)
+    all_bodies = bodies(tree, mechanism.names)
     links = [link for body in all_bodies for link in body]
     if not any(link.mass for link in links):
         return _refusal(links[0], "neither it nor any other moving link has mass", f"give each {_masses(tree)}")
@@ -88,15 +89,18 @@ def dynamics_fault(tree: Tree, model: Any, limits: Limits, *, forward: bool) -> 
     if not (forward or has_negative_moment):
         return None
     data, size = model.createData(), (model.nv, model.nv)
-    matrices = np.array([np.array(pin.crba(model, data, q)).reshape(size) for q in sample_postures(limits, 64)])
-    values, vectors = np.linalg.eigh(matrices, UPLO="U")
+    postures = mechanism.positions(sample_postures(limits, 64))
+    matrices = np.array([np.array(pin.crba(model, data, q)).reshape(size) for q in postures])
+    values, vectors = np.linalg.eigh(mechanism.reflected_matrix(matrices), UPLO="U")
     round_off = _ROUND_OFF * np.abs(values).max()
     if has_negative_moment and values.min() < -round_off:
         finding = f"its inertia has a negative principal moment ({np.linalg.eigvalsh(worst.inertia)[0]:.3g} kg·m²)"
         return _refusal(worst, f"{finding}, and the mass matrix is not positive definite", _REMEDY)
     if forward and np.median(values[:, 0]) <= round_off:
-        index = int(np.abs(vectors[:, :, 0]).sum(axis=0).argmax())
-        cause = f"{joint_names[index]!r} can turn or slide without moving any inertia, so the mass matrix is singular"
+        index = mechanism.driven_places[int(np.abs(vectors[:, :, 0]).sum(axis=0).argmax())]
+        cause = (
+            f"{mechanism.names[index]!r} can turn or slide without moving any inertia, so the mass matrix is singular"
+        )
         return _refusal(all_bodies[index][0], cause, "give the link a mass and an inertia", "forward dynamics")
     return None
 

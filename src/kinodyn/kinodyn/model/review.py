@@ -67,7 +67,7 @@ def _sizes(robot: Robot) -> list[Doubt]:
     path = robot.tree.path_to(robot.tip)
     length = max(1.0, sum(float(np.linalg.norm(joint.origin[:3, 3])) for joint in path))
     doubts = []
-    for link in (link for body in bodies(robot.tree, robot.joint_names) for link in body if link.mass > 0):
+    for link in (link for body in bodies(robot.tree, robot.mechanism.names) for link in body if link.mass > 0):
         subject, moment = f"link {link.name!r}", np.linalg.eigvalsh(link.inertia)[-1]
         if (distance := np.linalg.norm(link.com)) > 2 * length:
             doubts.append(Doubt(subject, f"its centre of mass is {distance:.3g} m from its frame", "write metres"))
@@ -99,7 +99,9 @@ def _shapes(robot: Robot, role: Role) -> list[Doubt]:
         doubts.append(Doubt(subject, f"the first is in {faults[0]}", remedy, serious))
     covered = {shape.link for shape in shapes}
     bare = [
-        body[0].name for body in bodies(robot.tree, robot.joint_names) if covered.isdisjoint(link.name for link in body)
+        body[0].name
+        for body in bodies(robot.tree, robot.mechanism.names)
+        if covered.isdisjoint(link.name for link in body)
     ]
     if bare and role == "collision":
         doubts.append(Doubt(", ".join(bare), "no collision shape", "add a <collision> to each", serious=False))

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,14 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.model.actuators import Motors
 from kinodyn.model.description.tree import Joint, Tree
+from kinodyn.model.joints.mechanism import Mechanism
 from kinodyn.model.limits import Limits
 
 _LOWER = np.tril_indices(3)
 
 
-def build_model(tree: Tree, chain: Sequence[Joint], rest: Mapping[str, float], limits: Limits, gravity: Array) -> Any:
-    """A model with one coordinate for each joint of `chain`, and a body frame for each link.
+def build_model(tree: Tree, mechanism: Mechanism, rest: Mapping[str, float], limits: Limits, gravity: Array) -> Any:
+    """A model with one coordinate for each joint of `mechanism`, and a body frame for each link.
 
     Every other joint is frozen at `rest`, and its links' inertia joins the body that carries them.
     """
@@ -28,7 +29,7 @@ def build_model(tree: Tree, chain: Sequence[Joint], rest: Mapping[str, float], l
     mounts = {tree.root: (0, np.eye(4))}  # link → the joint that carries it, and its pose there
     for joint in tree.joints.values():
         carrier, parent_in_carrier = mounts[joint.parent]
-        if joint in chain:
+        if joint.name in mechanism.names:
             placement = pin.SE3(parent_in_carrier @ joint.origin)
             mounts[joint.child] = (model.addJoint(carrier, _joint_model(joint), placement, joint.name), np.eye(4))
         else:
@@ -37,8 +38,13 @@ def build_model(tree: Tree, chain: Sequence[Joint], rest: Mapping[str, float], l
         link, placement = tree.links[name], pin.SE3(pose)
         model.appendBodyToJoint(carrier, spatial_inertia(link.mass, link.com, link.inertia), placement)
         model.addFrame(pin.Frame(name, carrier, 0, placement, pin.FrameType.BODY))
-    model.lowerPositionLimit, model.upperPositionLimit = np.array(limits.lower), np.array(limits.upper)
-    model.velocityLimit, model.effortLimit = np.array(limits.velocity), np.array(limits.effort)
+    leaders, multipliers = mechanism.leaders, mechanism.multipliers
+    ends = np.array([limits.lower, limits.upper])[:, leaders] * multipliers + mechanism.offsets
+    model.lowerPositionLimit = ends.min(axis=0)
+    model.upperPositionLimit = ends.max(axis=0)
+    model.velocityLimit = limits.velocity[leaders] * np.abs(multipliers)
+    model.effortLimit = np.where(np.isin(mechanism.names, mechanism.driven), limits.effort[leaders], np.inf)
+    chain = [tree.joints[name] for name in mechanism.names]
     model.damping = np.array([joint.damping for joint in chain])
     model.friction = np.array([joint.friction for joint in chain])
     return model
@@ -63,13 +69,16 @@ def _joint_model(joint: Joint) -> Any:
     return (pin.JointModelPrismaticUnaligned if sliding else pin.JointModelRevoluteUnaligned)(*joint.axis.tolist())
 
 
-def hash_model(model: Any, chain: Sequence[Joint], tip_in_last_joint: Array, motors: Motors) -> str:
+def hash_model(model: Any, tree: Tree, mechanism: Mechanism, tip_in_last_joint: Array, motors: Motors) -> str:
     """A digest of the kinematics and dynamics, rounded so that it is the same on every machine."""
+    chain = [tree.joints[name] for name in mechanism.names]
     parts = [tip_in_last_joint, model.gravity.linear, model.damping, model.friction, model.armature]
     for i, joint in enumerate(chain, start=1):
         parts += [model.jointPlacements[i].homogeneous, joint.axis, model.inertias[i].toDynamicParameters()]
     if motors.is_coupled or motors.has_root_damping:
         parts += [motors.gearing, motors.rotor_inertia, motors.damping, motors.friction, motors.root_damping]
+    if mechanism.followers:
+        parts += [mechanism.matrix, mechanism.offsets, mechanism.tip_frame, list(model.parents)]
     # Short decimals, as descriptions hold them, would lie on the very edges of a decimal grid.
     steps = np.round(np.concatenate([np.ravel(part) for part in parts]) * (np.pi * 1e8)) + 0.0
     joints = repr([(joint.name, joint.type) for joint in chain])
@@ -82,15 +91,15 @@ class Workspace(threading.local):
     data: Any = None
     _pooled: tuple[Any, Any, Any] = (None, None, None)
 
-    def pool(self, bare: Any, loaded: Any) -> Any:
-        """A `pinocchio.ModelPool` of `loaded`, which is the model `bare` with any payload on its last joint."""
+    def pool(self, bare: Any, loaded: Any, tip_frame: int) -> Any:
+        """A `pinocchio.ModelPool` of `loaded`, which is the model `bare` with any payload on `tip_frame`."""
         import pinocchio as pin
 
         kept_bare, kept_loaded, pool = self._pooled
         if kept_bare is not bare:
             pool = pin.ModelPool(loaded, 1)
         elif kept_loaded is not loaded:
-            pool.getModel(0).inertias[loaded.nv] = loaded.inertias[loaded.nv]
+            pool.getModel(0).inertias[tip_frame] = loaded.inertias[tip_frame]
         self._pooled = bare, loaded, pool
         return pool
 

@@ -17,7 +17,8 @@ from kinodyn.model.description.tree import Tree
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.geometry import Geometry
 from kinodyn.model.inertia import dynamics_fault
-from kinodyn.model.joint_tree import JointTree
+from kinodyn.model.joints.joint_tree import JointTree
+from kinodyn.model.joints.mechanism import Mechanism
 from kinodyn.model.limits import Limits
 from kinodyn.model.payload import Payload
 from kinodyn.model.record import Record
@@ -60,6 +61,7 @@ class Robot(Record):
     armature: Array
     gravity: Array
     tip_in_last_joint: Array
+    """The tip's pose in the frame of the last joint that moves it."""
     model_hash: str
     """A digest of the kinematics and dynamics, without the payload and the limits."""
     urdf: str
@@ -68,10 +70,12 @@ class Robot(Record):
     semantics: Semantics
     geometry: Geometry
     resting_positions: Mapping[str, float]
-    """For every movable joint of the tree. Those off the chain stay there."""
+    """For every movable joint of the tree. Those off the chain stay there, unless they mimic one on it."""
     limit_sources: Mapping[str, tuple[str | None, ...]]
     """For each field of `limits`, where each joint's value came from."""
     doubts: tuple[Doubt, ...]
+    mechanism: Mechanism
+    """The joints of `joint_names` and those that mimic them, for kinodyn's own use."""
     _joint_names: tuple[str, ...]
     _bare_model: Any
     _motors: Motors
@@ -88,7 +92,7 @@ class Robot(Record):
 
     @property
     def dof(self) -> int:
-        """n, the number of joints that move."""
+        """n, the number of driven joints."""
         return len(self._joint_names)
 
     @property
@@ -104,7 +108,7 @@ class Robot(Record):
     @property
     def has_masses(self) -> bool:
         """Whether any moving link has mass. If none has, torque is unknown, whatever the payload."""
-        return len(self._massless_links) < self.dof
+        return len(self._massless_links) < len(self.mechanism.names)
 
     @cached_property
     def actuators(self) -> Actuators:
@@ -121,6 +125,7 @@ class Robot(Record):
         """The `pinocchio.Model`, with payload and gravity. Read it, never change it.
 
         nq = nv = n, joint i + 1 is `joint_names[i]`, and every link has a body frame. Coupled motors are not in it.
+        If joints mimic those of the chain, each is one more joint of the model, and `model.names` gives the order.
         """
         if self.payload is None:
             return self._bare_model
@@ -128,7 +133,7 @@ class Robot(Record):
 
         model = self._bare_model.copy()
         load = spatial_inertia(self.payload.mass, self.payload.com, self.payload.inertia)
-        model.appendBodyToJoint(self.dof, load, pin.SE3(np.array(self.tip_in_last_joint)))
+        model.appendBodyToJoint(self.mechanism.tip_frame, load, pin.SE3(np.array(self.tip_in_last_joint)))
         return model
 
     def with_payload(self, payload: Payload | None) -> "Robot":
@@ -160,7 +165,9 @@ class Robot(Record):
         for name in values:
             if name not in self.joint_names:
                 hint = suggestion(name, self.joint_names)
-                if name in self.tree.joints:
+                if name in self.mechanism.followers:
+                    hint = f"it mimics {self.tree.leader_of(name).joint!r}, so it takes no value of its own"
+                elif name in self.tree.joints:
                     hint = f"it does not move on the chain to {self.tip!r}"
                 raise InputError(f"unknown joint {shown(name)}; {hint}", field=field)
         if default is None and (missing := [name for name in self.joint_names if name not in values]):
@@ -175,7 +182,7 @@ class Robot(Record):
         positions = self.semantics.positions(name, self._joint_names, field)
         for joint in self.tree.path_to(self.tip):
             held = self.resting_positions.get(joint.name, 0.0)
-            if joint.name not in self._joint_names and abs(positions.get(joint.name, held) - held) > 1e-6:
+            if joint.name not in self.mechanism.names and abs(positions.get(joint.name, held) - held) > 1e-6:
                 cause = f"{name!r} puts {joint.name} at {positions[joint.name]:g}, but it is locked at {held:g}"
                 raise InputError(cause, field=field)
         return frozen([positions[joint] for joint in self._joint_names])
@@ -186,6 +193,13 @@ class Robot(Record):
             cause = f"{purpose} needs torque, which is unknown: no moving link of {self.name} has mass"
             remedy = "Give the links their masses, or fit them to a log with `kinodyn identify`"
             raise InputError(f"{cause}. {remedy}", field=field)
+
+    def require_no_followers(self, purpose: str) -> None:
+        """Raise an `InputError` if a joint mimics one of the chain, which `purpose` cannot take into account."""
+        for name in self.mechanism.followers:
+            cause = f"it mimics {self.tree.leader_of(name).joint!r}, and {purpose} does not support such joints"
+            remedy = "if it carries neither the tip nor a mass that matters, lock it"
+            raise InputError(f"{cause}; {remedy}", field=f"joint {name!r}").in_file(self.source)
 
     def require_dynamics(self, *, forward: bool = False) -> None:
         """Raise an `InputError` that names the link if the masses allow no dynamics; every method that needs them does.
@@ -200,7 +214,7 @@ class Robot(Record):
 
     @cached_property
     def _fault_with_payload(self) -> InputError | None:
-        return dynamics_fault(self.tree, self.pinocchio, self.limits, forward=True)
+        return dynamics_fault(self.tree, self.pinocchio, self.mechanism, self.limits, forward=True)
 
     def fk(self, q: ArrayLike, link: str | None = None) -> Array:
         """The pose (4×4) of `link`, by default the tip."""
@@ -212,18 +226,19 @@ class Robot(Record):
             pin.forwardKinematics(model, data, q)
             return pin.updateFramePlacement(model, data, frame).homogeneous
 
-        return _each(pose, (4, 4), *self._states(q=q))
+        return _each(pose, (4, 4), self.mechanism.positions(*self._states(q=q)))
 
     def jacobian(self, q: ArrayLike, link: str | None = None) -> Array:
         """(6, n) from joint velocity to the twist of `link`, by default the tip: linear rows first, in root axes."""
         import pinocchio as pin
 
         model, data, frame = self._bare_model, self._data, self._frame(link)
-        return _each(
+        jacobian = _each(
             lambda q: pin.computeFrameJacobian(model, data, q, frame, pin.LOCAL_WORLD_ALIGNED),
-            (6, self.dof),
-            *self._states(q=q),
+            (6, len(self.mechanism.names)),
+            self.mechanism.positions(*self._states(q=q)),
         )
+        return self.mechanism.reflected(jacobian)
 
     def mass_matrix(self, q: ArrayLike) -> Array:
         """M(q), (n, n), with the payload and the rotors."""
@@ -250,7 +265,9 @@ class Robot(Record):
         q, v, a = self._states(q=q, v=v, a=a)
         # The loop in C++ repays its set-up from a few rows on. Builds without OpenMP lack it.
         if q.ndim == 2 and len(q) >= 8 and self.dof > 1 and hasattr(pin, "rneaInParallel"):
-            rigid = pin.rneaInParallel(1, self._workspace.pool(self._bare_model, self.pinocchio), q.T, v.T, a.T).T
+            pool = self._workspace.pool(self._bare_model, self.pinocchio, self.mechanism.tip_frame)
+            columns = [state.T for state in self.mechanism.states(q, v, a)]
+            rigid = self.mechanism.reflected(pin.rneaInParallel(1, pool, *columns).T)
         else:
             rigid = self._evaluate("rnea", (self.dof,), q, v, a)
         if self._motors.is_coupled:
@@ -261,7 +278,7 @@ class Robot(Record):
         """The acceleration that `torque` causes: the inverse of `inverse_dynamics`."""
         self.require_dynamics(forward=True)
         q, v, torque = self._states(q=q, v=v, torque=torque)
-        if self._motors.is_coupled:
+        if self._motors.is_coupled or self.mechanism.followers:
             surplus = torque - self.inverse_dynamics(q, v, np.zeros_like(v))
             return np.asarray(np.linalg.solve(self.mass_matrix(q), surplus[..., None])[..., 0], dtype=float)
         return self._evaluate("aba", (self.dof,), q, v, torque - self.friction_torque(v))
@@ -279,7 +296,13 @@ class Robot(Record):
         import pinocchio as pin
 
         self.require_dynamics()
-        return _each(partial(getattr(pin, algorithm), self.pinocchio, self._data), shape, *states)
+        function, mechanism = partial(getattr(pin, algorithm), self.pinocchio, self._data), self.mechanism
+        if not mechanism.followers:
+            return _each(function, shape, *states)
+        values = _each(function, (len(mechanism.names),) * len(shape), *mechanism.states(*states))
+        if len(shape) == 2:
+            return mechanism.reflected_matrix(values)
+        return mechanism.reflected(values) if shape else values
 
     def _states(self, **given: ArrayLike) -> list[Array]:
         """The arguments as arrays of one shape, (n,) or (N, n)."""

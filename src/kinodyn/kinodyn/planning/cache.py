@@ -66,8 +66,9 @@ class PlannerCache:
 
     def load(self, robot: Robot) -> Array:
         """The `load` of the terms for torque: all that the last joint of `robot` bears beyond their own robot's."""
-        own = self._like.robot._bare_model.inertias[robot.dof]
-        return body_parameters(self.chain, robot.pinocchio.inertias[robot.dof]) - body_parameters(self.chain, own)
+        frame = robot.mechanism.tip_frame
+        own = self._like.robot._bare_model.inertias[frame]
+        return body_parameters(self.chain, robot.pinocchio.inertias[frame]) - body_parameters(self.chain, own)
 
     @property
     def kernels(self) -> list[BatchKernel]:
@@ -87,8 +88,9 @@ class PlannerCache:
 
 
 def _arm_of(robot: Robot) -> bytes:
-    """What the terms for torque depend on: gravity, the joints' places, and every body but the last."""
+    """What the terms for torque depend on: gravity, the joints' places, and every body but the tip's."""
     model = robot._bare_model
     parts = [robot.gravity, *(placement.homogeneous for placement in model.jointPlacements)]
-    parts += [body.toDynamicParameters() for body in list(model.inertias)[1 : robot.dof]]
+    frames = [frame for frame in range(1, model.njoints) if frame != robot.mechanism.tip_frame]
+    parts += [model.inertias[frame].toDynamicParameters() for frame in frames]
     return np.concatenate([np.ravel(part) for part in parts]).tobytes()

@@ -1,5 +1,6 @@
 """An arm's forward dynamics over one step: the accelerations at which its equations of motion hold at every stage."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array
 from kinodyn.errors import KinodynError
 from kinodyn.model import FRICTION_SPEED, Robot
+from kinodyn.model.joints.mechanism import Mechanism
 from kinodyn.simulation.radau import DISSIPATION, rule
 
 _TOLERANCE = 1e-7  # [rad/s or m/s] of the last correction to a step's change of velocity
@@ -42,6 +44,16 @@ class Stages(NamedTuple):
     """[J] that the rule itself damps away, where the acceleration bends too sharply for the step."""
 
 
+def _with_followers(mechanism: Mechanism) -> tuple[Callable[..., Array], Callable[..., Array]]:
+    """Pinocchio's `rnea` and `crba`, in the coordinates of the driven joints."""
+    import pinocchio as pin
+
+    return (
+        lambda model, data, *state: mechanism.reflected(pin.rnea(model, data, *mechanism.states(*state))),
+        lambda model, data, q: mechanism.reflected_matrix(pin.crba(model, data, mechanism.positions(q))),
+    )
+
+
 class Plant:
     """The rigid arm with its joints' losses. Not thread-safe."""
 
@@ -54,6 +66,8 @@ class Plant:
         self.robot = robot
         self._rnea, self._crba, self._solve = pin.rnea, pin.crba, dgesv
         self._model, self._data = robot.pinocchio, robot.pinocchio.createData()
+        if robot.mechanism.followers:
+            self._rnea, self._crba = _with_followers(robot.mechanism)
         self._motors = robot.actuators.motors
         self._coupled_inertia = self._motors.coupled_inertia if self._motors.is_coupled else None
         self._has_losses = robot.actuators.has_friction

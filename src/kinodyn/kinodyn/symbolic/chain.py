@@ -9,7 +9,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.model import Robot
-from kinodyn.model.joint_tree import JointTree
+from kinodyn.model.joints.joint_tree import JointTree
 
 ROUND_OFF = 1e-15
 
@@ -20,7 +20,7 @@ class Chain:
 
     tree: JointTree
     alignments: tuple[Array, ...]
-    """For each of the tree's n + 1 frames, the aligned one in it: a pure rotation, and none for the root."""
+    """For each of the tree's frames, the aligned one in it: a pure rotation, and none for the root."""
     placements: tuple[Array, ...]
     """For each joint, its aligned frame at q = 0 in its parent's."""
     tip: Array
@@ -32,7 +32,7 @@ class Chain:
     def of(cls, robot: Robot, tolerance: float = ROUND_OFF) -> Chain:
         """The chain of `robot`, with entries within `tolerance` of 0 or ±1 taken as exactly that."""
         tree = robot.joint_tree
-        alignments = (np.eye(4), *map(_z_onto, robot.axes))
+        alignments = (np.eye(4), *map(_z_onto, robot.mechanism.axes))
         placements = []
         for joint, parent in enumerate(tree.parents):
             placement = robot.pinocchio.jointPlacements[joint + 1].homogeneous
@@ -46,6 +46,21 @@ def mount_of(robot: Robot, link: str) -> tuple[int, Array]:
     model = robot.pinocchio
     frame = model.frames[model.getBodyId(robot.tree.link(link, "link").name)]
     return frame.parentJoint, frame.placement.homogeneous
+
+
+def moving_states(robot: Robot, q: casadi.SX, *rates: casadi.SX) -> list[casadi.SX]:
+    """The positions and `rates` (m,) of every joint that moves, from the driven joints' (n,)."""
+    mechanism = robot.mechanism
+    if not mechanism.followers:
+        return [q, *rates]
+    matrix = casadi.sparsify(casadi.DM(mechanism.matrix))
+    return [matrix @ q + mechanism.offsets, *(matrix @ rate for rate in rates)]
+
+
+def reflected(robot: Robot, rows: casadi.SX) -> casadi.SX:
+    """Torques, or a Jacobian, (k, m), as the driven joints have them: (k, n)."""
+    mechanism = robot.mechanism
+    return rows @ casadi.sparsify(casadi.DM(mechanism.matrix)) if mechanism.followers else rows
 
 
 def joint_rotation(angle: casadi.SX) -> casadi.SX:

@@ -12,7 +12,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.model import Payload, Robot
 from kinodyn.symbolic.actuators import actuator_torque
-from kinodyn.symbolic.chain import ROUND_OFF, Chain, joint_rotation, snapped
+from kinodyn.symbolic.chain import ROUND_OFF, Chain, joint_rotation, moving_states, reflected, snapped
 
 _Z = casadi.SX([0, 0, 1])
 _UPPER = np.triu_indices(4)
@@ -59,27 +59,29 @@ def joint_torque(
     rest = casadi.SX.zeros(3)
     frames = [_Frame(rest, rest, casadi.SX(-robot.gravity), casadi.SX.zeros(3, 3))]
     steps = []
+    prismatic = robot.mechanism.prismatic
+    positions, velocities, accelerations = moving_states(robot, q, v, a)
     for joint, parent in enumerate(chain.tree.parents):
-        step = _step(chain.placements[joint], robot.prismatic[joint], q[joint])
-        frames.append(_moved(frames[parent], step, robot.prismatic[joint], v[joint], a[joint]))
+        step = _step(chain.placements[joint], prismatic[joint], positions[joint])
+        frames.append(_moved(frames[parent], step, prismatic[joint], velocities[joint], accelerations[joint]))
         steps.append(step)
 
-    torque = casadi.SX.zeros(robot.dof)
+    torque = casadi.SX.zeros(len(steps))
     forces = [rest] * len(frames)
     moments = [rest] * len(frames)
-    for joint in reversed(range(robot.dof)):
+    for joint in reversed(range(len(steps))):
         frame = frames[joint + 1]
         inertial = casadi.horzcat(frame.field, frame.acceleration) @ bodies[joint]
         own_moment = casadi.vertcat(*(inertial[k, j] - inertial[j, k] for j, k in ((1, 2), (2, 0), (0, 1))))
         force = forces[joint + 1] + inertial[:, 3]
         moment = moments[joint + 1] + own_moment
-        torque[joint] = force[2] if robot.prismatic[joint] else moment[2]
+        torque[joint] = force[2] if prismatic[joint] else moment[2]
         parent = chain.tree.parents[joint]
         step = steps[joint]
         force = step.to_parent(force)
         forces[parent] = forces[parent] + force
         moments[parent] = moments[parent] + step.to_parent(moment) + casadi.cross(step.offset, force)
-    return torque + actuator_torque(robot.actuators, v, a)
+    return reflected(robot, torque.T).T + actuator_torque(robot.actuators, v, a)
 
 
 class _Frame(NamedTuple):
@@ -149,8 +151,8 @@ def _regrouped_moments(robot: Robot, chain: Chain, tolerance: float) -> list[Arr
         frame.T @ _moments(body.mass, body.lever, body.inertia) @ frame
         for body, frame in zip(inertias, chain.alignments[1:], strict=True)
     ]
-    for joint in reversed(range(robot.dof)):
-        if not robot.prismatic[joint]:
+    for joint in reversed(range(len(bodies))):
+        if not robot.mechanism.prismatic[joint]:
             parent = chain.tree.parents[joint]
             if parent:
                 axis = chain.placements[joint][:, 2:]

@@ -5,22 +5,29 @@ from collections.abc import Callable
 import casadi
 
 from kinodyn.model import Robot
-from kinodyn.symbolic.chain import ROUND_OFF, Chain, joint_rotation, mount_of, snapped
+from kinodyn.symbolic.chain import ROUND_OFF, Chain, joint_rotation, mount_of, moving_states, reflected, snapped
 
 
 def link_kinematics(
+    robot: Robot, q: casadi.SX, link: str | None = None, axes: casadi.SX | None = None
+) -> tuple[casadi.SX, casadi.SX, casadi.SX]:
+    """The rotation (3×3), position (3) [m] and Jacobian (6×n, linear rows first) of `link`, by default the tip.
+
+    They are on the root's axes, or on those to which the rotation `axes` takes a vector of the root's.
+    """
+    (positions,) = moving_states(robot, q)
+    return mechanism_kinematics(robot, positions, link, axes)
+
+
+def mechanism_kinematics(
     robot: Robot,
     q: casadi.SX,
     link: str | None = None,
     axes: casadi.SX | None = None,
     turn: Callable[[casadi.SX], casadi.SX] = joint_rotation,
 ) -> tuple[casadi.SX, casadi.SX, casadi.SX]:
-    """The rotation (3×3), position (3) [m] and Jacobian (6×n, linear rows first) of `link`, by default the tip.
-
-    They are on the root's axes, or on those to which the rotation `axes` takes a vector of the root's.
-    `turn` gives the rotation about z for a turning joint's entry in `q`.
-    """
-    chain = Chain.of(robot)
+    """`link_kinematics` from `q` (m,) of every joint that moves. `turn` gives an entry's rotation about z."""
+    chain, prismatic = Chain.of(robot), robot.mechanism.prismatic
     frame, link_in_frame = mount_of(robot, robot.tip if link is None else link)
     rotation = casadi.SX.eye(3) if axes is None else axes
     position = casadi.SX.zeros(3)
@@ -30,7 +37,7 @@ def link_kinematics(
         position = position + rotation @ casadi.SX(placement[:3, 3])
         rotation = rotation @ casadi.SX(placement[:3, :3])
         lines[joint] = (position, rotation[:, 2])
-        if robot.prismatic[joint]:
+        if prismatic[joint]:
             position = position + rotation[:, 2] * q[joint]
         else:
             rotation = rotation @ turn(q[joint])
@@ -38,13 +45,13 @@ def link_kinematics(
     position = position + rotation @ casadi.SX(offset[:3, 3])
     rotation = rotation @ casadi.SX(offset[:3, :3])
 
-    jacobian = casadi.SX.zeros(6, robot.dof)
+    jacobian = casadi.SX.zeros(6, len(prismatic))
     for joint, (origin, axis) in lines.items():
-        if robot.prismatic[joint]:
+        if prismatic[joint]:
             jacobian[:3, joint] = axis
         else:
             jacobian[:, joint] = casadi.vertcat(casadi.cross(axis, position - origin), axis)
-    return rotation, position, jacobian
+    return rotation, position, reflected(robot, jacobian)
 
 
 def flat_pose(rotation: casadi.SX, position: casadi.SX) -> casadi.SX:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from kinodyn.errors import InputError
-from kinodyn.model import Doubt, Robot
+from kinodyn.model import Doubt, Link, Robot
 from kinodyn.model.inertia import bodies, sample_postures
 from kinodyn.model.review import placeholder_efforts, review
 from kinodyn.model.statics import heaviest_payload, holding_limit, peak_gravity_torques
@@ -20,6 +20,7 @@ def examine(robot: Robot) -> dict[str, Any]:
     """Every figure, check and doubt about `robot`, in SI units."""
     joints = _joints(robot)
     doubts, payload = review(robot), None
+    mechanism, gearing = robot.mechanism, robot.actuators.motors.gearing
     try:
         robot.require_dynamics()
     except InputError as error:
@@ -41,9 +42,11 @@ def examine(robot: Robot) -> dict[str, Any]:
         "joints": joints,
         "coupled_motors": [
             {name: factor for name, factor in zip(robot.joint_names, row, strict=True) if factor}
-            for row in robot.actuators.motors.gearing[robot.dof :].tolist()
+            for row in gearing[robot.dof :].tolist()
+            if np.count_nonzero(row) > 1  # the others are followers' friction
         ],
-        "held": {name: value for name, value in robot.resting_positions.items() if name not in robot.joint_names},
+        "followers": {name: asdict(robot.tree.leader_of(name)) for name in mechanism.followers},
+        "held": {name: value for name, value in robot.resting_positions.items() if name not in mechanism.names},
         "total_mass": sum(link.mass for link in robot.tree.links.values()),
         "moving_mass": sum(joint["mass"] for joint in joints),
         "heaviest_payload": payload,
@@ -62,6 +65,9 @@ def _joints(robot: Robot) -> list[dict[str, Any]]:
         return entry if math.isfinite(value) else None
 
     curves = robot.limits.curves()
+    moved: list[list[Link]] = [[] for _ in range(robot.dof)]  # by each joint, itself or through its followers
+    for leader, body in zip(robot.mechanism.leaders, bodies(robot.tree, robot.mechanism.names), strict=True):
+        moved[leader] += body
     return [
         {
             "name": name,
@@ -76,7 +82,7 @@ def _joints(robot: Robot) -> list[dict[str, Any]]:
             "gravity_effort": None,
             "gravity_share": None,
         }
-        for i, (name, body) in enumerate(zip(robot.joint_names, bodies(robot.tree, robot.joint_names), strict=True))
+        for i, (name, body) in enumerate(zip(robot.joint_names, moved, strict=True))
     ]
 
 

@@ -21,6 +21,10 @@ def _chain(findings: dict[str, Any]) -> list[str]:
         lines += _wrapped(f"The tip is {findings['tip_reason']}; --tip chooses another.")
     facts = {
         "Held still": [f"{name} at {value:g}" for name, value in findings["held"].items()],
+        "Mimic joints": [
+            f"{name} = {rule['multiplier']:g}·{rule['joint']}" + (f" {rule['offset']:+g}" if rule["offset"] else "")
+            for name, rule in findings["followers"].items()
+        ],
         "Coupled motors turn with": [" and ".join(motor) for motor in findings["coupled_motors"]],
         "SRDF groups": findings["groups"],
         "Named states": findings["named_states"],

@@ -99,7 +99,7 @@ class CompiledChecker(CollisionChecker):
         arguments = self._model, _copy(postures), within, self._axes, self._moves
         is_dense = len(self._model.obstacles.boxes) > _DENSE and bool(self.pairs.scene.obstacles)
         numbers, rows = in_background(lambda: self._core.contacts(*arguments), if_long=is_dense)
-        return Contacts(numbers[:, 0], numbers[:, 1], rows[:, 0], rows[:, 1:])
+        return Contacts(numbers[:, 0], numbers[:, 1], rows[:, 0], self._arm.linkage.mechanism.reflected(rows[:, 1:]))
 
     def advance(self, path: Path, *, nearest: bool = False) -> list[Finding]:
         curve = self._core.Curve(_copy(path.polynomials), _copy(path.travel))
@@ -166,7 +166,8 @@ class CompiledChecker(CollisionChecker):
         """(I, n) [m]. Both nearest points of a pair lie on one line, so either one's bound will do."""
         bounds = self._arm.reach(extent)[0]
         first, second = self._solids
-        return np.minimum(bounds[first], bounds[second]) * np.abs(self._moves)
+        bounds = np.minimum(bounds[first], bounds[second]) * np.abs(self._moves)
+        return self._arm.linkage.mechanism.reflected_bounds(bounds)
 
 
 def _model(core: Any, pairs: CollisionPairs) -> Model:
@@ -178,7 +179,8 @@ def _model(core: Any, pairs: CollisionPairs) -> Model:
         spheres = _copy(tree.boxes[roots][:, [CENTRE, CENTRE + 1, CENTRE + 2, RADIUS]])
         none = np.empty((0, 4), np.intp)
         chain = joints, np.array(linkage.parents, np.intp), np.array(linkage.prismatic)
-        _of_arms[arm] = Model(*chain, arm.frames, roots, spheres, tree, tree, none, none, np.empty(0))
+        leading = np.array(linkage.mechanism.leaders), _copy(linkage.mechanism.multipliers)
+        _of_arms[arm] = Model(*chain, *leading, arm.frames, roots, spheres, tree, tree, none, none, np.empty(0))
     model = _of_arms[arm]
     firsts, items = _first_pairs(pairs), []
     against = pairs.obstacles + pairs.resting

@@ -41,4 +41,4 @@ def contacts(pairs: Pairs, query: DistanceQuery, among: Indices, within: float) 
     sample, label, first, last = table[usable, :4].T.astype(np.intp)
     jacobian = linkage.speeds_along(query.poses, sample, point[usable], -normal[usable])
     jacobian *= linkage.support[last].astype(float) - linkage.support[first]
-    return Contacts(sample, label, table[usable, 4] - pairs.required, jacobian)
+    return Contacts(sample, label, table[usable, 4] - pairs.required, linkage.mechanism.reflected(jacobian))

@@ -25,6 +25,7 @@ class PostureTest:
 
     def __init__(self, checked: CollisionPairs, extent: Array, padding: Sequence[float], per_step: Array) -> None:
         self._per_step = per_step
+        self._mechanism = checked.robot.mechanism
         self._model, self._data = checked.robot.pinocchio, checked.robot.pinocchio.createData()
         self._levels = [
             [
@@ -36,6 +37,7 @@ class PostureTest:
 
     def collides(self, posture: Array) -> bool:
         """Whether some pair is too near in `posture` (n,)."""
+        posture = self._mechanism.positions(posture)
         for coarse, fine in self._levels:  # noqa: SIM110  (a generator would add a tenth to the time)
             if coarse(posture) and fine(posture):
                 return True

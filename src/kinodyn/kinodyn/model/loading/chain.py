@@ -1,6 +1,7 @@
 """Which joints move, and where the others rest."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -9,24 +10,27 @@ from kinodyn.files import number, shown
 from kinodyn.model.description.semantics import Semantics
 from kinodyn.model.description.tree import Joint, Tree
 from kinodyn.model.doubts import Doubt
+from kinodyn.model.joints.mechanism import Mechanism
 from kinodyn.model.loading.tip import TipFinder
 
 MAX_DOF = 64
+_OF_A_GRIPPER = "jaw|finger|claw|knuckle|grip"
 
 
 @dataclass(frozen=True)
 class Chain:
-    """The `joints` that move, from root to `tip`, and where every movable joint rests [rad or m]."""
+    """The driven `joints` to `tip`, all that move with them, and where every movable joint rests [rad or m]."""
 
     tip: str
     tip_reason: str | None
     joints: list[Joint]
+    mechanism: Mechanism
     resting_positions: dict[str, float]
     doubts: list[Doubt]
 
 
 def choose_chain(tree: Tree, semantics: Semantics, tip: str | None, group: str | None, locked: object) -> Chain:
-    """The joints between the root and the tip that are in `group`, not locked, and mimic no other."""
+    """The joints that move the tip and are in `group`, not locked, and mimic no other; and those that mimic them."""
     held = _read_locked(tree, {} if locked is None else locked)
     reason = None
     if tip is None:
@@ -34,15 +38,16 @@ def choose_chain(tree: Tree, semantics: Semantics, tip: str | None, group: str |
         tip, reason = finder.of_robot() if group is None else finder.of_group(group)
     path = tree.path_to(tree.link(tip, "tip").name)
     allowed = tree.joints if group is None else semantics.group(group).joints
-    free = [joint for joint in path if joint.name in allowed and joint.name not in held]
+    free = [joint for joint in _with_leaders(tree, path, held) if joint.name in allowed and joint.name not in held]
     joints = _driven(free, tree.root, tip)
-    doubts = _followers(tree, joints, path, held, tip)
+    mechanism = Mechanism.of(tree, [joint.name for joint in joints], _followers(tree, joints, held), tip)
+    doubts = _mimic_doubts(tree, mechanism, path, held)
     doubts += [
         Doubt(f"joint {joint.name!r}", "the SRDF calls it passive, but it is planned as if it had a motor", "lock it")
         for joint in joints
         if joint.name in semantics.passive_joints
     ]
-    return Chain(tip, reason, joints, _resting_positions(tree, joints, held), doubts)
+    return Chain(tip, reason, joints, mechanism, _resting_positions(tree, joints, held), doubts)
 
 
 def _read_locked(tree: Tree, locked: object) -> dict[str, float]:
@@ -60,6 +65,20 @@ def _read_locked(tree: Tree, locked: object) -> dict[str, float]:
     return values
 
 
+def _with_leaders(tree: Tree, path: list[Joint], locked: Mapping[str, float]) -> list[Joint]:
+    """`path`, and the joints beside it that move one on it, such as the crank of a parallel linkage."""
+    joints = []
+    for joint in path:
+        if joint.movable and joint.name not in locked:
+            rule = tree.leader_of(joint.name)
+            leader = tree.joints[rule.joint]
+            # A gripper's other finger is no part of the arm.
+            if rule.multiplier and leader not in path and not re.search(_OF_A_GRIPPER, leader.name.lower()):
+                joints += [leader] if leader.movable else []
+        joints.append(joint)
+    return list(dict.fromkeys(joints))
+
+
 def _driven(free: list[Joint], root: str, tip: str) -> list[Joint]:
     for joint in free:
         if joint.type in ("floating", "planar"):
@@ -73,29 +92,36 @@ def _driven(free: list[Joint], root: str, tip: str) -> list[Joint]:
     return driven
 
 
-def _followers(tree: Tree, chain: list[Joint], path: list[Joint], locked: Mapping[str, float], tip: str) -> list[Doubt]:
-    """Refuses a mimic joint that the chain would set moving, unless it carries neither the tip nor any mass."""
+def _followers(tree: Tree, chain: list[Joint], locked: Mapping[str, float]) -> list[str]:
+    """The joints that move because they mimic one of `chain`."""
+    rules = {name: tree.leader_of(name) for name, joint in tree.joints.items() if joint.mimic and joint.movable}
+    moved = [name for name, rule in rules.items() if rule.multiplier and tree.joints[rule.joint] in chain]
+    followers = [name for name in moved if name not in locked]
+    if len(followers) > MAX_DOF:
+        raise InputError(f"{len(followers)} joints mimic those of the chain, above the limit of {MAX_DOF}", field="tip")
+    return followers
+
+
+def _mimic_doubts(tree: Tree, mechanism: Mechanism, path: list[Joint], locked: Mapping[str, float]) -> list[Doubt]:
+    """About the mimic joints that stand still, though they might be expected to move."""
     doubts = []
     for joint in tree.joints.values():
         subject = f"joint {joint.name!r}"
         if joint.missing_leader:
             finding = f"it mimics {shown(joint.missing_leader)}, which does not exist"
-            if joint in chain:
+            if joint.name in mechanism.driven:
                 raise InputError(f"{finding}; correct its <mimic>, or lock it", field=subject)
             doubts.append(Doubt(subject, f"{finding}, so it rests on its own", "correct its <mimic>"))
-        if not joint.mimic:
+        if not joint.mimic or not joint.movable or joint.name in mechanism.followers:
             continue
-        leader = tree.joints[tree.leader_of(joint.name).joint]
-        if leader in chain:
-            matters = joint in path or any(tree.links[link].mass for link in tree.links_from(joint.child))
-            if matters and joint.name not in locked:
-                cause = f"it mimics {leader.name!r} on the chain to {tip!r}, and coupled joints are not supported"
-                raise InputError(f"{cause}; choose a tip before {leader.name!r}, or lock that joint", field=subject)
-            finding = f"it is held still, though it mimics {leader.name!r}, which moves"
-            doubts.append(Doubt(subject, finding, "do not rely on the links that it carries"))
+        leader = tree.leader_of(joint.name).joint
+        if leader in mechanism.driven:
+            if joint.name in locked:
+                finding = f"it is held still, though it mimics {leader!r}, which moves"
+                doubts.append(Doubt(subject, finding, "do not lock it, or do not rely on the links that it carries"))
         elif joint in path and joint.name not in locked:
-            finding = f"it lies on the way to the tip, but is locked with {leader.name!r}, which it mimics"
-            doubts.append(Doubt(subject, finding, f"lock {leader.name!r} where it really stands"))
+            finding = f"it lies on the way to the tip, but is locked with {leader!r}, which it mimics"
+            doubts.append(Doubt(subject, finding, f"lock {leader!r} where it really stands"))
     return doubts
 
 

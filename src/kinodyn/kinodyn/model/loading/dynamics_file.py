@@ -12,6 +12,7 @@ from kinodyn.files import number, shown, suggestion
 from kinodyn.model.actuators import MOTOR_FIGURES, Motors
 from kinodyn.model.description.tree import Link, Tree
 from kinodyn.model.inertia import bodies
+from kinodyn.model.joints.mechanism import Mechanism
 from kinodyn.model.payload import Payload
 
 FORMAT, VERSION = "kinodyn.dynamics", 1
@@ -30,16 +31,18 @@ class Dynamics(NamedTuple):
     payload: Payload | None
 
 
-def read_dynamics(document: object, tree: Tree, joint_names: Sequence[str], tip: str) -> Dynamics:
-    """Apply the content of a dynamics file to the chain `joint_names` of `tree`. What it leaves out stays."""
+def read_dynamics(document: object, tree: Tree, mechanism: Mechanism, tip: str) -> Dynamics:
+    """Apply the content of a dynamics file to the driven joints of `tree`. What it leaves out stays."""
     if not isinstance(document, Mapping) or document.get("format") != FORMAT:
         raise InputError(f"not a dynamics file, which begins with `format: {FORMAT}`")
     if number(document.get("version"), "version") != VERSION:
         raise InputError(f"this release reads version {VERSION}, not {shown(document['version'])}", field="version")
     top = _section(document, ("format", "version", "joints", "coupled_motors", "payload", "fit"), None)
+    joint_names, carried = mechanism.driven, bodies(tree, mechanism.names)
     given = _section(top.get("joints", {}), joint_names, "joints", "joint")
     links, joints, figures = dict(tree.links), dict(tree.joints), []
-    for name, body in zip(joint_names, bodies(tree, joint_names), strict=True):
+    for name, place in zip(joint_names, mechanism.driven_places, strict=True):
+        body = carried[place]
         where = f"joints.{name}"
         entry = _section(given.get(name, {}), ("links", *_BODY, *MOTOR_FIGURES, "torque_offset"), where)
         drive = {"damping": joints[name].damping, "friction": joints[name].friction} | _figures(entry, where)

@@ -37,12 +37,12 @@ def fitted(
         own["payload"] = robot.payload and robot.payload.moved(from_tip)
         shapes = body.shape
     tree = own["tree"]
-    chain = [tree.joints[name] for name in robot.joint_names]
-    model = build_model(tree, chain, own["resting_positions"], robot.limits, gravity)
+    model = build_model(tree, robot.mechanism, own["resting_positions"], robot.limits, gravity)
     model.armature = robot.pinocchio.armature.copy()
     own["tip_in_last_joint"] = frozen(model.frames[model.getBodyId(own["tip"])].placement.homogeneous)
     # A tool's mass does not make up for those that the arm lacks, so what is known of these stays.
-    own |= {"_bare_model": model, "model_hash": hash_model(model, chain, own["tip_in_last_joint"], robot._motors)}
+    own["_bare_model"] = model
+    own["model_hash"] = hash_model(model, tree, robot.mechanism, own["tip_in_last_joint"], robot._motors)
     return FittedRobot(**own, unfitted=robot, tool_shapes=shapes)
 
 

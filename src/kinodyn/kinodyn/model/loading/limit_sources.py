@@ -18,6 +18,7 @@ from kinodyn.model.loading.limits_file import Substitutions
 from kinodyn.model.speed_envelope import SOFT_LAG, SpeedEnvelope
 
 _KINDS = ("lower", "upper", *RATES, "rms_effort")
+_OF_FOLLOWERS = ("lower", "upper", "velocity", "acceleration", "jerk")  # they have no motor, so no effort
 _KEYS = (
     *("has_position_limits", "min_position", "max_position"),
     *(key for kind in (*RATES, "deceleration") for key in (f"has_{kind}_limits", f"max_{kind}")),
@@ -28,11 +29,15 @@ _KEYS = (
 
 
 class LimitTable:
-    """The limits of `chain` as they are gathered, each with where it came from."""
+    """The limits of `chain` as they are gathered, each with where it came from.
 
-    def __init__(self, tree: Tree, chain: Sequence[Joint]) -> None:
+    Those of the `followers`, which mimic joints of the chain, narrow their leaders'.
+    """
+
+    def __init__(self, tree: Tree, chain: Sequence[Joint], followers: Sequence[str] = ()) -> None:
         self._tree = tree
         self._chain = chain
+        self._followers = {name: tree.leader_of(name) for name in followers}
         self._own = "DH table" if tree.from_table else "URDF"
         self._entries: dict[tuple[str, str], tuple[float, str]] = {}
         self._soft_laws: dict[str, tuple[float, float, float]] = {}
@@ -42,6 +47,8 @@ class LimitTable:
         self._rate_doubts: dict[tuple[str, str], Doubt] = {}  # a later file may settle these
         for joint in chain:
             self._read_urdf(joint)
+        for name in followers:
+            self._read_follower(tree.joints[name])
 
     def limits(self) -> Limits:
         """The limits that hold, from all sources that were read."""
@@ -82,6 +89,7 @@ class LimitTable:
             elif joint.type == "revolute" and 4 * math.tau < max(-lower, self._value(joint, "upper")) <= 720:
                 finding = f"its range ({lower:g} to {self._value(joint, 'upper'):g} rad) looks like degrees"
                 doubts.append(Doubt(subject, finding, "write angles in radians", serious=False))
+        doubts += self._follower_doubts()
         if self._tree.from_table:
             doubts += self._table_doubts()
         for kind, risk in (
@@ -116,6 +124,8 @@ class LimitTable:
             for name, entry in block.items():
                 if name in on_chain:
                     self._read_entry(on_chain[name], entry, source)
+                elif name in self._followers:
+                    self._read_follower_entry(self._tree.joints[name], entry, source)
                 elif name not in self._tree.joints:
                     finding = f"{source} gives limits for it, but the robot has no such joint"
                     self._doubts.append(Doubt(f"joint {shown(name)}", finding, suggestion(name, on_chain)))
@@ -150,6 +160,56 @@ class LimitTable:
         return self._entry(joint, kind)[0]
 
     def _entry(self, joint: Joint, kind: str) -> tuple[float, str | None]:
+        """The tightest of the joint's own limit and its followers', and where it came from."""
+        entry = self._own_entry(joint, kind)
+        for name, rule in self._followers.items():
+            if rule.joint == joint.name and kind in _OF_FOLLOWERS:
+                value, source = self._on_leader(name, kind)
+                is_tighter = value > entry[0] if kind == "lower" else value < entry[0]
+                if is_tighter and (kind in RATES or self._has_usable_range(name)):
+                    entry = value, f"{source}, of {name}"
+        return entry
+
+    def _on_leader(self, follower: str, kind: str) -> tuple[float, str | None]:
+        """The limit of this `kind` that a follower sets its leader."""
+        joint, rule = self._tree.joints[follower], self._followers[follower]
+        if kind in RATES:
+            value, source = self._own_entry(joint, kind)
+            return value / abs(rule.multiplier), source
+        value, source = self._own_entry(joint, "lower" if (kind == "lower") == (rule.multiplier > 0) else "upper")
+        return (value - rule.offset) / rule.multiplier + 0.0, source
+
+    def _has_usable_range(self, follower: str) -> bool:
+        """Whether it leaves the leader room to move, along with the ranges of the followers before it."""
+        leader = self._tree.joints[self._followers[follower].joint]
+        lower, upper = self._own_entry(leader, "lower")[0], self._own_entry(leader, "upper")[0]
+        for name, rule in self._followers.items():
+            if rule.joint == leader.name:
+                low, high = max(lower, self._on_leader(name, "lower")[0]), min(upper, self._on_leader(name, "upper")[0])
+                if name == follower:
+                    return low < high
+                if low < high:
+                    lower, upper = low, high
+        return False
+
+    def _follower_doubts(self) -> list[Doubt]:
+        doubts = []
+        for name, rule in self._followers.items():
+            subject, leader = f"joint {name!r}", self._tree.joints[rule.joint]
+            lower, upper = self._on_leader(name, "lower")[0], self._on_leader(name, "upper")[0]
+            own_lower, own_upper = self._own_entry(leader, "lower")[0], self._own_entry(leader, "upper")[0]
+            remedy = "check its <limit> and its <mimic>"
+            if not self._has_usable_range(name):
+                if lower != upper and own_lower < own_upper:
+                    finding = f"its range leaves {leader.name!r}, which it mimics, no room to move, so it is ignored"
+                    doubts.append(Doubt(subject, finding, remedy))
+            elif max(lower - own_lower, own_upper - upper) > 0.01:  # files round the same figure differently
+                span = f"{max(lower, own_lower):g} to {min(upper, own_upper):g}"
+                finding = f"its range narrows that of {leader.name!r}, which it mimics, to {span}"
+                doubts.append(Doubt(subject, finding, remedy, serious=False))
+        return doubts
+
+    def _own_entry(self, joint: Joint, kind: str) -> tuple[float, str | None]:
         entry = self._entries.get((joint.name, kind), (-math.inf if kind == "lower" else math.inf, None))
         if kind in ("velocity", "effort") and joint.name in self._curves:
             # A curve says nothing of speeds beyond its last point.
@@ -159,7 +219,7 @@ class LimitTable:
                 return most, f"{file} effort_at_speed"
         if kind == "acceleration":
             # One limit serves both ways, so the gentler of the two holds.
-            braking, source = self._entry(joint, "deceleration")
+            braking, source = self._own_entry(joint, "deceleration")
             if braking < entry[0]:
                 return braking, f"{source} deceleration"
         return entry
@@ -171,9 +231,9 @@ class LimitTable:
             self._entries.pop((joint.name, kind), None)
 
     def _narrow(self, joint: Joint, lower: float, upper: float, source: str) -> None:
-        if lower > self._value(joint, "lower"):
+        if lower > self._own_entry(joint, "lower")[0]:
             self._entries[joint.name, "lower"] = (lower, source)
-        if upper < self._value(joint, "upper"):
+        if upper < self._own_entry(joint, "upper")[0]:
             self._entries[joint.name, "upper"] = (upper, source)
 
     def _soften(self, joint: Joint, lower: float, upper: float, gain: float, source: str) -> None:
@@ -182,7 +242,7 @@ class LimitTable:
             self._soft_laws[joint.name] = (lower, upper, gain)
 
     def _refuse_crossed(self, joint: Joint, field: str) -> None:
-        if self._value(joint, "lower") > self._value(joint, "upper"):
+        if self._own_entry(joint, "lower")[0] > self._own_entry(joint, "upper")[0]:
             lower, upper = (self._entries.get((joint.name, kind), (math.inf, "none")) for kind in ("lower", "upper"))
             cause = f"lower ({lower[0]:g}, {lower[1]}) is above upper ({upper[0]:g}, {upper[1]})"
             raise InputError(f"the limits are crossed: {cause}", field=field)
@@ -197,6 +257,21 @@ class LimitTable:
         self._refuse_crossed(joint, f"joint {joint.name!r}")
         for kind in (*RATES, "deceleration"):
             self._set(joint, kind, _urdf_rate(joint, kind), self._own)
+
+    def _read_follower(self, joint: Joint) -> None:
+        """Vendors write zeros for the limits that such a joint does not have."""
+        if joint.lower < joint.upper:
+            self._narrow(joint, joint.lower, joint.upper, self._own)
+        if joint.soft_lower < joint.soft_upper:
+            self._narrow(joint, joint.soft_lower, joint.soft_upper, "URDF soft limit")
+        for kind in (*RATES, "deceleration"):
+            self._set(joint, kind, _urdf_rate(joint, kind), self._own)
+
+    def _read_follower_entry(self, joint: Joint, entry: object, source: str) -> None:
+        if isinstance(entry, dict):
+            unset = {f"has_{kind}_limits": False for kind in (*RATES, "deceleration") if entry.get(f"max_{kind}") == 0}
+            entry = entry | unset
+        self._read_entry(joint, entry, source)
 
     def _read_entry(self, joint: Joint, entry: object, source: str) -> None:
         field = f"joint_limits.{joint.name}"

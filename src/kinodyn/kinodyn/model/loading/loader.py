@@ -16,6 +16,7 @@ from kinodyn.model.description.tree import Tree
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.geometry import Geometry
 from kinodyn.model.inertia import dynamics_fault, inertia_doubts, massless_links
+from kinodyn.model.joints.mechanism import Mechanism
 from kinodyn.model.limits import Limits
 from kinodyn.model.loading.chain import choose_chain
 from kinodyn.model.loading.description_files import Description, naming
@@ -50,7 +51,7 @@ def load_robot(
         srdf: An SRDF, for its groups, named states and disabled collision pairs.
         group: An SRDF group. Only its joints move, and its end is the default tip.
         locked: Joints to hold, with their positions [rad or m]. Other joints off the chain rest at the allowed value
-            nearest zero. Their links' mass still counts.
+            nearest zero, unless they mimic one that moves. Their links' mass still counts.
         package_paths: Folders that are ROS packages or hold some.
         xacro_args: Values for xacro's $(arg ...), and for $(var ...) in a limits file.
         limits: A joint_limits.yaml in MoveIt's format, or several, of which later ones win.
@@ -65,22 +66,25 @@ def load_robot(
     tree = description.tree
     with naming(description.label):
         chain = choose_chain(tree, description.semantics, tip, group, locked)
-        table = LimitTable(tree, chain.joints)
+        table = LimitTable(tree, chain.joints, chain.mechanism.followers)
     if description.bundled_limits:
         table.read_bundled(description.bundled_limits)
     substitutions = Substitutions(xacro_args or {})
     files = limits if isinstance(limits, list | tuple) else [] if limits is None else [limits]
     table.read_files([description.file(file, "limits") for file in files], substitutions)
     bounds = table.limits()
-    model = build_model(tree, chain.joints, chain.resting_positions, bounds, down)
+    mechanism = chain.mechanism
+    model = build_model(tree, mechanism, chain.resting_positions, bounds, down)
     tip_in_last_joint = frozen(model.frames[model.getBodyId(chain.tip)].placement.homogeneous)
-    names = tuple(joint.name for joint in chain.joints)
+    names = mechanism.names
     used = {f"xacro argument {shown(name)}" for name in substitutions.used}
     of_files = [doubt for doubt in description.doubts if doubt.subject not in used]
     has_masses = len(massless_links(tree, names)) < len(names)
     of_limits = table.doubts(has_masses=has_masses or dynamics is not None)
     doubts = (*of_files, *chain.doubts, *of_limits, *inertia_doubts(tree, names))
     prismatic = _flags([joint.type == "prismatic" for joint in chain.joints])
+    driven = mechanism.driven_places
+    motors = Motors.of_joints(model.damping[driven], model.friction[driven])
     robot = Robot(
         name=tree.name,
         source=description.label,
@@ -89,7 +93,7 @@ def load_robot(
         tip_reason=chain.tip_reason,
         limits=bounds,
         speed_envelope=table.speed_envelope(),
-        continuous=_flags(~prismatic & np.isinf(bounds.lower) & np.isinf(bounds.upper)),
+        continuous=_flags(mechanism.periodic & np.isinf(bounds.lower) & np.isinf(bounds.upper)),
         prismatic=prismatic,
         axes=frozen([joint.axis for joint in chain.joints]),
         gravity=down,
@@ -100,8 +104,9 @@ def load_robot(
         resting_positions=chain.resting_positions,
         limit_sources=table.sources(),
         doubts=doubts,
-        _joint_names=names,
-        **_dynamic_fields(tree, model, Motors.of_joints(model.damping, model.friction), bounds, tip_in_last_joint),
+        mechanism=mechanism,
+        _joint_names=mechanism.driven,
+        **_dynamic_fields(tree, model, mechanism, motors, bounds, tip_in_last_joint),
     )
     if dynamics is not None:
         path = description.file(dynamics, "dynamics")
@@ -113,31 +118,40 @@ def load_robot(
 
 def with_dynamics(robot: Robot, document: object) -> Robot:
     """`robot` with the figures in a parsed dynamics file. What a URDF cannot state is the file's alone."""
-    names = robot.joint_names
-    tree, motors, payload = read_dynamics(document, robot.tree, names, robot.tip)
-    chain = [tree.joints[name] for name in names]
-    model = build_model(tree, chain, robot.resting_positions, robot.limits, robot.gravity)
-    model.armature = np.array(motors.rotor_inertia[: robot.dof])
+    mechanism = robot.mechanism
+    names = mechanism.names
+    tree, motors, payload = read_dynamics(document, robot.tree, mechanism, robot.tip)
+    model = build_model(tree, mechanism, robot.resting_positions, robot.limits, robot.gravity)
+    armature = np.zeros(len(names))
+    armature[mechanism.driven_places] = motors.rotor_inertia[: robot.dof]
+    model.armature = armature
     outdated = inertia_doubts(robot.tree, names)
     doubts = (*(doubt for doubt in robot.doubts if doubt not in outdated), *inertia_doubts(tree, names))
-    fields = _dynamic_fields(tree, model, motors, robot.limits, robot.tip_in_last_joint)
+    fields = _dynamic_fields(tree, model, mechanism, motors, robot.limits, robot.tip_in_last_joint)
     return replace(robot, doubts=doubts, payload=payload, **fields)
 
 
-def _dynamic_fields(tree: Tree, model: Any, motors: Motors, limits: Limits, tip_in_last_joint: Array) -> dict[str, Any]:
+def _dynamic_fields(
+    tree: Tree, model: Any, mechanism: Mechanism, motors: Motors, limits: Limits, tip_in_last_joint: Array
+) -> dict[str, Any]:
     """The fields of a `Robot` that depend on masses and friction."""
-    chain = [tree.joints[name] for name in list(model.names)[1:]]
+    for name in mechanism.followers:
+        joint = tree.joints[name]
+        if joint.damping or joint.friction:  # it rubs at its own speed, as a coupled motor does
+            gearing = mechanism.matrix[mechanism.names.index(name)]
+            motors = motors.with_coupled(gearing, damping=joint.damping, friction=joint.friction)
+    driven = mechanism.driven_places
     return {
         "tree": tree,
-        "damping": frozen(model.damping),
-        "friction": frozen(model.friction),
-        "armature": frozen(model.armature),
-        "model_hash": hash_model(model, chain, tip_in_last_joint, motors),
+        "damping": frozen(model.damping[driven]),
+        "friction": frozen(model.friction[driven]),
+        "armature": frozen(model.armature[driven]),
+        "model_hash": hash_model(model, tree, mechanism, tip_in_last_joint, motors),
         "_bare_model": model,
         "_motors": motors,
-        "_massless_links": massless_links(tree, [joint.name for joint in chain]),
-        "_inverse_fault": dynamics_fault(tree, model, limits, forward=False),
-        "_forward_fault": dynamics_fault(tree, model, limits, forward=True),
+        "_massless_links": massless_links(tree, mechanism.names),
+        "_inverse_fault": dynamics_fault(tree, model, mechanism, limits, forward=False),
+        "_forward_fault": dynamics_fault(tree, model, mechanism, limits, forward=True),
     }
 
 

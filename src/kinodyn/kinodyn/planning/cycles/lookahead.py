@@ -201,7 +201,7 @@ def _flips(task: Task, starts: Array, ends: Array) -> NDArray[np.bool_]:
     for share in (0.5, 0.25):
         first, second = np.nonzero(~flips)
         poses = linkage.poses(starts[first] + share * (ends[second] - starts[first]))
-        cosines = poses[:, robot.dof, :3, :3] @ axis @ upright.direction
+        cosines = poses[:, robot.mechanism.tip_frame, :3, :3] @ axis @ upright.direction
         flips[first, second] = cosines < np.cos(min(upright.angle + SAMPLING.direct_tilt, np.pi))
     return flips
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.collision.checker import CollisionChecker
+from kinodyn.collision.linkage import Linkage
 from kinodyn.collision.path import interpolate
 from kinodyn.goal import Task
 from kinodyn.kernels.native import NativeModule
@@ -29,10 +30,10 @@ class Sampler:
     ) -> None:
         self._run = run
         self._random = random
-        limits = task.limits
+        limits, mechanism = task.limits, task.robot.mechanism
         lowest, highest = ends.min(axis=0), ends.max(axis=0)
         # More than half a turn beyond the ends only repeats postures.
-        beyond = np.where(task.robot.prismatic & np.isfinite(limits.upper - limits.lower), np.inf, np.pi)
+        beyond = np.where(~mechanism.periodic & np.isfinite(limits.upper - limits.lower), np.inf, np.pi)
         lower = np.minimum(np.maximum(limits.lower, lowest - beyond), lowest)
         upper = np.maximum(np.minimum(limits.upper, highest + beyond), highest)
         test = checker.validity(np.maximum(-lower, upper), SAMPLING.pad, step, ends)
@@ -50,6 +51,8 @@ class Sampler:
             speeds,
             rates,
             _turns(task),
+            np.array(mechanism.leaders),
+            np.array(mechanism.multipliers),
             cone,
             SAMPLING.tilt_slack,
         )
@@ -98,9 +101,11 @@ class Sampler:
 
 def _turns(task: Task) -> Array:
     """`Space.turns`"""
-    robot = task.robot
+    robot, mechanism = task.robot, task.robot.mechanism
     if task.upright is None:
-        return np.zeros((robot.dof + 2, 3))
-    zero = np.zeros(robot.dof)
+        return np.zeros((len(mechanism.names) + 2, 3))
+    zero, linkage = np.zeros(robot.dof), Linkage(robot)
+    turns_tip = linkage.support[mechanism.tip_frame] & ~mechanism.prismatic
+    axes = np.einsum("jab,jb->ja", linkage.poses(zero[None])[0, 1:, :3, :3], mechanism.axes * turns_tip[:, None])
     axis = robot.fk(zero)[:3, :3] @ task.upright.axis
-    return np.ascontiguousarray(np.vstack([robot.jacobian(zero)[3:].T, axis, task.upright.direction]))
+    return np.ascontiguousarray(np.vstack([axes, axis, task.upright.direction]))

@@ -1,6 +1,7 @@
 """Limits on position and its rates. Each holds on the whole curve, not only at the points."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -26,12 +27,31 @@ def check_joint_limits(subject: Subject, findings: Findings) -> None:
         values[1], times[1] = _speeds_after_recovery(subject, findings, recovery, values[1], times[1])
     for order, kind in enumerate(("velocity", "acceleration", "jerk"), 1):
         judge_joint_limit(subject, findings, kind, values[order], times[order], LIMIT_SLACK)
-    tree, driven = subject.robot.tree, subject.robot.joint_names
-    for joint in tree.joints.values():
-        if joint.mimic and tree.leader_of(joint.name).joint in driven:
-            findings.not_checked.append(
-                f"limits of {joint.name}: it mimics {joint.mimic.joint}, and is not driven itself"
-            )
+    findings.not_checked += _unchecked_of_followers(subject)
+
+
+def _unchecked_of_followers(subject: Subject) -> Iterator[str]:
+    """For each joint that mimics a driven one: those of its limits that its leader's do not keep."""
+    robot, limits = subject.robot, subject.limits
+    for name, joint in robot.tree.joints.items():
+        if not joint.mimic or not joint.movable:
+            continue
+        rule = robot.tree.leader_of(name)
+        if rule.joint not in robot.joint_names:
+            continue
+        if name not in robot.mechanism.followers:
+            yield f"limits of {name}: it mimics {rule.joint}, but is held still"
+            continue
+        leader = robot.joint_names.index(rule.joint)
+        ends = rule.multiplier * np.array([limits.lower[leader], limits.upper[leader]]) + rule.offset
+        is_kept = {
+            "position": joint.lower - POSITION_TOLERANCE <= ends.min()
+            and ends.max() <= joint.upper + POSITION_TOLERANCE,
+            "velocity": abs(rule.multiplier) * limits.velocity[leader] <= joint.velocity * (1 + LIMIT_SLACK),
+            "effort": False,
+        }
+        kinds = ", ".join(kind for kind, kept in is_kept.items() if not kept)
+        yield f"limits of {name} in the URDF ({kinds}): it mimics {rule.joint}, whose motor bears its load"
 
 
 def _largest(found: Extrema) -> tuple[Array, Array]:

@@ -32,9 +32,9 @@ _OF_THE_ARM = 0.25  # of the distance within which contacts count: many links ar
 
 
 def contacts(model: Model, postures: Array, within: float, axes: Array, moves: Array) -> tuple[Indices, Array]:
-    """See `CollisionChecker.contacts`: (M, 2) of sample and label, and (M, 1 + n) of distance and Jacobian.
+    """See `CollisionChecker.contacts`: (M, 2) of sample and label, and (M, 1 + m) of distance and Jacobian.
 
-    `axes` (n, 3) are the joints' in their frames. `moves` (I, n) is ±1 where a joint moves one solid of an item.
+    `axes` (m, 3) are the joints' in their frames. `moves` (I, m) is ±1 where a joint moves one solid of an item.
     Convex pieces stand for a mesh, unless they are too near in the first or the last posture.
     """
     scratch = new_scratch(model)

@@ -45,10 +45,13 @@ class Model(NamedTuple):
     """One robot in one scene. An item is a solid of the arm against all obstacles, or against another solid."""
 
     joints: Array
-    """(n, 3, 12): a frame in its parent's is these times 1, sin q (or q) and 1 − cos q, as axes and then origin."""
+    """(m, 3, 12): a frame in its parent's is these times 1, sin q (or q) and 1 − cos q, as axes and then origin."""
     parents: Indices
-    """(n,)"""
+    """(m,)"""
     prismatic: NDArray[np.bool_]
+    leaders: Indices
+    """(m,): a joint's q is this entry of a posture (n,), times its entry of `multipliers`."""
+    multipliers: Array
     frames: Indices
     """(solids,): the joint frame of each solid, as is its node in `roots`."""
     roots: Indices

@@ -16,7 +16,8 @@ TABLE = types.intp[:, ::1]
 
 TREE = types.NamedTuple([MATRIX, types.int32[:, ::1], MATRIX, types.int32[::1]], Tree)
 MODEL = types.NamedTuple(
-    [STACKED, INDICES, types.boolean[::1], INDICES, INDICES, MATRIX, TREE, TREE, TABLE, TABLE, VECTOR], Model
+    [STACKED, INDICES, types.boolean[::1], INDICES, VECTOR, INDICES, INDICES, MATRIX, TREE, TREE, TABLE, TABLE, VECTOR],
+    Model,
 )
 SCRATCH = types.NamedTuple([MATRIX, MATRIX, MATRIX, TABLE, MATRIX, INDICES, INDICES], Scratch)
 TEST = types.NamedTuple([MODEL, MATRIX, MATRIX, REAL, SCRATCH, MATRIX, VECTOR], Test)

@@ -90,8 +90,8 @@ def place_arm(model: Model, posture: Array, scratch: Scratch) -> None:
     frames = scratch.frames
     for column in range(12):
         frames[0, column] = 1.0 if column % 4 == 0 else 0.0
-    for joint in range(len(posture)):
-        value = posture[joint]
+    for joint in range(len(model.leaders)):
+        value = model.multipliers[joint] * posture[model.leaders[joint]]
         sine = value if model.prismatic[joint] else math.sin(value)
         versine = 1 - math.cos(value)
         for column in range(12):

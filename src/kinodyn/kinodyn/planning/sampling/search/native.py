@@ -35,7 +35,7 @@ for _function in (
     register_jitable(error_model="numpy")(_function)
 
 _OPTIONS = {"cache": True, "error_model": "numpy"}
-_SPACE = types.NamedTuple([TEST, *[VECTOR] * 5, MATRIX, REAL, REAL], space.Space)
+_SPACE = types.NamedTuple([TEST, *[VECTOR] * 5, MATRIX, INDICES, VECTOR, REAL, REAL], space.Space)
 _TREES = types.NamedTuple([STACKED, TABLE, INDICES, INDICES], rrt_connect.Trees)
 _RANDOM = typeof(np.random.default_rng())
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kinodyn.arrays import Array
+from kinodyn.arrays import Array, Indices
 
 _TILT_STEP = 0.15  # [rad] of the fastest joint between two tests of the tilt
 
@@ -23,7 +23,10 @@ class Space(NamedTuple):
     """[rad/s or m/s], finite, as are `rates` [rad/s² or m/s²]."""
     rates: Array
     turns: Array
-    """(n + 2, 3): each joint's axis in the zero posture, or zeros; the upright axis there; and its direction."""
+    """(m + 2, 3): each joint's axis in the zero posture, or zeros; the upright axis there; and its direction."""
+    leaders: Indices
+    """(m,): a joint has turned by this entry of a posture, times its entry of `multipliers`."""
+    multipliers: Array
     cone: float
     """[rad] that the upright axis may lean; infinite if there is none."""
     slack: float
@@ -62,17 +65,18 @@ def righted(space: Space, posture: Array) -> Array:
 
 def tilt(space: Space, posture: Array) -> tuple[float, Array]:
     """The angle [rad] by which the tool leans, and its gradient, by the product of exponentials."""
-    dof = len(posture)
-    axis = (space.turns[dof, 0], space.turns[dof, 1], space.turns[dof, 2])
-    for joint in range(dof - 1, -1, -1):
-        axis = turned(axis, space.turns[joint], posture[joint])
-    direction = space.turns[dof + 1]
+    count = len(space.leaders)
+    axis = (space.turns[count, 0], space.turns[count, 1], space.turns[count, 2])
+    for joint in range(count - 1, -1, -1):
+        axis = turned(axis, space.turns[joint], space.multipliers[joint] * posture[space.leaders[joint]])
+    direction = space.turns[count + 1]
     pivot = crossed(direction, axis)
     sine = math.sqrt(pivot[0] ** 2 + pivot[1] ** 2 + pivot[2] ** 2)
-    slope = np.empty(dof)
-    for joint in range(dof):
-        slope[joint] = along(space.turns[joint], pivot) / (sine + 1e-12)
-        pivot = turned(pivot, space.turns[joint], -posture[joint])
+    slope = np.zeros(len(posture))
+    for joint in range(count):
+        leader, multiplier = space.leaders[joint], space.multipliers[joint]
+        slope[leader] += multiplier * along(space.turns[joint], pivot) / (sine + 1e-12)
+        pivot = turned(pivot, space.turns[joint], -multiplier * posture[leader])
     return math.atan2(sine, along(direction, axis)), slope
 
 

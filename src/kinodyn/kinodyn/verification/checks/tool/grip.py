@@ -33,7 +33,7 @@ class GripLimit(ToolLimit):
         data, tip = model.createData(), model.getBodyId(robot.tip)
         body = spatial_inertia(payload.mass, payload.com, payload.inertia)
         wrenches = np.empty((len(q), 6))
-        for row, state in enumerate(np.stack([q, v, a], axis=1)):
+        for row, state in enumerate(np.stack(robot.mechanism.states(q, v, a), axis=1)):
             pin.forwardKinematics(model, data, *state)
             twist = pin.getFrameVelocity(model, data, tip)
             felt = pin.getFrameAcceleration(model, data, tip) - pin.updateFramePlacement(model, data, tip).actInv(

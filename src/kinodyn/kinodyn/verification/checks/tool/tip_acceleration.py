@@ -26,7 +26,7 @@ class TipAcceleration(ToolLimit):
         model = self.task.robot.pinocchio
         data, tip = model.createData(), model.getBodyId(self.task.robot.tip)
         found = np.empty((len(q), 3))
-        for row, state in enumerate(np.stack([q, v, a], axis=1)):
+        for row, state in enumerate(np.stack(self.task.robot.mechanism.states(q, v, a), axis=1)):
             pin.forwardKinematics(model, data, *state)
             found[row] = pin.getFrameClassicalAcceleration(model, data, tip, pin.LOCAL_WORLD_ALIGNED).linear
         return found

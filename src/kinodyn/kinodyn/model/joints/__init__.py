@@ -1,0 +1,1 @@
+"""The joints that move: which carries which, and which follows which."""
