@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from kinodyn import Goal, Planner, load_robot, replay, retime, verify
-from kinodyn.planning.sampling.sampler import _turns
+from kinodyn.planning.sampling.sampler import Sampler, _turns
 from kinodyn.planning.sampling.search.space import Space, tilt
 from support.chains import joint, link, random_positions
 from support.linkages import Unconstrained, palletiser, random_linkage
@@ -90,3 +90,16 @@ def test_the_sampler_knows_how_far_the_tool_leans(seed):
     angle, slope = tilt(space, q)
     assert_allclose(angle, lean(q), atol=1e-7)
     assert_allclose(slope, [(lean(q + step) - lean(q - step)) / 2e-5 for step in 1e-5 * np.eye(robot.dof)], atol=1e-4)
+
+
+def test_the_compiled_sampler_finds_a_level_way_over_a_wall(robot, monkeypatch):
+    searches, connect = [], Sampler.connect
+    monkeypatch.setattr(Sampler, "connect", lambda self, *rest: searches.append(self._native) or connect(self, *rest))
+    wall = {"name": "wall", "box": [0.9, 0.05, 0.95], "position": [0.85, 0, 0.475]}
+    goal = {"start": [-1.2, 0.7, 0.6, 0], "target": {"joints": [1.2, 0.7, 0.6, 1]}, "tool": {"upright": 0.05}}
+    motion = Planner(robot).plan(Goal.from_dict(goal | {"obstacles": [wall]}))
+    assert searches and all(searches)
+    whole = Unconstrained(palletiser(), robot.joint_names)
+    tips = np.array([whole.pose(q, "tool0")[:3, 3] for q in scipy_curve(motion)(np.linspace(0, motion.duration, 300))])
+    x, _, z = tips[np.abs(tips[:, 1]).argmin()]
+    assert z > 0.95 or x < 0.4
