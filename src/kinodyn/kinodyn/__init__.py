@@ -22,6 +22,7 @@ _PACKAGES = {
     "Report": "motion",
     "Robot": "model",
     "Scene": "collision",
+    "export": "exporting",
     "load_robot": "model",
     "replay": "simulation",
     "retime": "retiming",
@@ -49,6 +50,7 @@ __all__ = [
     "Report",
     "Robot",
     "Scene",
+    "export",
     "load_robot",
     "ocp",
     "replay",
@@ -60,6 +62,7 @@ if TYPE_CHECKING:
     from kinodyn import ocp
     from kinodyn.collision import Scene
     from kinodyn.cycles import Cycle, PlannedCycle
+    from kinodyn.exporting import export
     from kinodyn.goal import Goal
     from kinodyn.kinematics import IKAnswer, IKSolver
     from kinodyn.model import Limits, Payload, Robot, load_robot

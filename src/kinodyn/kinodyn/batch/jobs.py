@@ -4,21 +4,20 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from kinodyn.batch.sweeps import Choice, refuse_count, sweep
+from kinodyn.cycles import Cycle
 from kinodyn.errors import InputError
-from kinodyn.files import number, shown
+from kinodyn.files import number, read_document, shown
 from kinodyn.goal import Goal, schema
-from kinodyn.goal.goal import read_keys, with_files_read
-from kinodyn.goal.keys import SECTIONS, overlaid
+from kinodyn.goal.goal import with_files_read
+from kinodyn.goal.keys import overlaid
 
 VERSION = 1
-MAX_GOALS = 100_000
 MAX_NAME = 200  # characters
 
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -27,11 +26,12 @@ _KEYS = ("version", "defaults", "goals", "sweep")
 
 @dataclass(frozen=True)
 class Job:
-    """A goal, or why its keys are none."""
+    """A goal or a cycle, or why its keys are neither."""
 
     name: str
-    goal: Goal | None
+    goal: Goal | Cycle | None
     fault: str = ""
+    swept: dict[str, float | str] = field(default_factory=dict)
 
 
 def jobs_of(document: Any, folder: Path, more_sweeps: Mapping[str, Any]) -> list[Job]:
@@ -42,10 +42,10 @@ def jobs_of(document: Any, folder: Path, more_sweeps: Mapping[str, Any]) -> list
         document = {"goals": document}
     elif "goals" not in schema.a_map(document, ""):
         goal = {key: value for key, value in document.items() if key != "sweep"}
-        if "start" not in goal and "target" not in goal:
+        if not goal.keys() & {"start", "target", "steps"}:
             schema.refuse_unknown(goal, _KEYS, "")
             raise InputError("is required", field="goals")
-        document = {"goals": [{"name": "goal"} | goal], "sweep": document.get("sweep")}
+        document = {"goals": [{"name": "cycle" if "steps" in goal else "goal"} | goal], "sweep": document.get("sweep")}
     if (version := number(document.get("version", VERSION), "version")) != VERSION:
         raise InputError(f"this release reads version {VERSION}, not {version:g}", field="version")
     schema.refuse_unknown(document, _KEYS, "")
@@ -53,22 +53,19 @@ def jobs_of(document: Any, folder: Path, more_sweeps: Mapping[str, Any]) -> list
         raise InputError(f"expected a list of one or more goals; got {shown(entries)}", field="goals")
 
     defaults = with_files_read(schema.a_map(document.get("defaults") or {}, "defaults"), folder)
-    schema.refuse_unknown(defaults, Goal._keys(), "defaults.")
+    schema.refuse_unknown(defaults, (*Goal._keys(), "objects", "steps"), "defaults.")
     asked = {**schema.a_map(document.get("sweep") or {}, "sweep"), **more_sweeps}
-    sweeps = [_sweep(str(key), values, len(entries), folder) for key, values in asked.items()]
-    _refuse_count(len(entries) * math.prod(map(len, sweeps)))
+    sweeps = [sweep(str(key), values, len(entries), folder) for key, values in asked.items()]
+    refuse_count(len(entries) * math.prod(map(len, sweeps)))
     jobs = []
     for index, entry in enumerate(entries):
-        name, keys, fault = _name(entry, index), {}, ""
+        name, keys, own_folder, fault = _name(entry, index), dict[str, Any](), folder, ""
         try:
-            keys = overlaid(defaults, _own_keys(entry, folder))
+            keys, own_folder = _own_keys(entry, folder)
+            keys = overlaid(defaults, keys)
         except InputError as error:
             fault = str(error)
-        for choices in itertools.product(*sweeps):
-            swept = keys
-            for _, layer in choices:
-                swept = overlaid(swept, layer)
-            jobs.append(_job(",".join([name, *(label for label, _ in choices)]), swept, fault))
+        jobs += [_job(name, keys, choices, own_folder, fault) for choices in itertools.product(*sweeps)]
     name, count = Counter(job.name for job in jobs).most_common(1)[0]
     if count > 1:
         raise InputError(f"{count} goals are named {shown(name)}", field="goals")
@@ -77,11 +74,17 @@ def jobs_of(document: Any, folder: Path, more_sweeps: Mapping[str, Any]) -> list
     return jobs
 
 
-def _job(name: str, keys: Mapping[str, Any], fault: str) -> Job:
+def _job(name: str, keys: Mapping[str, Any], choices: Sequence[Choice], folder: Path, fault: str) -> Job:
+    name = ",".join([name, *(choice.label for choice in choices)])
+    swept = {choice.key: choice.shown for choice in choices}
+    if fault:
+        return Job(name, None, fault, swept)
     try:
-        return Job(name, None, fault) if fault else Job(name, Goal.from_dict(keys))
+        for choice in choices:
+            keys = choice.applied_to(keys)
+        return Job(name, Cycle.from_dict(keys, folder=folder) if "steps" in keys else Goal.from_dict(keys), "", swept)
     except InputError as error:
-        return Job(name, None, str(error))
+        return Job(name, None, str(error), swept)
 
 
 def _name(entry: Any, index: int) -> str:
@@ -94,45 +97,18 @@ def _name(entry: Any, index: int) -> str:
     return str(name)
 
 
-def _own_keys(entry: Any, folder: Path) -> dict[str, Any]:
-    if isinstance(entry, Goal):
-        return entry.to_dict()
-    if isinstance(entry, str):
-        return read_keys(folder / entry)
-    return with_files_read({key: value for key, value in schema.a_map(entry, "").items() if key != "name"}, folder)
-
-
-def _sweep(key: str, values: Any, goals: int, folder: Path) -> list[tuple[str, dict[str, Any]]]:
-    """For each value, its label and the keys that set it. `key` is dotted, as in payload.mass."""
-    field = f"sweep.{key}"
-    if isinstance(values, Mapping):
-        schema.refuse_unknown(values, ("from", "to", "count"), f"{field}.")
-        count = schema.whole(2, MAX_GOALS)(values.get("count"), f"{field}.count")
-        ends = [schema.moderate(values.get(end), f"{field}.{end}") for end in ("from", "to")]
-        values = [float(f"{value:.12g}") for value in np.linspace(ends[0], ends[1], count)]
-    if not schema.is_list(values) or not len(values):
-        raise InputError(f"expected a list of values, or from, to and count; got {shown(values)}", field=field)
-    _refuse_count(goals * len(values))
-    group, _, last = key.rpartition(".")
-    schema.refuse_unknown([key.partition(".")[0]], Goal._keys(), "sweep.")
-    if group and group not in SECTIONS:
-        raise InputError(f"expected a key of a goal, or one under {', '.join(SECTIONS)}", field=field)
-    choices = []
-    for index, value in enumerate(values):
-        layer = {last: {"mass": value} if key == "payload" and not isinstance(value, Mapping) else value}
-        for part in reversed(group.split(".") if group else []):
-            layer = {part: layer}
-        choices.append((f"{key}={_label(value, index)}", with_files_read(layer, folder)))
-    return choices
-
-
-def _label(value: Any, index: int) -> str:
-    if isinstance(value, float):
-        return f"{value:.12g}"
-    short = isinstance(value, str | int) and len(text := str(value).strip()) <= 20 and text.isprintable()
-    return text if short else f"#{index + 1}"
-
-
-def _refuse_count(count: int) -> None:
-    if count > MAX_GOALS:
-        raise InputError(f"it comes to {count:,} goals, more than the limit of {MAX_GOALS:,}")
+def _own_keys(entry: Any, folder: Path) -> tuple[dict[str, Any], Path]:
+    """Its keys, and the folder of the files that a cycle's steps and objects name."""
+    if isinstance(entry, Goal | Cycle):
+        return entry.to_dict(), folder
+    if not isinstance(entry, str):
+        keys = {key: value for key, value in schema.a_map(entry, "").items() if key != "name"}
+        return with_files_read(keys, folder), folder
+    path = (folder / entry).expanduser()
+    try:
+        document = read_document(path, "goal", "scene", "cycle")
+        if document is None:
+            raise InputError("the file is empty")
+        return with_files_read(schema.a_map(document, ""), path.parent), path.parent
+    except InputError as error:
+        raise error.in_file(path) from None

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -45,6 +45,12 @@ class Result:
     """A digest of the goal, the robot and kinodyn's version."""
     skipped: bool = False
     """Whether an earlier run had done it."""
+    swept: dict[str, float | str] = field(default_factory=dict)
+    """The value of each key of the sweep: a number, or else as text."""
+    energy: float | None = None
+    """[J] The mechanical work over a cycle."""
+    is_cycle: bool = False
+    """Whether `file` is a planned cycle, and `duration` its cycle time."""
 
     def to_dict(self) -> dict[str, Any]:
         """The fields by name, as plain values."""
@@ -91,8 +97,11 @@ class Folder:
         """Write the batch's table, with a row for each of `results`."""
         text = io.StringIO()
         table = csv.writer(text, lineterminator="\n")
-        table.writerow(_COLUMNS)
-        table.writerows([_as_text(getattr(result, column)) for column in _COLUMNS] for result in results)
+        columns = (*_COLUMNS, "energy") if any(result.is_cycle for result in results) else _COLUMNS
+        keys = list(dict.fromkeys(key for result in results for key in result.swept))
+        table.writerow([*columns, *(f"sweep.{key}" for key in keys)])
+        for result in results:
+            table.writerow(map(_as_text, [*(getattr(result, name) for name in columns), *map(result.swept.get, keys)]))
         write_atomically(self.path / SUMMARY, "\ufeff" + text.getvalue())  # the mark tells Excel that it is UTF-8
 
     def _read_journal(self) -> dict[str, Result]:
@@ -122,6 +131,9 @@ class Folder:
 def _line(result: Result) -> str:
     entry = {"format": FORMAT, "version": VERSION} | vars(result)
     del entry["skipped"]
+    for name in ("swept", "energy", "is_cycle"):
+        if entry[name] is None or entry[name] is False or entry[name] == {}:
+            del entry[name]
     return json.dumps(entry) + "\n"
 
 

@@ -13,6 +13,7 @@ from kinodyn.batch import cluster
 from kinodyn.batch.jobs import Job, jobs_of
 from kinodyn.batch.results import Folder, Result
 from kinodyn.batch.worker import release
+from kinodyn.cycles import Cycle
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, read_document
 from kinodyn.goal import schema
@@ -23,7 +24,7 @@ MAX_WORKERS = 256
 
 def plan_batch(
     robot: Robot,
-    goals: FilePath | Mapping[str, Any] | Sequence[Any],
+    goals: FilePath | Cycle | Mapping[str, Any] | Sequence[Any],
     folder: FilePath,
     *,
     sweep: Mapping[str, Any] | None = None,
@@ -47,9 +48,12 @@ def plan_batch(
     jobs, store = _jobs(goals, sweep or {}), Folder(folder)
     robot_digest = _robot_digest(robot)
     fingerprints = {job.name: _digest([robot_digest, job.goal and job.goal.to_dict()]) for job in jobs}
+    by_name = {job.name: job for job in jobs}
     results: dict[str, Result] = {}
 
     def keep(result: Result, motion: str | None = None) -> None:
+        job = by_name[result.name]
+        result = replace(result, swept=job.swept, is_cycle=isinstance(job.goal, Cycle))
         if not result.skipped:
             result = store.add(replace(result, fingerprint=fingerprints[result.name]), motion)
         results[result.name] = result
@@ -75,9 +79,10 @@ def plan_batch(
 
 def _jobs(goals: Any, sweep: Mapping[str, Any]) -> list[Job]:
     if not isinstance(goals, str | os.PathLike):
-        return jobs_of(goals, Path.cwd(), sweep)
+        return jobs_of(goals.to_dict() if isinstance(goals, Cycle) else goals, Path.cwd(), sweep)
     try:
-        return jobs_of(read_document(goals, "batch", "goal"), Path(goals).expanduser().resolve().parent, sweep)
+        document = read_document(goals, "batch", "goal", "cycle")
+        return jobs_of(document, Path(goals).expanduser().resolve().parent, sweep)
     except InputError as error:
         raise error.in_file(goals) from None
 

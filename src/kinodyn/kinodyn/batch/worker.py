@@ -4,12 +4,14 @@ import pickle
 import threading
 import time
 import warnings
+from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import TYPE_CHECKING, NamedTuple
 
 from kinodyn.batch.jobs import Job
 from kinodyn.batch.results import Result
+from kinodyn.cycles import Cycle, PlannedCycle
 from kinodyn.errors import InputError, KinodynError, KinodynWarning, PlanningError
 from kinodyn.motion import Report
 from kinodyn.motion.io.motion_file import to_json
@@ -56,7 +58,7 @@ def _plan(planner: "Planner", job: Job) -> tuple[Result, str | None]:
     assert job.goal is not None
     began = time.perf_counter()
     try:
-        motion = planner.plan(job.goal)
+        motion = planner.plan_cycle(job.goal) if isinstance(job.goal, Cycle) else planner.plan(job.goal)
     except InputError as error:
         return Result(job.name, "invalid", str(error)), None
     except PlanningError as error:
@@ -74,6 +76,8 @@ def _plan(planner: "Planner", job: Job) -> tuple[Result, str | None]:
         nearest_limit=_nearest_limit(report),
         seconds=time.perf_counter() - began,
     )
+    if isinstance(motion, PlannedCycle):
+        return replace(result, energy=motion.report.energy), motion.to_json()
     return result, to_json(motion.to_dict())
 
 

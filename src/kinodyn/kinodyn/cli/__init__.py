@@ -6,7 +6,21 @@ from typing import Annotated
 
 import typer
 
-from kinodyn.cli.commands import batch, check, excite, fk, identify, ik, plan, plot, replay, retime, verify, view
+from kinodyn.cli.commands import (
+    batch,
+    check,
+    excite,
+    export,
+    fk,
+    identify,
+    ik,
+    plan,
+    plot,
+    replay,
+    retime,
+    verify,
+    view,
+)
 from kinodyn.cli.outcome import reporting
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +33,7 @@ app.command()(reporting(verify.verify))
 app.command()(reporting(replay.replay))
 app.command()(reporting(plot.plot))
 app.command()(reporting(view.view))
+app.command()(reporting(export.export))
 app.command(context_settings=fk.SETTINGS)(reporting(fk.fk))
 app.command()(reporting(ik.ik))
 app.command()(reporting(excite.excite))

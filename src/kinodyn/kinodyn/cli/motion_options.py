@@ -11,15 +11,16 @@ from kinodyn.cli.outcome import blaming, print_json
 from kinodyn.errors import InputError
 
 if TYPE_CHECKING:
+    from kinodyn.cycles import Cycle, PlannedCycle
     from kinodyn.goal import Goal
     from kinodyn.model import Robot
     from kinodyn.motion import Motion
 
-MotionFile = Annotated[str, typer.Argument(metavar="MOTION", help="A motion file, .json or .csv.", show_default=False)]
-GoalFile = Annotated[
-    str | None,
-    typer.Option("--goal", metavar="FILE", help="A goal, with its payload and limits, in place of the motion's own."),
-]
+_MOTION = "A motion file, .json or .csv, or a planned cycle."
+_GOAL = "A goal, with its payload and limits, in place of the motion's own. For a planned cycle, a cycle file."
+
+MotionFile = Annotated[str, typer.Argument(metavar="MOTION", help=_MOTION, show_default=False)]
+GoalFile = Annotated[str | None, typer.Option("--goal", metavar="FILE", help=_GOAL)]
 MotionOutput = Annotated[
     str | None, typer.Option("--output", "-o", metavar="FILE", help="Save the motion: .json or .csv.")
 ]
@@ -49,6 +50,20 @@ def load_goal(path: str | None, robot: "Robot") -> "Goal | None":
     return goal
 
 
+def load_motion(path: str) -> "Motion | PlannedCycle":
+    """Whichever of the two the file holds."""
+    from kinodyn.cycles.planned import load_planned
+
+    return load_planned(path)
+
+
+def load_goal_for(motion: "Motion | PlannedCycle", path: str | None, robot: "Robot") -> "Goal | Cycle | None":
+    """What --goal names: a goal for a motion, and a cycle for a planned cycle."""
+    from kinodyn.cycles import Cycle, PlannedCycle
+
+    return Cycle.load(path) if path is not None and isinstance(motion, PlannedCycle) else load_goal(path, robot)
+
+
 def check_plot_file(path: str | None) -> None:
     """Refuse a name that no chart can be saved under, before any work is done."""
     if path is not None:
@@ -67,8 +82,12 @@ def check_outputs(output: str | None, plot_file: str | None, *inputs: str | None
     check_plot_file(plot_file)
 
 
-def deliver(robot: "Robot", motion: "Motion", output: str | None, plot_file: str | None, as_json: bool) -> None:
-    """Save, plot and print a new motion."""
+def deliver(
+    robot: "Robot", motion: "Motion | PlannedCycle", output: str | None, plot_file: str | None, as_json: bool
+) -> None:
+    """Save, plot and print a new motion or cycle."""
+    from kinodyn.motion import Motion
+
     if output is not None:
         motion.save(output)
         print(f"saved {output}", file=sys.stderr)
@@ -79,9 +98,12 @@ def deliver(robot: "Robot", motion: "Motion", output: str | None, plot_file: str
         print(f"saved {plot_file}", file=sys.stderr)
     if as_json:
         print_json(motion.to_dict())
-    else:
+        return
+    if isinstance(motion, Motion):
         print(f"A motion of {motion.duration:.4f} s in {len(motion.times)} points for {robot.name}.")
-        print(motion.report.summary())
+    else:
+        print(f"A cycle of {motion.duration:.4f} s in {len(motion.steps)} steps for {robot.name}.")
+    print(motion.report.summary())
 
 
 def refuse_overwriting(output: str, *inputs: str | None) -> None:

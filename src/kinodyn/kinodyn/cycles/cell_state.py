@@ -13,7 +13,7 @@ from kinodyn.goal import Goal
 from kinodyn.goal.cell import Placement, Tcp, in_cell, joints_by_name
 from kinodyn.goal.keys import CELL
 from kinodyn.goal.sections import payload as read_payload
-from kinodyn.model import Robot
+from kinodyn.model import Payload, Robot
 from kinodyn.model.obstacles import Obstacle, moved
 from kinodyn.model.payload import combined
 from kinodyn.motion import Motion
@@ -125,6 +125,12 @@ class CellState:
         point = inverse_pose(self.poses[step.object]) @ flange @ _tcp_pose(self.tool)[:, 3]
         return self.cycle.objects[step.object].distance(point[:3])
 
+    def held_bodies(self, tcp: Tcp | Mapping[str, Any] | None) -> list[Payload]:
+        """The objects that the arm holds, in the frame of a goal's `tcp`."""
+        held = self.held
+        to_tcp = inverse_pose(_tcp_pose(tcp)) if held else np.eye(4)
+        return [self.cycle.objects[name].named(name).moved(to_tcp @ self.poses[name]) for name in held]
+
     def _in_cell(self, keys: Mapping[str, Any]) -> dict[str, Any]:
         """`keys` with the arm's state, the objects that stand as obstacles, and those that it holds as its payload."""
         keys = {key: value for key, value in keys.items() if not key.startswith("start")} | dict(self.start)
@@ -132,8 +138,7 @@ class CellState:
             *(keys.get("obstacles") or ()),
             *(each for some in self.standing.values() for each in some),
         )
-        to_tcp = inverse_pose(_tcp_pose(keys.get("tcp")))
-        parts = [self.cycle.objects[name].named(name).moved(to_tcp @ self.poses[name]) for name in self.held]
+        parts = self.held_bodies(keys.get("tcp"))
         own = None if keys.get("payload") is None else read_payload(keys["payload"], "payload")
         if parts:
             keys["payload"] = combined(parts if own is None else [own, *parts])
@@ -152,7 +157,7 @@ class CellState:
         return names
 
 
-def _tcp_pose(keys: Mapping[str, Any] | None) -> Array:
+def _tcp_pose(keys: Tcp | Mapping[str, Any] | None) -> Array:
     return np.eye(4) if keys is None else Tcp._read(keys, "tcp").pose
 
 

@@ -18,6 +18,7 @@ from kinodyn.cycles.report import CycleReport
 from kinodyn.cycles.steps import Move, Release, Step, Take
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, blame, number, read_document, shown, write_atomically
+from kinodyn.files.kinds import kinds_by_look
 from kinodyn.goal import schema
 from kinodyn.motion import Motion, State
 from kinodyn.spatial import as_pose
@@ -132,12 +133,15 @@ class PlannedCycle:
 
     def save(self, path: FilePath) -> None:
         """Write a .json file with everything."""
-        if Path(path).suffix.lower() != ".json":
-            raise InputError("a planned cycle is saved as .json; `kinodyn export` makes a table of it", file=path)
+        check_name(path)
+        write_atomically(path, self.to_json())
+
+    def to_json(self) -> str:
+        """The text of its file, with one step a line."""
         document = self.to_dict()
         texts = {key: json.dumps(value) for key, value in document.items() if key != "steps"}
         texts["steps"] = "[\n  " + ",\n  ".join(map(json.dumps, document["steps"])) + "\n ]"
-        write_atomically(path, "{\n" + ",\n".join(f' "{key}": {texts[key]}' for key in document) + "\n}\n")
+        return "{\n" + ",\n".join(f' "{key}": {texts[key]}' for key in document) + "\n}\n"
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "PlannedCycle":
@@ -167,6 +171,22 @@ class PlannedCycle:
     def __repr__(self) -> str:
         state = "verified" if self.report.verified else "not verified"
         return f"<PlannedCycle of {len(self.steps)} steps: {self.duration:g} s, {state}>"
+
+
+def check_name(path: FilePath) -> None:
+    """Refuse a name under which a planned cycle cannot be saved."""
+    if Path(path).suffix.lower() != ".json":
+        raise InputError("a planned cycle is saved as .json; `kinodyn export` makes a table of it", file=path)
+
+
+def is_planned_cycle(path: FilePath) -> bool:
+    """Whether the file begins as a planned cycle's does."""
+    return kinds_by_look(path) == ["planned cycle"]
+
+
+def load_planned(path: FilePath) -> Motion | PlannedCycle:
+    """Whichever of the two the file holds."""
+    return PlannedCycle.load(path) if is_planned_cycle(path) else Motion.load(path)
 
 
 def _stored_steps(cycle: Cycle, stored: Any) -> Iterator[PlannedStep]:

@@ -27,6 +27,10 @@ _FORMULA = r"(?='*\s*[=+\-@])"  # a spreadsheet takes a cell that begins so for 
 _ESCAPED = re.compile(f"^'{_FORMULA}")
 _LONGEST = 1000  # characters
 
+# What the table of a cycle has beside the arm's states.
+CYCLE_HEADINGS = ("step", "event", "object")
+OTHER_JOINT = "other_joint:"
+
 _LENGTHS = {"rad": 1.0, "deg": math.pi / 180, "°": math.pi / 180, "m": 1.0, "mm": 1e-3}
 _UNITS = {
     "time": {"s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9},
@@ -49,7 +53,7 @@ class Heading(NamedTuple):
     @classmethod
     def of(cls, text: str) -> "Heading":
         """What `text` says."""
-        if len(text) > _LONGEST:
+        if len(text) > _LONGEST or text.startswith(OTHER_JOINT):
             return cls(text, "", text, "")
         for form in _FORMS:
             if match := form.fullmatch(text):
@@ -68,6 +72,11 @@ class Heading(NamedTuple):
         return units.get(self.unit.lower(), 1.0)
 
 
+def as_text(cell: str) -> str:
+    """`cell` with an apostrophe in front, if a spreadsheet would take it for a formula."""
+    return re.sub(f"^{_FORMULA}", "'", cell)
+
+
 def motion_headings(kinds: Sequence[str], joint_names: Sequence[str]) -> list[str]:
     """The first row of a motion: its time, then each joint for each of `kinds`."""
     return ["time_from_start", *(motion_heading(kind, name) for kind in kinds for name in joint_names)]
@@ -79,12 +88,16 @@ def motion_heading(kind: str, name: str) -> str:
     return f"{text} [SI]" if Heading.of(text).unit else text
 
 
+def _is_misread(log_heading: str) -> bool:
+    return bool(_FORMS[1].fullmatch(log_heading)) or log_heading.startswith(OTHER_JOINT)
+
+
 def log_headings(kinds: Sequence[str], joint_names: Sequence[str]) -> list[str]:
     """The first row of a log: its time, then each joint for each of `kinds`."""
-    names = [re.sub(f"^{_FORMULA}", "'", name) for name in joint_names]
+    names = [as_text(name) for name in joint_names]
     headings = ((f"{name}/{kind}", kind, name) for kind in kinds for name in names)
     # A name such as `effort:1` reads as the other form, so it is written in that.
     return [
         "time",
-        *(motion_heading(kind, name) if _FORMS[1].fullmatch(text) else text for text, kind, name in headings),
+        *(motion_heading(kind, name) if _is_misread(text) else text for text, kind, name in headings),
     ]

@@ -19,7 +19,7 @@ _WORDS: dict[Kind, tuple[str, str]] = {
     "goal": ("a goal", "`kinodyn plan` makes a motion of it"),
     "motion": ("a motion", "`kinodyn verify`, `replay` and `plot` read it"),
     "cycle": ("a cycle", "`kinodyn plan` and `Planner.plan_cycle` plan it"),
-    "planned cycle": ("a planned cycle", "`kinodyn verify`, `replay`, `plot` and `export` read it"),
+    "planned cycle": ("a planned cycle", "`kinodyn verify`, `replay`, `plot`, `view` and `export` read it"),
     "trajectory": ("a JointTrajectory", "`kinodyn verify` and `retime` read it"),
     "table": ("a table of a motion's points", "`kinodyn verify` and `retime` read it as .csv"),
     "log": ("a log", "`kinodyn identify` reads it, and `retime` makes a motion of it"),
@@ -55,7 +55,7 @@ _SUFFIXES: dict[Kind, tuple[str, ...]] = {
 # How a file begins, once its comments are gone. The first that fits counts.
 _BEGINNINGS: dict[Kind, str] = {
     "results": r'\{"format": "kinodyn\.batch_result"|name[,;]status[,;]duration',
-    "planned cycle": r'\{(?s:.*)"format":\s*"kinodyn\.planned_cycle"',
+    "planned cycle": r'\{(\s*"cycle":\s*\{|(?s:.*)"format":\s*"kinodyn\.planned_cycle")',  # or its keys are sorted
     "simulator": r"<(sdf|mujoco)\b",
     "urdf": r"<robot\b(?s:.*)(<link\b[^<>]*[^/]>|<parent\b)",
     "srdf": r"<robot\b(?s:.*)<(group|group_state|disable_collisions|virtual_joint)\b",

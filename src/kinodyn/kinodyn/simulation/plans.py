@@ -15,7 +15,7 @@ MAX_STEPS = 2_000_000
 STEP = 1_000_000  # [ns]
 
 _MAX_BEND = 1e-4  # [rad or m] jerk × step³, beyond which a step is split
-_TOO_LONG = f"a replay takes at most {MAX_STEPS:,} steps of up to 1 ms, and this one needs more"
+TOO_LONG = f"a replay takes at most {MAX_STEPS:,} steps of up to 1 ms, and this one needs more"
 
 
 class Plan(NamedTuple):
@@ -47,7 +47,7 @@ def motion_plan(robot: Robot, motion: Motion) -> Plan:
     jerk = np.max([np.abs(motion._curve((ends[:-1] + s * steps) / 1e9)[3]).max(axis=1) for s in (0.15, 0.85)], axis=0)
     parts = np.clip(np.ceil(steps / 1e9 * np.cbrt(jerk / _MAX_BEND)), 1, 32).astype(int)
     if parts.sum() > MAX_STEPS:
-        raise InputError(_TOO_LONG)
+        raise InputError(TOO_LONG)
     step = np.repeat(np.arange(len(parts)), parts)
     part = np.arange(len(step)) - (np.cumsum(parts) - parts)[step]
     return Plan(np.union1d(ends[step] + part * steps[step] // parts[step], ends[-1:]), sample)
@@ -62,7 +62,7 @@ def torque_plan(times: Array, torques: Array, q: Array, v: Array) -> Plan:
 def _step_ends(corners: Array) -> NDArray[np.int64]:
     """Every millisecond, and every time at which the torque has a corner."""
     if corners[-1] > MAX_STEPS * STEP / 1e9 or len(corners) > MAX_STEPS:
-        raise InputError(_TOO_LONG)
+        raise InputError(TOO_LONG)
     points = np.rint(corners * 1e9).astype(np.int64)
     return np.union1d(points, np.arange(0, points[-1], STEP))
 

@@ -1,11 +1,12 @@
 """`replay`: run a motion's torques through the arm's forward dynamics."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kinodyn.arrays import Array, frozen
+from kinodyn.cycles import Cycle, PlannedCycle
 from kinodyn.errors import InputError
 from kinodyn.files import shown, suggestion
 from kinodyn.goal import Goal
@@ -13,13 +14,15 @@ from kinodyn.model import Payload, Robot
 from kinodyn.motion import Motion
 from kinodyn.simulation.control import MODES, Controller
 from kinodyn.simulation.disturbances import Disturbance, Schedule
+from kinodyn.simulation.legs import Leg, cycle_legs
 from kinodyn.simulation.plans import STEP, Plan, motion_plan, torque_plan
 from kinodyn.simulation.plant import Diverged, Plant
 from kinodyn.simulation.radau import NODES
-from kinodyn.simulation.result import TORQUES_ALONE, Replay
+from kinodyn.simulation.result import TORQUES_ALONE, Replay, Span
 from kinodyn.simulation.simulator import Simulator
 from kinodyn.verification import task_of
 from kinodyn.verification.checks.other_model import warn_of_other_model
+from kinodyn.verification.cycles import checked_cycle
 
 _WINDOW = 50 * STEP
 _BLOCK = 1024  # steps prepared at a time
@@ -27,16 +30,16 @@ _BLOCK = 1024  # steps prepared at a time
 
 def replay(
     robot: Robot,
-    motion: Motion,
+    motion: Motion | PlannedCycle,
     mode: str = "tracking",
     *,
-    goal: Goal | None = None,
+    goal: Goal | Cycle | None = None,
     true_payload: Payload | None = None,
     disturbances: Iterable[Disturbance] = (),
     cancel_disturbances: bool = False,
     joint_stops: bool = False,
 ) -> Replay:
-    """Simulate `motion` on `robot` in steps of at most 1 ms.
+    """Simulate `motion`, or a planned cycle, on `robot` in steps of at most 1 ms.
 
     - "tracking": the planned torque plus feedback, clipped at the limits. Can the motors follow this?
     - "computed_torque": the same, with the model evaluated at the arm's own state.
@@ -44,8 +47,10 @@ def replay(
     - "windowed": the planned torque alone, restarted on the plan every 50 ms. Do torques and motion agree?
 
     Args:
-        goal: Brings the planned payload and the effort limits. By default the motion's own.
-        true_payload: What the arm really carries, unknown to the controller. `Payload(0)` is nothing.
+        goal: Brings the planned payload and the effort limits. By default the motion's own. For a planned cycle
+            it is a `Cycle`, and the planned torques are then those for its loads.
+        true_payload: What the arm really carries, unknown to the controller. `Payload(0)` is nothing. In a cycle,
+            the objects that it holds come on top.
         disturbances: Torques on the joints and forces on the tip, each for a window of time.
         cancel_disturbances: The controller knows them, and adds their opposite to its torque.
         joint_stops: The joints cannot leave their ranges.
@@ -53,14 +58,22 @@ def replay(
     if mode not in MODES:
         raise InputError(f"unknown mode {shown(mode)}; {suggestion(mode, MODES)}", field="mode")
     robot.require_masses("a replay")
+    if isinstance(motion, PlannedCycle):
+        planned = motion if goal is None else checked_cycle(robot, motion, goal)
+        legs = cycle_legs(robot, planned, true_payload)
+        return _run(legs, mode, disturbances, cancel_disturbances, joint_stops)
+    if not isinstance(motion, Motion):
+        raise InputError(f"expected a Motion or a PlannedCycle; got {type(motion).__name__}", field="motion")
+    if isinstance(goal, Cycle):
+        raise InputError("a Cycle is for a planned cycle, and this is one motion", field="goal")
     motion = motion.in_order(robot.joint_names)
     motion._require_finite()
-    warn_of_other_model(robot, motion)
     task = task_of(robot, motion, goal)
     robot, limits = (robot, robot.limits) if task is None else (task.robot, task.limits)
+    warn_of_other_model(robot, motion)
     true_robot = robot if true_payload is None else robot.with_payload(true_payload)
-    controller = Controller(Plant(robot), mode, limits, cancel_disturbances)
-    return _run(true_robot, motion_plan(robot, motion), mode, controller, disturbances, joint_stops)
+    leg = Leg(robot, true_robot, limits, motion_plan(robot, motion))
+    return _run([leg], mode, disturbances, cancel_disturbances, joint_stops)
 
 
 def replay_torques(
@@ -93,18 +106,65 @@ def replay_torques(
     if not (rising := np.diff(times) >= 1e-9).all():
         row = rising.argmin()
         raise InputError(f"must increase, but {times[row + 1]:.12g} s follows {times[row]:.12g} s", field="times")
-    controller = Controller(Plant(robot), TORQUES_ALONE, robot.limits, cancel_disturbances)
-    plan = torque_plan(times - times[0], torques, q, v)
-    return _run(robot, plan, TORQUES_ALONE, controller, disturbances, joint_stops)
+    leg = Leg(robot, robot, robot.limits, torque_plan(times - times[0], torques, q, v))
+    return _run([leg], TORQUES_ALONE, disturbances, cancel_disturbances, joint_stops)
 
 
-def _run(
-    robot: Robot, plan: Plan, mode: str, controller: Controller, disturbances: Iterable[Disturbance], stops: bool
-) -> Replay:
-    times, now = plan.nanoseconds / 1e9, plan.sample(np.zeros(1))[:, 0]
-    arm = Simulator(robot, controller, Schedule(robot, disturbances), now[0], now[1], stops=stops, history=True)
+def _run(legs: Sequence[Leg], mode: str, disturbances: Iterable[Disturbance], cancels: bool, stops: bool) -> Replay:
+    """The arm goes on from one leg to the next in the state that it has reached. Only its load changes."""
+    pushes = [disturbances] if isinstance(disturbances, Disturbance) else list(disturbances)
+    arm: Simulator | None = None
+    records: list[Array] = []
+    times: list[Array] = []
+    velocities: list[Array] = []
+    spans: list[Span] = []
+    begin = 0
+    for leg in legs:
+        controller = Controller(Plant(leg.robot), mode, leg.limits, cancels)
+        schedule = Schedule(leg.true_robot, pushes)
+        now = leg.plan.sample(np.zeros(1))[:, 0]
+        if arm is None:
+            arm = Simulator(leg.true_robot, controller, schedule, now[0], now[1], stops=stops, history=True)
+        else:
+            arm.controller = controller
+            arm.schedule = schedule
+            arm.place(arm.q, arm.v, leg.true_robot)
+        record = _follow(arm, leg.plan, mode, now)
+        diverged = record.shape[1] < len(leg.plan.nanoseconds)
+        kept = slice(1 if records else 0, record.shape[1])  # a later leg's first instant is the last one before
+        records.append(record[:, kept])
+        times.append((begin + leg.plan.nanoseconds[kept]) / 1e9)
+        if mode != TORQUES_ALONE and legs[0].limits.curves():
+            velocities.append(leg.plan.sample(leg.plan.nanoseconds[kept] / 1e9)[1])
+        first = spans[-1].rows.stop if spans else 0
+        spans.append(Span(slice(first, first + len(times[-1])), leg.true_robot, leg.limits, leg.name))
+        begin += int(leg.plan.nanoseconds[-1])
+        if diverged:
+            break
+    assert arm is not None
+    record = records[0] if len(records) == 1 else np.concatenate(records, axis=1)
+    record.flags.writeable = False
+    series = ("errors", "planned_torque", "positions", "velocities", "demand", "torque", "external_torque")
+    return Replay(
+        mode=mode,
+        robot=legs[0].true_robot,
+        times=frozen(np.concatenate(times)),
+        **dict(zip(series, record, strict=True)),
+        works=frozen(arm.ledger.works_until(np.concatenate(times))),
+        effort_limit=frozen(np.max([leg.limits.effort for leg in legs], axis=0)),
+        audit=arm.ledger.audit(arm.q, arm.v),
+        diverged=diverged,
+        limits=legs[0].limits,
+        _planned_velocities=np.concatenate(velocities) if velocities else None,
+        _spans=tuple(spans) if legs[0].name else (),
+    )
+
+
+def _follow(arm: Simulator, plan: Plan, mode: str, now: Array) -> Array:
+    """(7, K, n): the series of a `Replay` along `plan`, which begins with `now`. It ends early if the arm diverges."""
+    controller = arm.controller
     arm.look(now)
-    record = np.empty((7, len(times), robot.dof))
+    record = np.empty((7, len(plan.nanoseconds), len(arm.q)))
     planned, planned_torque, positions, velocities, demand, torque, external = record
     planned[0], planned_torque[0] = now[0], now[3]
     done, before = 0, np.repeat(now, 3, axis=0)
@@ -112,7 +172,7 @@ def _run(
     while True:
         positions[done], velocities[done] = arm.q, arm.v
         demand[done], torque[done], external[done] = controller.demand[2], controller.torque[2], controller.external[2]
-        if (done := done + 1) == len(times):
+        if (done := done + 1) == len(plan.nanoseconds):
             break
         start, length, stages = next(steps)
         if mode == "windowed" and start % _WINDOW == 0:
@@ -122,22 +182,7 @@ def _run(
         except Diverged:
             break
     np.subtract(positions[:done], np.nan if mode == TORQUES_ALONE else planned[:done], out=planned[:done])
-    record.flags.writeable = False
-    needs_speeds = mode != TORQUES_ALONE and controller.limits.curves()
-    planned_velocities = plan.sample(times[:done])[1] if needs_speeds else None
-    series = ("errors", "planned_torque", "positions", "velocities", "demand", "torque", "external_torque")
-    return Replay(
-        mode=mode,
-        robot=robot,
-        times=frozen(times[:done]),
-        **dict(zip(series, record[:, :done], strict=True)),
-        works=frozen(arm.ledger.works_until(times[:done])),
-        effort_limit=controller.limits.effort,
-        audit=arm.ledger.audit(arm.q, arm.v),
-        diverged=done < len(times),
-        limits=controller.limits,
-        _planned_velocities=planned_velocities,
-    )
+    return record[:, :done]
 
 
 def _steps(plan: Plan, positions: Array, torques: Array) -> Iterator[tuple[int, float, Array]]:

@@ -1,7 +1,7 @@
 """`Replay`: what a simulated arm did with a motion."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,13 +18,22 @@ TOLERANCE = 1e-3  # [rad or m]
 TORQUES_ALONE = "torques"  # the mode of `replay_torques`
 
 
+class Span(NamedTuple):
+    """The `rows` of a cycle's replay that belong to the step `name`, with its arm and its limits."""
+
+    rows: slice
+    robot: Robot
+    limits: Limits
+    name: str
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Replay:
     """The simulated states at the ends of K steps of at most 1 ms. Arrays are (K, n) unless they say otherwise."""
 
     mode: str
     robot: Robot
-    """The simulated arm, with its true payload."""
+    """The simulated arm, with its true payload. In a cycle, that of the first step."""
     times: Array
     """(K,) [s]"""
     positions: Array
@@ -48,6 +57,7 @@ class Replay:
     limits: Limits | None = None
     """Those that the motors were held to, with any speed-torque curves and RMS limits."""
     _planned_velocities: Array | None = None
+    _spans: tuple[Span, ...] = ()
 
     @property
     def available_torque(self) -> Array:
@@ -55,6 +65,8 @@ class Replay:
         return self._available(self.velocities)
 
     def _available(self, velocities: Array) -> Array:
+        if self._spans:
+            return np.concatenate([span.limits.effort_at(velocities[span.rows]) for span in self._spans])
         if self.limits is None or not self.limits.curves():
             return np.broadcast_to(self.effort_limit, velocities.shape)
         return self.limits.effort_at(velocities)
@@ -76,9 +88,14 @@ class Replay:
 
     @property
     def energy(self) -> Array:
-        """(K,) [J]: kinetic plus potential."""
-        robot, q = self.robot, self.positions
-        return kinetic_energy(robot, q, self.velocities) + potential_energy(robot, q)
+        """(K,) [J]: kinetic plus potential. What a load brings or takes as it is gripped or released is left out."""
+        parts: list[Array] = []
+        for rows, robot in [span[:2] for span in self._spans] or [(slice(0, None), self.robot)]:
+            with_last = slice(max(rows.start - 1, 0), rows.stop)
+            q, v = self.positions[with_last], self.velocities[with_last]
+            energy = kinetic_energy(robot, q, v) + potential_energy(robot, q)
+            parts.append(energy[1:] - energy[0] + parts[-1][-1] if parts else energy)
+        return np.concatenate(parts)
 
     @property
     def error_by_joint(self) -> Array:
@@ -131,15 +148,20 @@ class Replay:
                 needs += " at that speed"
             if self.peak_planned[joint] <= SATURATION:
                 needs += f", and {self.peak_demand[joint]:.1%} is demanded"
-            causes.append(f"{self.joint_names[joint]} saturates ({needs})")
+            row = (np.abs(self.demand[:, joint]) > SATURATION * self.available_torque[:, joint]).argmax()
+            causes.append(f"{self.joint_names[joint]} saturates{self._step_of(row)} ({needs})")
         if self.rms_share.max() > SATURATION:
             name = self.joint_names[self.rms_share.argmax()]
             causes.append(f"{name} overheats (its RMS torque is {self.rms_share.max():.1%} of the limit)")
         if self.mode != TORQUES_ALONE and not self.max_error <= TOLERANCE:
-            causes.append(f"{self.joint_names[self.error_by_joint.argmax()]} strays from the plan by {self._distance}")
+            name, row = self.joint_names[self.error_by_joint.argmax()], np.abs(self.errors).max(axis=1).argmax()
+            causes.append(f"{name} strays from the plan by {self._distance}{self._step_of(row)}")
         if self.diverged:
             causes.append(f"the arm spins out of control at {self.times[-1]:.3f} s")
         return causes
+
+    def _step_of(self, row: np.intp) -> str:
+        return next((f" in {span.name}" for span in self._spans if row < span.rows.stop), "")
 
     @property
     def _distance(self) -> str:

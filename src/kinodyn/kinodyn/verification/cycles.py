@@ -34,13 +34,17 @@ def verify_cycle(robot: Robot, planned: PlannedCycle, cycle: Cycle | Mapping[str
 
     Where the objects are follows from the motions. Nothing else that is stored counts.
     """
-    cycle = planned.cycle.changed(cycle) if isinstance(cycle, Mapping) else cycle or planned.cycle
-    if not isinstance(cycle, Cycle):
-        raise InputError(f"expected a Cycle, or some of its keys; got {type(cycle).__name__}", field="goal")
-    if [step.kind for step in cycle.steps] != [step.kind for step in planned.steps]:
-        return CycleReport(faults=(Fault("steps", "the motions are not for this cycle, whose steps differ"),))
-    if sorted(planned.joint_names) != sorted(robot.joint_names):
-        return CycleReport(faults=(Fault("joint_names", f"the cycle's joints are not those of {robot.name}"),))
+    cycle = _cycle_for(planned, cycle)
+    misfit = _misfit(robot, planned, cycle)
+    return CycleReport(faults=(misfit,)) if misfit else checked_cycle(robot, planned, cycle).report
+
+
+def checked_cycle(robot: Robot, planned: PlannedCycle, cycle: object = None) -> PlannedCycle:
+    """`planned` with the goals and reports that `verify_cycle` finds. Raises `InputError` where there can be none."""
+    cycle = _cycle_for(planned, cycle)
+    misfit = _misfit(robot, planned, cycle)
+    if misfit is not None:
+        raise InputError(misfit.message, field=misfit.kind)
     world, state = World(robot), CellState.first(cycle)
     steps: list[PlannedStep] = []
     for stored in planned.steps:
@@ -51,11 +55,40 @@ def verify_cycle(robot: Robot, planned: PlannedCycle, cycle: Cycle | Mapping[str
                 motion = replace(motion, effort=None)  # The question is then whether the motors could do it.
             with within(state.field):
                 report = verify_task(step_task(robot, goal, world), motion).report
+            if cycle is planned.cycle:
+                report = _with_savings(report, stored.motion.report)
             steps.append(next_step(steps, state, motion.with_report(report), None))
         else:
             steps.append(pause(robot, world, steps, state))
         state = steps[-1].after
-    return cycle_report(robot, steps)
+    whole = cycle_report(robot, steps)
+    if cycle is not planned.cycle:
+        omitted = "effort_column: the cycle is given apart from its motions"
+        kept = [line for line in whole.not_checked if not line.startswith("effort_column")]
+        whole = replace(whole, not_checked=(*kept, omitted))
+    return PlannedCycle(cycle, tuple(steps), whole)
+
+
+def _cycle_for(planned: PlannedCycle, cycle: object) -> Cycle:
+    cycle = planned.cycle.changed(cycle) if isinstance(cycle, Mapping) else cycle or planned.cycle
+    if not isinstance(cycle, Cycle):
+        raise InputError(f"expected a Cycle, or some of its keys; got {type(cycle).__name__}", field="goal")
+    return cycle
+
+
+def _misfit(robot: Robot, planned: PlannedCycle, cycle: Cycle) -> Fault | None:
+    if [step.kind for step in cycle.steps] != [step.kind for step in planned.steps]:
+        return Fault("steps", "the motions are not for this cycle, whose steps differ")
+    if sorted(planned.joint_names) != sorted(robot.joint_names):
+        return Fault("joint_names", f"the cycle's joints are not those of {robot.name}")
+    return None
+
+
+def _with_savings(report: Report, stored: Report) -> Report:
+    """The planner's word on which limits bind is kept while the motion still reaches them all, and breaks none."""
+    usages = [report.usage.get(kind, {}).get(joint) for kind, joints in stored.savings.items() for joint in joints]
+    holds = report.verified and all(use is not None and use.share > _BINDING for use in usages)
+    return replace(report, savings=stored.savings) if holds else report
 
 
 def step_task(robot: Robot, goal: Goal, world: World) -> Task:

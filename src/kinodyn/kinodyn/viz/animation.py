@@ -11,11 +11,13 @@ from matplotlib.lines import Line2D
 from PIL import Image
 from scipy.spatial import KDTree
 
+from kinodyn.viz.cycle_subject import CycleSubject
 from kinodyn.viz.subject import FAULT, INK, LIMIT, SHARES, Subject, joint_colour
 from kinodyn.viz.wireframe import Wireframe
 
 _FRAME_TIME = 0.05  # [s]
 _SHORTEST, _LONGEST = 2.5, 8.0  # [s]: a motion outside these is slowed down or sped up
+_LONGEST_CYCLE = 20.0  # [s]
 _PAUSES = (400, 900)  # [ms] on the first and on the last frame
 _COLOURS = 48
 _NAMED_JOINTS = 9
@@ -24,7 +26,7 @@ _NAMED_JOINTS = 9
 def animate(subject: Subject, camera: tuple[float, float] | None = None) -> bytes:
     """The GIF. `camera` is an azimuth and an elevation [rad]; by default those that show the most."""
     duration = subject.motion.duration
-    shown_for = float(np.clip(duration, _SHORTEST, _LONGEST))
+    shown_for = float(np.clip(duration, _SHORTEST, _LONGEST_CYCLE if isinstance(subject, CycleSubject) else _LONGEST))
     times = np.linspace(0, duration, round(shown_for / _FRAME_TIME) + 1)
 
     figure = Figure(figsize=(8.8, 4.2), dpi=100)
@@ -34,33 +36,38 @@ def animate(subject: Subject, camera: tuple[float, float] | None = None) -> byte
     charts = [_draw_shares(figure.add_subplot(rows[row]), subject, kind) for row, kind in enumerate(subject.shares)]
     _label(figure, subject)
     cursors = [axes.axvline(0, color=INK, linewidth=1, animated=True) for axes in charts]
-    clock = figure.text(0.02, 0.885, "", fontsize=9, color=LIMIT, animated=True)
+    clock = figure.text(0.02, 0.885, "", fontsize=9, color=LIMIT, animated=True, parse_math=False)
     pace = "" if shown_for == duration else f", at {duration / shown_for:.2g}× speed"
     pace += "" if subject.replay is None else f"; dashed: {subject.replay.mode} replay"
 
     canvas.draw()
-    background, frames = canvas.copy_from_bbox(figure.bbox), []
-    for frame, time in enumerate(times):
+    background = canvas.copy_from_bbox(figure.bbox)
+
+    def picture(frame: int) -> Image.Image:
+        time = times[frame]
         canvas.restore_region(background)
-        clock.set_text(f"{time:.2f} s{pace}")
+        clock.set_text("; ".join(filter(None, [f"{time:.2f} s{pace}", subject.caption(time)[:45]])))
         for cursor in cursors:
             cursor.set_xdata([time, time])
         for artist in wireframe.at(frame):
             figure.draw_artist(artist)
         for artist in (*cursors, clock):
             figure.draw_artist(artist)
-        frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
-    return _gif(frames)
+        return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+    return _gif(picture, len(times))
 
 
 def _draw_shares(axes: Axes, subject: Subject, kind: str) -> Axes:
     shares = subject.shares[kind]
     for joint, share in enumerate(shares.T):
-        axes.plot(subject.times, share, color=joint_colour(joint), linewidth=1.3)
+        axes.plot(
+            subject.times, share, color=joint_colour(joint), linewidth=1.3 if subject.motion.duration < 20 else 0.5
+        )
     for side in (-1, 1):
         axes.axhline(side, color=FAULT, linestyle="--", linewidth=0.9)
     most = 1.12 * max(1, np.abs(np.nan_to_num(shares)).max())
-    axes.set(xlim=(0, subject.motion.duration), ylim=(-most, most), yticks=(-1, 0, 1) if most < 4 else (0, most))
+    axes.set(xlim=(0, subject.motion.duration or 1), ylim=(-most, most), yticks=(-1, 0, 1) if most < 4 else (0, most))
     axes.set_title(f"{SHARES[kind]}, as a share of its limit", fontsize=9, loc="left", pad=3)
     axes.xaxis.set_major_formatter("{x:g} s")
     axes.locator_params(axis="x", nbins=6)
@@ -83,10 +90,10 @@ def _label(figure: Figure, subject: Subject) -> None:
             text.set(text=name, parse_math=False)
 
 
-def _gif(frames: list[Image.Image]) -> bytes:
+def _gif(picture: Callable[[int], Image.Image], count: int) -> bytes:
     # One palette for all frames, so that what stands still is stored once.
-    sample = Image.fromarray(np.concatenate([np.asarray(frames[index]) for index in (0, len(frames) // 2, -1)]))
-    first, *rest = map(_paletted(sample), frames)
+    sample = Image.fromarray(np.concatenate([np.asarray(picture(index)) for index in (0, count // 2, count - 1)]))
+    first, *rest = map(_paletted(sample), map(picture, range(count)))
     waits = [_PAUSES[0], *[round(1e3 * _FRAME_TIME)] * (len(rest) - 1), _PAUSES[1]]
     content = io.BytesIO()
     first.save(content, "GIF", save_all=True, append_images=rest, duration=waits, loop=0, optimize=True)

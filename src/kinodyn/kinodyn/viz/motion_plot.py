@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kinodyn.cycles import Cycle, PlannedCycle
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath
 from kinodyn.goal import Goal
@@ -12,8 +13,10 @@ from kinodyn.model import Robot
 from kinodyn.motion import Motion, Report
 from kinodyn.simulation import Replay
 from kinodyn.verification import LIMIT_SLACK
+from kinodyn.viz.cycle_subject import CycleSubject, subject_of
 from kinodyn.viz.panels import add_legend, draw, panels
 from kinodyn.viz.subject import FAULT, INK, LIMIT, PLAN, REPLAY, Subject
+from kinodyn.viz.timeline import plot_timeline
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,13 +27,17 @@ _ROUND_OFF = 1e-6  # [rad or m]: a smaller replay error is drawn as a flat line,
 _REPLAYED = {"position": "positions", "velocity": "velocities", "effort": "torque"}
 
 
-def plot_motion(robot: Robot, motion: Motion, *, replay: Replay | None = None, goal: Goal | None = None) -> "Figure":
+def plot_motion(
+    robot: Robot, motion: Motion | PlannedCycle, *, replay: Replay | None = None, goal: Goal | Cycle | None = None
+) -> "Figure":
     """A Matplotlib figure of `motion`, with `replay` drawn over it. Needs no display.
 
     The motion is verified afresh; the title gives the verdict, and each panel the share of its limit that is used.
-    `goal` defaults to the motion's own, and brings its payload and limits.
+    `goal` defaults to the motion's own, and brings its payload and limits. Of a planned cycle it is the timeline.
     """
-    subject = Subject(robot, motion, goal, replay)
+    subject = subject_of(robot, motion, goal, replay)
+    if isinstance(subject, CycleSubject):
+        return plot_timeline(subject)
     limits, title, headings = subject.limits, subject.title, [_TITLES[kind] for kind in subject.curves]
     if replay is not None:
         title += "\n" + replay.summary().splitlines()[0].rstrip(".")

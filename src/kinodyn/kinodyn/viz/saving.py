@@ -5,29 +5,30 @@ import warnings
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kinodyn.cycles import Cycle, PlannedCycle
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, numbers, write_atomically
 from kinodyn.goal import Goal
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.simulation import Replay
+from kinodyn.viz.cycle_subject import subject_of
 from kinodyn.viz.motion_plot import plot_motion, saved_format
 from kinodyn.viz.panels import save_chart
-from kinodyn.viz.subject import Subject
 
 
 def save_plot(
     robot: Robot,
-    motion: Motion,
+    motion: Motion | PlannedCycle,
     path: FilePath,
     *,
     replay: Replay | None = None,
-    goal: Goal | None = None,
+    goal: Goal | Cycle | None = None,
     camera: ArrayLike | None = None,
 ) -> None:
     """Write the figure of `plot_motion` to a .png, .svg or .pdf file, or the arm moving in wireframe to a .gif file.
 
-    `camera` is a GIF's azimuth about the root's z axis and its elevation [rad]; by default those that show the most.
+    `camera` is a GIF's azimuth about the cell's z axis and its elevation [rad]; by default those that show the most.
     """
     kind, angles = saved_format(path), camera_angles(camera, path)
     if kind != "gif":
@@ -37,7 +38,7 @@ def save_plot(
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        write_atomically(path, animate(Subject(robot, motion, goal, replay), angles))
+        write_atomically(path, animate(subject_of(robot, motion, goal, replay), angles))
 
 
 def camera_angles(camera: ArrayLike | None, path: FilePath) -> tuple[float, float] | None:

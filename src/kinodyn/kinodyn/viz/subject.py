@@ -5,15 +5,18 @@ from functools import cached_property
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.cycles import PlannedCycle
 from kinodyn.errors import InputError
-from kinodyn.goal import Goal
+from kinodyn.goal import Goal, Task
 from kinodyn.model import Robot
-from kinodyn.motion import Motion
+from kinodyn.motion import Motion, Report
 from kinodyn.simulation import Replay
 from kinodyn.verification import task_of, verify
+from kinodyn.viz.scenery import Scenery
 
 PLAN, REPLAY, LIMIT, FAULT = "#1f5fa8", "#e08a1e", "#777777", "#c4262e"
 INK, TARGET, OBSTACLE, PAYLOAD = "#26384d", "#1a8545", "#b5835a", "#f3c969"
+TOOL = "#8794a3"
 _JOINT_COLOURS = ("#1f77b4", "#ff7f0e", "#2ca02c", "#9467bd", "#8c564b", "#e377c2", "#17becf", "#bcbd22", "#7f7f7f")
 SHARES = {"effort": "Torque", "velocity": "Speed", "acceleration": "Acceleration"}
 _MAX_CORNERS = 5000  # a motion with more points is smooth to the eye without them
@@ -23,24 +26,61 @@ def joint_colour(joint: int) -> str:
     return _JOINT_COLOURS[joint % len(_JOINT_COLOURS)]
 
 
+def as_chosen(task: Task, report: Report) -> Task:
+    """`task` with the one of its targets that `report` names."""
+    return next((each for each in task.alternatives() if each.chosen == report.chosen), task)
+
+
 class Subject:
     """`motion`, verified afresh. `goal`, by default its own, gives `robot` its payload and `limits` their values."""
+
+    motion: Motion | PlannedCycle
+    objects: frozenset[str] = frozenset()
+    """The names of the obstacles that a cycle carries."""
+    samples = 2001
 
     def __init__(self, robot: Robot, motion: Motion, goal: Goal | None = None, replay: Replay | None = None) -> None:
         self.motion = motion = motion.in_order(robot.joint_names)
         motion._require_finite()
+        self._take_replay(robot, replay)
+        self.report = verify(robot, motion, goal)
+        task = task_of(robot, motion, goal)
+        self._take_task(robot, task and as_chosen(task, self.report))
+
+    def _take_replay(self, robot: Robot, replay: Replay | None) -> None:
         if replay is not None and replay.joint_names != robot.joint_names:
             raise InputError("it was made with another robot's joints", field="replay")
         self.replay = replay
-        self.report, self.task = verify(robot, motion, goal), task_of(robot, motion, goal)
-        self.robot, self.limits = (robot, robot.limits) if self.task is None else (self.task.robot, self.task.limits)
+
+    def _take_task(self, robot: Robot, task: Task | None) -> None:
+        self.task = task
+        self.robot = robot if task is None else task.robot
+        self.limits = robot.limits if task is None else task.limits
+
+    def at(self, time: float) -> "Subject":
+        """The subject whose robot, limits and scenery hold at `time` [s]: in a cycle, the step's."""
+        return self
+
+    def caption(self, time: float) -> str:
+        """In a cycle, what happens at `time` [s]."""
+        return ""
+
+    @cached_property
+    def scenery(self) -> Scenery:
+        return Scenery.of(self.task, self.objects)
+
+    @cached_property
+    def tip_path(self) -> Array:
+        """(K, 3) in the root link's frame, at `times`."""
+        return self.robot.fk(self.curves["position"])[:, :3, 3]
 
     @cached_property
     def times(self) -> Array:
         """An even grid, the points where the curves have corners, and the peaks, so that none is drawn too low."""
+        assert isinstance(self.motion, Motion)
         corners = self.motion.times if len(self.motion.times) <= _MAX_CORNERS else np.empty(0)
         peaks = [usage.time for joints in self.report.usage.values() for usage in joints.values()]
-        return np.unique(np.concatenate([np.linspace(0, self.motion.duration, 2001), corners, peaks]))
+        return np.unique(np.concatenate([np.linspace(0, self.motion.duration, self.samples), corners, peaks]))
 
     @cached_property
     def curves(self) -> dict[str, Array]:
@@ -67,9 +107,13 @@ class Subject:
         }
 
     @property
-    def title(self) -> str:
-        load = f" with {self.robot.payload.mass:g} kg" if self.robot.payload else ""
+    def verdict(self) -> str:
         kinds = ", ".join(dict.fromkeys(fault.kind for fault in self.report.faults))
         verdict = "verified" if self.report.verified else f"NOT verified ({kinds})"
-        verdict += "" if self.robot.has_masses else "; torque not checked (no masses)"
-        return f"{self.robot.name}{load}: {self.motion.duration:.3f} s, {verdict}"
+        return verdict + ("" if self.robot.has_masses else "; torque not checked (no masses)")
+
+    @property
+    def title(self) -> str:
+        load = f" with {self.robot.payload.mass:g} kg" if self.robot.payload else ""
+        target = "" if self.report.chosen is None else f" to any_of[{self.report.chosen}]"
+        return f"{self.robot.name}{load}{target}: {self.motion.duration:.3f} s, {self.verdict}"

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from kinodyn.cycles import Cycle, PlannedCycle
 from kinodyn.errors import InputError
 from kinodyn.goal import Goal
 from kinodyn.model import Robot
@@ -22,12 +23,14 @@ class Viewer:
         from kinodyn.viz.page.page import Page
 
         if goal is not None and not isinstance(goal, Goal):
-            raise InputError(f"expected a Goal; got {type(goal).__name__}. A motion goes to show()", field="goal")
+            raise InputError(
+                f"expected a Goal; got {type(goal).__name__}. A motion or a planned cycle goes to show()", field="goal"
+            )
         self._page = Page(robot, Planner(robot).plan, goal, host=host, port=port)
         self.url = self._page.url
 
-    def show(self, motion: Motion, goal: Goal | None = None) -> None:
-        """Verify `motion` against `goal`, by default its own, and play it."""
+    def show(self, motion: Motion | PlannedCycle, goal: Goal | Cycle | None = None) -> None:
+        """Verify `motion`, or a planned cycle, against `goal`, by default its own, and play it."""
         self._page.show(motion, goal)
 
     def close(self) -> None:

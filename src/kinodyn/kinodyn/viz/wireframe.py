@@ -12,10 +12,11 @@ from matplotlib.path import Path
 from scipy.spatial import ConvexHull
 
 from kinodyn.arrays import Array
+from kinodyn.model.fitted import unfitted
 from kinodyn.viz.framing import best_view, grid_step, joint_poses, view_axes
 from kinodyn.viz.scenery import Scenery
 from kinodyn.viz.solids import Solid, link_solids, placed
-from kinodyn.viz.subject import INK, OBSTACLE, PAYLOAD, PLAN, REPLAY, TARGET, Subject, joint_colour
+from kinodyn.viz.subject import INK, OBSTACLE, PAYLOAD, PLAN, REPLAY, TARGET, TOOL, Subject, joint_colour
 
 _Colour: TypeAlias = tuple[float, float, float, float]
 
@@ -38,56 +39,79 @@ class _Layer(NamedTuple):
 _CLEAR = (0.0, 0.0, 0.0, 0.0)
 _ARM = _Look(INK, to_rgba("#eef3f9", 0.92), 0.3)
 _CARRIED = _Look(INK, to_rgba(PAYLOAD, 0.92), 0.3)
+_TOOL = _Look(INK, to_rgba(TOOL, 0.92), 0.3)
+_OBJECT = _Look("#8a6d2b", to_rgba("#f8e2ac", 0.95), 0.2)
 _OBSTACLE = _Look(OBSTACLE, to_rgba("#ecd9c6", 0.55), 0.6)
 _MAX_SORTED_OBSTACLES = 200  # more than these are drawn once, behind the arm
+_HAIR = 1e-4  # [m] by which a table may be above a tip that rests on it
+_TRAIL = 1.0  # [s] of the tip's path that is drawn in a cycle
 
 
 class Wireframe:
-    """Draws what stands still at once; `at(frame)` gives the artists that move, for one of `times` [s]."""
+    """Draws what stands still at once; `at(frame)` gives the artists that move, for one of `times` [s].
+
+    It works in the cell's frame, moved sideways to have the base on its z axis.
+    """
 
     def __init__(self, axes: Axes, subject: Subject, times: Array, camera: tuple[float, float] | None) -> None:
-        robot, scenery = subject.robot, Scenery.of(subject.task)
+        self._parts = [subject.at(time) for time in times]
         postures = subject.motion.sample(times).positions
-        self._solids = [(solid, _ARM) for solid in link_solids(robot)]
-        self._solids += [(solid, _CARRIED) for solid in scenery.carried]
-        self._poses = {link: robot.fk(postures, link) for link in {solid.shape.link for solid, _ in self._solids}}
-        joints = joint_poses(robot, postures)[..., :3, 3]
+        scenery = self._parts[0].scenery
+        self._base = base = scenery.base.copy()
+        base[:2, 3] = 0.0
+        self._links = [(solid, _ARM) for solid in link_solids(unfitted(subject.robot))]
+        self._poses = [self._link_poses(part, posture) for part, posture in zip(self._parts, postures, strict=True)]
+        joints = self._joint_places(postures)
         self._view = view_axes(*(camera or best_view(joints.reshape(-1, 3))))
         self._joints = joints @ self._view[:2].T
         self._replayed = None
         if (replay := subject.replay) is not None:
             reached = replay.positions[np.minimum(np.searchsorted(replay.times, times), len(replay.times) - 1)]
-            self._replayed = joint_poses(robot, reached)[..., :3, 3] @ self._view[:2].T
+            self._replayed = self._joint_places(reached) @ self._view[:2].T
 
         swept = np.concatenate([joints.reshape(-1, 3), *self._swept_corners()])
         self._frame(axes, swept, scenery)
-        backdrop: list[_Layer] = []
-        self._obstacles: list[_Layer] = []
-        for solid in scenery.obstacles:
-            # What lies wholly below the arm's joints, such as a table, is behind the arm wherever its middle may be.
-            behind = (
-                solid.vertices[:, 2].max() <= joints[..., 2].min() or len(scenery.obstacles) > _MAX_SORTED_OBSTACLES
+        # What lies wholly below the arm's joints, such as a table, is behind the arm wherever its middle may be.
+        lasting = set(scenery.obstacles).intersection(*(part.scenery.obstacles for part in set(self._parts)))
+        behind = [
+            solid
+            for solid in scenery.obstacles
+            if solid in lasting
+            and (
+                placed(base, solid.vertices)[:, 2].max() <= joints[..., 2].min() + _HAIR
+                or len(lasting) > _MAX_SORTED_OBSTACLES
             )
-            (backdrop if behind else self._obstacles).extend(self._layers(solid, _OBSTACLE, np.eye(4)))
+        ]
+        backdrop = [layer for solid in behind for layer in self._layers(solid, _OBSTACLE, base)]
+        self._standing: dict[Solid, list[_Layer]] = {solid: [] for solid in behind}
         axes.add_collection(_stacked(backdrop), autolim=False)
         if not backdrop:
             self._draw_floor(axes, swept)
         self._axes = axes
 
         self._times, self._trail_times = times, subject.times
-        self._trail = robot.fk(subject.curves["position"])[:, :3, 3] @ self._view[:2].T
-        axes.plot(*self._trail.T, color=PLAN, linewidth=0.8, linestyle=(0, (2, 3)))
-        axes.plot(*(scenery.waypoints @ self._view[:2].T).T, "o", color=TARGET, markersize=6)
+        self._trail = placed(base, subject.tip_path) @ self._view[:2].T
+        self._is_whole = self._parts[0] is subject
+        if self._is_whole:
+            axes.plot(*self._trail.T, color=PLAN, linewidth=0.8, linestyle=(0, (2, 3)))
+            axes.plot(*(placed(base, scenery.waypoints) @ self._view[:2].T).T, "o", color=TARGET, markersize=6)
 
     def at(self, frame: int) -> Iterator[Artist]:
         """In the order of drawing. Each is taken off the axes again once the next is asked for."""
-        axes, joints = self._axes, self._joints[frame]
-        layers = list(self._obstacles)
-        for solid, look in self._solids:
-            layers += self._layers(solid, look, self._poses[solid.shape.link][frame])
+        axes, joints, part = self._axes, self._joints[frame], self._parts[frame]
+        layers = []
+        for solids, look in ((part.scenery.obstacles, _OBSTACLE), (part.scenery.objects, _OBJECT)):
+            for solid in solids:
+                if solid not in self._standing:
+                    self._standing[solid] = self._layers(solid, look, self._base)
+                layers += self._standing[solid]
+        for solid, look in self._moving(part):
+            layers += self._layers(solid, look, self._poses[frame][solid.shape.link])
         artists: list[Artist] = [axes.add_collection(_stacked(layers), autolim=False)]
-        artists += axes.plot(*self._trail[self._trail_times <= self._times[frame]].T, color=PLAN, linewidth=1.8)
-        artists += axes.plot(*joints.T, color=INK, linewidth=0.6 if self._solids else 2.5)
+        age = self._times[frame] - self._trail_times
+        trail = self._trail[(age >= 0) & (self._is_whole | (age < _TRAIL))]
+        artists += axes.plot(*trail.T, color=PLAN, linewidth=1.8)
+        artists += axes.plot(*joints.T, color=INK, linewidth=0.6 if self._moving(part) else 2.5)
         if self._replayed is not None:
             artists += axes.plot(*self._replayed[frame].T, color=REPLAY, linewidth=2, linestyle=(0, (2, 1)))
         colours = [joint_colour(joint) for joint in range(len(joints) - 1)]
@@ -98,18 +122,36 @@ class Wireframe:
             yield artist
             artist.remove()
 
+    def _moving(self, part: Subject) -> list[tuple[Solid, _Look]]:
+        tool, carried = part.scenery.tool, part.scenery.carried
+        return [*self._links, *((solid, _TOOL) for solid in tool), *((solid, _CARRIED) for solid in carried)]
+
+    def _link_poses(self, part: Subject, posture: Array) -> dict[str, Array]:
+        links = {solid.shape.link for solid, _ in self._moving(part)}
+        return {link: self._base @ part.robot.fk(posture, link) for link in links}
+
+    def _joint_places(self, postures: Array) -> Array:
+        """(frames, n + 1, 3) for a posture in each frame."""
+        poses = [joint_poses(part.robot, posture) for part, posture in zip(self._parts, postures, strict=True)]
+        return placed(self._base, np.array(poses)[..., :3, 3])
+
     def _swept_corners(self) -> Iterator[Array]:
         """The points of each solid that lie furthest along its link's axes, in every frame."""
-        for solid, _ in self._solids:
-            outermost = solid.vertices[np.r_[solid.vertices.argmin(axis=0), solid.vertices.argmax(axis=0)]]
-            yield from (placed(pose, outermost) for pose in self._poses[solid.shape.link])
+        outermost: dict[Solid, Array] = {}
+        for part, poses in zip(self._parts, self._poses, strict=True):
+            for solid, _ in self._moving(part):
+                if solid not in outermost:
+                    vertices = solid.vertices
+                    outermost[solid] = vertices[np.r_[vertices.argmin(axis=0), vertices.argmax(axis=0)]]
+                yield placed(poses[solid.shape.link], outermost[solid])
 
     def _frame(self, axes: Axes, swept: Array, scenery: Scenery) -> None:
         """Fit the arm's whole motion into the picture, and as much of the obstacles as lies near it."""
         near = 0.12 * np.ptp(swept, axis=0).max()
         low, high = swept.min(axis=0) - near, swept.max(axis=0) + near
-        extra = [np.clip(solid.vertices, low, high) for solid in scenery.obstacles if solid.vertices[:, 2].max() > 0]
-        points = np.concatenate([swept, scenery.waypoints, *extra]) @ self._view[:2].T
+        around = [placed(self._base, solid.vertices) for solid in (*scenery.obstacles, *scenery.objects)]
+        extra = [np.clip(vertices, low, high) for vertices in around if vertices[:, 2].max() > 0]
+        points = np.concatenate([swept, placed(self._base, scenery.waypoints), *extra]) @ self._view[:2].T
         if self._replayed is not None:
             points = np.concatenate([points, self._replayed.reshape(-1, 2)])
         middle, box = (points.min(axis=0) + points.max(axis=0)) / 2, np.array(axes.bbox.size)
@@ -120,8 +162,10 @@ class Wireframe:
     def _draw_floor(self, axes: Axes, swept: Array) -> None:
         step = grid_step(max(np.ptp(swept, axis=0).max(), 1e-3))
         low, high = np.floor(swept.min(axis=0) / step - 0.5), np.ceil(swept.max(axis=0) / step + 0.5)
-        lines = [[(x, low[1], 0), (x, high[1], 0)] for x in np.arange(low[0], high[0] + 1)]
-        lines += [[(low[0], y, 0), (high[0], y, 0)] for y in np.arange(low[1], high[1] + 1)]
+        # Under an arm on a high wall or a ceiling, the cell's own floor would be out of the picture.
+        z = max(low[2], 0.0) if self._base[2, 3] else 0.0
+        lines = [[(x, low[1], z), (x, high[1], z)] for x in np.arange(low[0], high[0] + 1)]
+        lines += [[(low[0], y, z), (high[0], y, z)] for y in np.arange(low[1], high[1] + 1)]
         floor = list(step * np.array(lines) @ self._view[:2].T)
         axes.add_collection(LineCollection(floor, colors="#dde1e6", linewidths=0.7, zorder=0), autolim=False)
 

@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from kinodyn.cli.motion_options import GoalFile, Mode, MotionFile, check_plot_file, load_goal, refuse_overwriting
+from kinodyn.cli.motion_options import (
+    GoalFile,
+    Mode,
+    MotionFile,
+    check_plot_file,
+    load_goal_for,
+    load_motion,
+    refuse_overwriting,
+)
 from kinodyn.cli.outcome import AsJson, blaming, print_json
 from kinodyn.cli.robot_options import RobotOptions, with_robot_options
 
@@ -25,18 +33,17 @@ def plot(
     goal_file: GoalFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draw a motion and its torques against their limits, or animate it."""
-    from kinodyn.motion import Motion
+    """Draw a motion and its torques against their limits, or a cycle's timeline, or animate either."""
     from kinodyn.simulation import replay
     from kinodyn.viz import save_plot
     from kinodyn.viz.saving import camera_angles
 
     check_plot_file(output)
     camera_angles(camera, output or ".png")
-    motion, robot = Motion.load(motion_file), robot_options.load()
+    motion, robot = load_motion(motion_file), robot_options.load()
     output = output or str(Path(motion_file).with_suffix(".png"))
     refuse_overwriting(output, motion_file, goal_file)
-    goal = load_goal(goal_file, robot)
+    goal = load_goal_for(motion, goal_file, robot)
     with blaming(motion_file):
         result = None if mode is None else replay(robot, motion, mode.value, goal=goal)
         save_plot(robot, motion, output, replay=result, goal=goal, camera=camera)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kinodyn.cli.motion_options import GoalFile, Mode, PlotFile, load_goal
+from kinodyn.cli.motion_options import GoalFile, Mode, PlotFile, load_goal_for, load_motion
 from kinodyn.cli.outcome import AsJson, blaming, fail
 from kinodyn.cli.postures import read_posture, words
 from kinodyn.cli.results import check_result_files, hand_over
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kinodyn.model import Payload, Robot
     from kinodyn.simulation import Disturbance, Replay
 
-_FILE = "A motion, .json or .csv. Or torques alone: a .csv with the columns time and <joint>/effort."
+_FILE = "A motion, .json or .csv, or a planned cycle. Or torques alone: a .csv with time and <joint>/effort."
 _MODES = (
     "tracking (the default): planned torque plus feedback, clipped at the limits. computed_torque: the same, with the "
     "model at the arm's own state. open_loop: planned torque alone. windowed: that, restarted on the plan every 50 ms."
@@ -56,23 +56,23 @@ def replay(
 ) -> None:
     """Run a motion's torques on a simulated arm, and audit its energy."""
     from kinodyn import simulation
-    from kinodyn.motion import Motion
     from kinodyn.viz.replay_plot import plot_replay
 
     check_result_files(output, plot_file, file, goal_file, *robot_options.files)
     robot = robot_options.load()
-    goal, payload = load_goal(goal_file, robot), _payload(true_payload)
+    payload = _payload(true_payload)
     given = {"torque": torques, "force": forces, "moment": moments}
     pushes = [_disturbance(robot, kind, text) for kind, texts in given.items() for text in texts or []]
     what_if: dict[str, Any] = {"disturbances": pushes, "cancel_disturbances": cancel, "joint_stops": joint_stops}
     if table := _torque_table(file):
-        if goal is not None or mode not in (None, Mode.open_loop):
+        if goal_file is not None or mode not in (None, Mode.open_loop):
             raise InputError("torques alone have no plan, so --mode and --goal do not apply", file=file)
         result = _replay_table(robot.with_payload(payload or robot.payload), table, file, start, what_if)
     elif start is not None:
         raise InputError("a motion has its own start", field="--start")
     else:
-        motion, chosen = Motion.load(file), (mode or Mode.tracking).value
+        motion, chosen = load_motion(file), (mode or Mode.tracking).value
+        goal = load_goal_for(motion, goal_file, robot)
         with blaming(file):
             result = simulation.replay(robot, motion, chosen, goal=goal, true_payload=payload, **what_if)
     for push in pushes:

@@ -1,5 +1,6 @@
 """`kinodyn retime`"""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -30,12 +31,15 @@ def retime(
     from kinodyn.goal import schema
     from kinodyn.goal.keys import conditions
     from kinodyn.motion import Motion
+    from kinodyn.motion.io.motion_csv import OF_A_CYCLE
     from kinodyn.motion.trajectory import read_trajectory
     from kinodyn.retiming.paths import retime_points
 
     check_outputs(output, plot_file, file, goal_file, *robot_options.files)
     allowed, robot = schema.not_negative(tolerance, "--tolerance"), robot_options.load()
     points = read_trajectory(file, robot)
+    if not isinstance(points, Motion) and OF_A_CYCLE in points.omissions:
+        print("warning: only the cycle's path is retimed; its grips, waits and objects are left out", file=sys.stderr)
     own = conditions(points.goal) if isinstance(points, Motion) and points.goal else {}
     keys = goal_keys(robot, own, goal_file, payload, maxima, scales)
     with blaming(file):

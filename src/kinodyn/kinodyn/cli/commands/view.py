@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kinodyn.cli.motion_options import GoalFile, load_goal
+from kinodyn.cli.cycle_options import load_goal_or_cycle, plan_with_progress
+from kinodyn.cli.motion_options import GoalFile, load_goal_for
 from kinodyn.cli.outcome import blaming
 from kinodyn.cli.robot_options import RobotOptions, with_robot_options
 from kinodyn.errors import InputError
 
 if TYPE_CHECKING:
+    from kinodyn.cycles import PlannedCycle
     from kinodyn.motion import Motion
 
-_FILE = "A goal to begin with, or a motion to play."
+_FILE = "A goal to begin with, a motion or a planned cycle to play, or a cycle to plan and play."
 _HOST = "The address to listen on. Any other than 127.0.0.1 may let other machines in."
 _PORT = "By default 8080 or, if that is taken, any free one."
 
@@ -31,7 +33,10 @@ def view(
     port: Annotated[int | None, typer.Option("--port", metavar="N", help=_PORT)] = None,
 ) -> None:
     """Pose a robot, plan for it and watch its motions in a browser, until Ctrl-C."""
+    from kinodyn.cycles import Cycle
+    from kinodyn.goal import Goal
     from kinodyn.kernels import stop_builds
+    from kinodyn.planning import Planner
     from kinodyn.viz import Viewer
 
     motion = None if file is None else _motion_in(file)
@@ -40,8 +45,18 @@ def view(
             raise InputError(f"it goes with a motion, and {file} is a goal itself", field="--goal")
         goal_file = file
     robot = robot_options.load()
-    goal = load_goal(goal_file, robot)
-    with Viewer(robot, goal, host=host, port=port) as viewer, contextlib.suppress(KeyboardInterrupt):
+    goal: Goal | Cycle | None = None
+    if motion is not None:
+        goal = load_goal_for(motion, goal_file, robot)
+    elif goal_file is not None:
+        goal = load_goal_or_cycle(goal_file)
+        with blaming(goal_file):
+            if isinstance(goal, Cycle):
+                motion, goal = plan_with_progress(Planner(robot), goal), None
+            else:
+                goal.resolve(robot)
+    first = goal if isinstance(goal, Goal) else None
+    with Viewer(robot, first, host=host, port=port) as viewer, contextlib.suppress(KeyboardInterrupt):
         if motion is not None:
             with blaming(file):
                 viewer.show(motion, goal)
@@ -52,15 +67,16 @@ def view(
     stop_builds()
 
 
-def _motion_in(file: str) -> "Motion | None":
-    """None if the file is not meant as a motion."""
+def _motion_in(file: str) -> "Motion | PlannedCycle | None":
+    """None if the file is meant as neither."""
+    from kinodyn.cycles.planned import FORMAT, PlannedCycle
     from kinodyn.files import read_document
     from kinodyn.motion import Motion
 
     if Path(file).suffix.lower() == ".csv":
         return Motion.load(file)
-    document = read_document(file, "motion", "goal", "trajectory", "scene")
+    document = read_document(file, "motion", "goal", "trajectory", "scene", "cycle", "planned cycle")
     if not isinstance(document, dict) or not document.keys() & {"format", "points"}:
         return None
     with blaming(file):
-        return Motion.from_dict(document)
+        return (PlannedCycle if document.get("format") == FORMAT else Motion).from_dict(document)

@@ -10,10 +10,14 @@ import numpy as np
 
 from kinodyn.errors import InputError, KinodynWarning
 from kinodyn.files import FilePath, shown
-from kinodyn.files.headings import Heading, motion_headings
+from kinodyn.files.headings import CYCLE_HEADINGS, OTHER_JOINT, Heading, motion_headings
 from kinodyn.files.rtde import is_rtde, with_joints_named
 from kinodyn.files.table import Table
 from kinodyn.motion.points import MAX_POINTS, Points
+
+OF_A_CYCLE = (
+    "events: the table of a cycle does not say what its objects weigh or where they are; the planned cycle does"
+)
 
 _QUANTITIES = ("position", "velocity", "acceleration", "effort")
 _NUMBERED = re.compile(r"(q|j|joint|qd|dq|v|qdd|ddq|a)[ _]?(\d{1,3})")
@@ -63,6 +67,10 @@ def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Points:
         if (kind, joint) not in indices:
             raise InputError("this column is missing", field=f"{kind}:{joint}")
     unread = [heading.text for heading in headings if heading.text and not heading.kind]
+    omissions: tuple[str, ...] = ()
+    if set(CYCLE_HEADINGS) <= set(unread):
+        unread = [text for text in unread if text not in CYCLE_HEADINGS and not text.startswith(OTHER_JOINT)]
+        omissions = (OF_A_CYCLE,)
     if unread and not is_recording:
         warnings.warn(f"{path}: the columns {shown(unread)} are not read", KinodynWarning, stacklevel=6)
 
@@ -70,11 +78,10 @@ def from_csv(path: FilePath, joint_names: Sequence[str] = ()) -> Points:
     values = table.numbers(columns, max_rows=MAX_POINTS) * [headings[column].factor for column in columns]
     if len(values) < 2:
         raise InputError(f"expected two or more rows of values; got {len(values)}")
-    omissions: tuple[str, ...] = ()
     if ("time", "") in indices and values[:, -1].any():
         is_new = np.append(True, np.diff(values, axis=0).any(axis=1))
         if 2 <= is_new.sum() < len(values):
-            omissions = (f"repeated rows: {np.count_nonzero(~is_new):,} left out, which a controller would reject",)
+            omissions += (f"repeated rows: {np.count_nonzero(~is_new):,} left out, which a controller would reject",)
             values = values[is_new]
     found = dict(zip(kinds, np.hsplit(values[:, : len(kinds) * len(names)], len(kinds)), strict=True))
     times = values[:, -1] if ("time", "") in indices else None

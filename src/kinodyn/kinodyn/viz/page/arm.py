@@ -11,7 +11,7 @@ from kinodyn.arrays import Array
 from kinodyn.model import Robot
 from kinodyn.viz.page.nodes import Drawn, add_lines, move, placement
 from kinodyn.viz.solids import Solid, placed
-from kinodyn.viz.subject import FAULT, INK, PAYLOAD
+from kinodyn.viz.subject import FAULT, INK, PAYLOAD, TOOL
 
 _GHOST, _PLAIN = "#7fa8d6", "#b9c0c9"
 
@@ -42,6 +42,8 @@ class Arm:
         self._bare = not solids
         self._links = self._add(solids, "link", None)
         self._carried: list[Drawn] = []
+        self._tool: list[Drawn] = []
+        self._borne: tuple[list[Solid], list[Solid]] = ([], [])
         self.set_wireframe(False)
         self.set_joints(robot.resting_positions)
 
@@ -59,21 +61,33 @@ class Arm:
     def set_posture(self, q: Array) -> None:
         self.set_joints(dict(zip(self._robot.joint_names, q.tolist(), strict=True)))
 
-    def carry(self, solids: list[Solid]) -> None:
-        for drawn in self._carried:
-            drawn.remove()
-        self._carried = self._add(solids, "load", PAYLOAD)
+    def carry(self, solids: list[Solid], tool: list[Solid]) -> None:
+        if (solids, tool) != self._borne:
+            for drawn in self._carried + self._tool:
+                drawn.remove()
+            self._carried = self._add(solids, "load", PAYLOAD)
+            self._tool = self._add(tool, "tool", TOOL)
+            self._borne = (solids, tool)
+
+    def rest(self, robot: Robot) -> None:
+        """Put the joints off the chain where `robot`, which a goal has fitted, has them."""
+        chain, tree = robot.joint_names, robot.tree
+        self.set_joints(
+            {name: at for name, at in robot.resting_positions.items() if tree.leader_of(name).joint not in chain}
+        )
 
     def mark(self, links: Collection[str]) -> None:
-        """Paint these links red, and no others. The name "payload" stands for what is carried."""
+        """Paint these links red, and no others. "payload" stands for what is carried, and "tcp" for the tool."""
         for drawn in self._links:
             drawn.tint(FAULT if drawn.link in links else None)
         for drawn in self._carried:
             drawn.tint(FAULT if "payload" in links else None)
+        for drawn in self._tool:
+            drawn.tint(FAULT if "tcp" in links else None)
 
     def set_wireframe(self, wireframe: bool) -> None:
         self._wireframe = wireframe
-        for drawn in self._links + self._carried:
+        for drawn in self._links + self._carried + self._tool:
             drawn.set_wireframe(wireframe)
         for node in self._skeleton:
             node.visible = self._bare or (wireframe and not self._ghost)

@@ -11,7 +11,7 @@ from kinodyn.arrays import Array
 from kinodyn.model import Robot
 from kinodyn.viz.solids import Solid, placed
 
-# The start is compared as numbers, and the duration implies the objective.
+# The start is compared as numbers, and the duration implies any objective but smooth.
 _NOT_COMPARED = ("start", "objective")
 _GRID = np.pi * 1e-7  # [m] No round number lies on a cell's edge, where round-off would choose the cell.
 
@@ -32,6 +32,8 @@ class Brief:
         for name in sorted({*self.keys, *planned.keys}.difference(_NOT_COMPARED)):
             if self.keys.get(name) != planned.keys.get(name):
                 changes.append(self._label(name, planned))
+        if (self.keys.get("objective") == "smooth") != (planned.keys.get("objective") == "smooth"):
+            changes.append("objective")
         # An obstacle that has gone takes nothing from a verdict.
         if not self.obstacles <= planned.obstacles:
             changes.append("scene")

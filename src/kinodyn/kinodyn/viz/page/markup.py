@@ -22,13 +22,18 @@ def text(name: str, lines: Iterable[str], colour: str = "inherit") -> str:
     return _block(name, "".join(rows))
 
 
-def pose(robot: Robot, tip_in_root: Array) -> str:
+def pose(robot: Robot, tip_in_root: Array, base: Array | None) -> str:
+    """In the cell, if the root link has the pose `base` in one."""
+    tip = tip_in_root if base is None else base @ tip_in_root
+
     def cells(label: str, values: Array) -> str:
         numbers = (f'<td style="text-align:right"> {round(value, 4) + 0.0:.4f}</td>' for value in values.tolist())
         return f'<tr><td style="color:{LIMIT}">{label}</td>{"".join(numbers)}</tr>'
 
-    rows = cells("Position [m]", tip_in_root[:3, 3]) + cells("x y z w", quaternion_from_rotation(tip_in_root[:3, :3]))
-    heading = f'<div style="color:{LIMIT}">{escape(robot.tip)} in {escape(robot.root)}</div>'
+    rows = cells("Position [m]", tip[:3, 3]) + cells("x y z w", quaternion_from_rotation(tip[:3, :3]))
+    heading = (
+        f'<div style="color:{LIMIT}">{escape(robot.tip)} in {escape(robot.root) if base is None else "the cell"}</div>'
+    )
     return _block("tip", f'{heading}<table style="width:100%;border-spacing:0">{rows}</table>')
 
 
@@ -46,14 +51,14 @@ def torque_bars(robot: Robot, torque: Array, limits: Array, heading: str) -> str
             '<div style="background:#e9ecef;margin-bottom:3px">'
             f'<div style="height:6px;background:{FAULT if beyond else joint_colour(joint)};{bar}"></div></div>'
         )
-    return _block("torque", f'<div style="color:{LIMIT}">{heading}</div>{"".join(rows)}')
+    return _block("torque", f'<div style="color:{LIMIT}">{escape(heading)}</div>{"".join(rows)}')
 
 
 class ShareChart:
     """One of a motion's curves as shares of the joints' limits, over time."""
 
     def __init__(self, subject: Subject, kind: str) -> None:
-        self._kind, self._duration = kind, subject.motion.duration
+        self._kind, self._duration = kind, subject.motion.duration or 1.0
         shares = subject.shares[kind]
         scale = _HEIGHT / 2 / (1.1 * max(1, np.abs(np.nan_to_num(shares)).max()))
         columns = np.round(_WIDTH * subject.times / self._duration).astype(int)

@@ -13,6 +13,9 @@ from kinodyn.arrays import Array
 from kinodyn.spatial import make_pose, quaternion_from_rotation
 from kinodyn.viz.solids import Solid
 
+ROOT = "/root"
+"""The node of the robot's root link, which stands at a goal's `base`. All but the floor is under it."""
+
 
 def placement(pose: Array) -> dict[str, Any]:
     return {"wxyz": np.roll(quaternion_from_rotation(pose[:3, :3]), 1), "position": pose[:3, 3]}

@@ -9,16 +9,20 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.collision import Clearance
+from kinodyn.cycles import Cycle, PlannedCycle
 from kinodyn.errors import InputError
 from kinodyn.goal import Goal, Task
+from kinodyn.goal.keys import about_known_bodies
 from kinodyn.model import Robot
 from kinodyn.model.inertia import sample_postures
 from kinodyn.motion import Motion
 from kinodyn.spatial import make_pose
+from kinodyn.viz.cycle_subject import subject_of
 from kinodyn.viz.framing import joint_poses, resting_posture
 from kinodyn.viz.page.arm import Arm
 from kinodyn.viz.page.brief import Brief, outlines, possible_outlines
 from kinodyn.viz.page.events import Events
+from kinodyn.viz.page.nodes import ROOT
 from kinodyn.viz.page.playback import Playback
 from kinodyn.viz.page.posing import Posing
 from kinodyn.viz.page.request import Plan, Request
@@ -32,7 +36,9 @@ _START_BUTTON = ("Start here", "Plan from this posture, which the pale arm then 
 _LIVE_BUTTON = ("Back to the arm", "Put the target where the arm is.")
 _TIED_TO_THE_START = ("start_velocity", "start_acceleration", "via")
 # What a goal from elsewhere passes on to the next plan for a live arm, whose node adds its own scene and limits.
-_LIVE_KEYS = ("start", "target", "payload", "duration")
+_LIVE_KEYS = ("start", "target", "payload", "duration", "objective", "base", "tcp")
+_LEG_RULES = ("speed", "clearance", "touching")  # these hold for the last leg, wherever the target is put
+_TRIED_TARGETS = 8
 _LIVE_START_TOLERANCE = 0.005  # [rad or m], as the optimiser's by default, since a real arm's readings are noisy
 
 
@@ -52,19 +58,21 @@ class Page:
         self._robot, self._live, self._heard, self._closed = robot, live, not live, False
         self._surroundings: frozenset[Hashable] = frozenset()
         self._planned_for: Brief | None = None
+        self._dressed_for: Task | None = None
+        self._objects: frozenset[str] = frozenset()
         self._server = server = Server(host, port, robot.name)
         self.url = server.url
         self._events = events = Events()
         self._stage = Stage(server, joint_poses(robot, sample_postures(robot.limits, 200))[..., :3, 3].reshape(-1, 3))
-        self._start_arm = Arm(server.scene, "/start", robot, solids, self._stage.size, ghost=not live)
-        self._arm = Arm(server.scene, "/posed", robot, solids, self._stage.size, ghost=live)
+        self._start_arm = Arm(server.scene, f"{ROOT}/start", robot, solids, self._stage.size, ghost=not live)
+        self._arm = Arm(server.scene, f"{ROOT}/posed", robot, solids, self._stage.size, ghost=live)
         self._posing = Posing(server, events, robot, self._stage.size, self._set_target)
         with server.gui.add_folder("Plan"):
             label, hint = _LIVE_BUTTON if live else _START_BUTTON
             button = server.gui.add_button(label, color="gray", hint=hint)
             self._request = Request(server.gui, events, plan, self._brief, self._planned, self._refresh)
         wireframe = server.gui.add_checkbox("Wireframe", False, hint="Outlines, with each joint's frame.")
-        self._playback = Playback(server.gui, events, self._show_posture, self._changes)
+        self._playback = Playback(server.gui, events, self._show_played, self._changes)
         server.gui.main_panel.dock_right()
         server.gui.main_panel.set_width(340)
 
@@ -76,9 +84,9 @@ class Page:
             self._request.say("Waiting for joint_states.")
         events.start(self._playback.frame, self._request.fail)
 
-    def show(self, motion: Motion, goal: Goal | None = None) -> None:
-        """Play a motion from elsewhere, and go on from its goal."""
-        self._events.post("motion", partial(self._adopt, Subject(self._robot, motion, goal)))
+    def show(self, motion: Motion | PlannedCycle, goal: Goal | Cycle | None = None) -> None:
+        """Play a motion from elsewhere and go on from its goal, or a cycle and go on from its first step."""
+        self._events.post("motion", partial(self._adopt, subject_of(self._robot, motion, goal)))
 
     def follow(self, positions: Mapping[str, float]) -> None:
         """Put the live arm's joints at `positions`, by name."""
@@ -127,28 +135,59 @@ class Page:
         if not (self._live and self._heard):
             self._start = task.start
             self._start_arm.set_posture(task.start)
-        last = task.waypoints[-1]
-        if last.joints is not None:
-            self._posing.q = last.joints
-        else:
+        self._dress(task)
+        self._posing.q = self._posture_for(task)
+        self._refresh()
+
+    def _posture_for(self, task: Task) -> Array:
+        """For the first of its targets that the arm reaches, or else the nearest miss of the first."""
+        misses = []
+        for choice in task.alternatives()[:_TRIED_TARGETS]:
+            last = choice.waypoints[-1]
+            if last.joints is not None:
+                return last.joints
             assert last.position is not None
             place = last.position if last.rotation is None else make_pose(last.position, last.rotation)
-            self._posing.q = self._posing.solve(place, task.start, lambda q: self._collision(q) is None)
-        self._refresh()
+            misses.append(self._posing.solve(place, task.start, lambda q: self._collision(q) is None))
+            if np.abs(last.error(task.robot.fk(misses[-1]))).max() < 1e-3:
+                return misses[-1]
+        return misses[0]
 
     def _refresh(self) -> None:
         """Draw what the goal and the form say."""
-        self._task = Goal.from_dict(self._brief().keys).resolve(self._robot)
-        self._set_scenery(Scenery.of(self._task))
+        keys = self._brief().keys
+        if self._live:  # Only the node knows the obstacles that the rules name.
+            keys = about_known_bodies(keys, self._robot.link_names)
+        self._task = Goal.from_dict(keys).resolve(self._robot)
         self._hold(self._posing.q)
 
-    def _set_scenery(self, scenery: Scenery) -> None:
-        self._arm.carry(scenery.carried)
+    def _dress(self, task: Task) -> None:
+        """Draw the base, the tool, the fingers, the load and the scene of `task`."""
+        if task is self._dressed_for:
+            return
+        self._dressed_for = task
+        scenery = Scenery.of(task, self._objects)
+        self._posing.fit(task.robot, None if task.goal.base is None else scenery.base)
+        self._stage.set_base(scenery.base)
         self._stage.set_waypoints(scenery.waypoints[:-1])
+        self._arm.carry(scenery.carried, scenery.tool)
+        self._arm.rest(task.robot)
+        self._start_arm.carry([], scenery.tool)
         if not self._live:
+            self._start_arm.rest(task.robot)
             self._stage.set_obstacles(scenery.obstacles)
+            self._stage.set_objects(scenery.objects)
+
+    def _show_played(self, q: Array, part: Subject) -> None:
+        """A motion that is out of date plays in what the page asks for now."""
+        task = self._task if part.task is None or (self._changes() and not part.objects) else part.task
+        if part.objects and task is not self._dressed_for:
+            self._stage.set_path(part.tip_path)
+        self._dress(task)
+        self._show_posture(q)
 
     def _hold(self, q: Array) -> None:
+        self._dress(self._task)
         self._playback.hold(self._task.robot, q, self._task.limits.effort_at(0 * q))
         self._show_posture(q)
         clash = self._collision(q)
@@ -176,14 +215,18 @@ class Page:
         self._start_arm.node.visible = self._heard if self._live else apart
 
     def _set_target(self, q: Array) -> None:
-        self._keys["target"] = {"joints": q.tolist()}
+        self._keys["target"] = self._target_at(q)
         self._hold(q)
+
+    def _target_at(self, q: Array) -> dict[str, Any]:
+        rules = {name: value for name, value in self._keys["target"].items() if name in _LEG_RULES}
+        return {"joints": q.tolist()} | rules
 
     def _start_here(self) -> None:
         self._start = self._posing.q
         self._start_arm.set_posture(self._start)
         self._keys = {name: value for name, value in self._keys.items() if name not in _TIED_TO_THE_START}
-        self._keys |= {"start": self._start.tolist(), "target": {"joints": self._start.tolist()}}
+        self._keys |= {"start": self._start.tolist(), "target": self._target_at(self._start)}
         self._stage.set_path(None)
         self._refresh()
 
@@ -204,7 +247,8 @@ class Page:
         self._load(Subject(self._robot, motion), brief, play_if_stale=False)
 
     def _adopt(self, subject: Subject) -> None:
-        ends = subject.motion.positions[[0, -1]]
+        ends = subject.curves["position"][[0, -1]]
+        self._objects = subject.objects
         self._take(subject.task or Goal(start=ends[0], target={"joints": ends[1]}).resolve(self._robot))
         self._request.say("")
         self._stage.look_at(joint_poses(self._robot, subject.curves["position"][::20])[..., :3, 3].reshape(-1, 3))
@@ -213,9 +257,9 @@ class Page:
     def _load(self, subject: Subject, brief: Brief, *, play_if_stale: bool) -> None:
         if self._live:
             # The node chose the start and the scene, so only the motion knows them.
-            avoided = possible_outlines(Scenery.of(subject.task).obstacles)
-            brief = replace(brief, start=subject.motion.positions[0], obstacles=avoided)
-        self._stage.set_path(subject.robot.fk(subject.curves["position"])[:, :3, 3])
+            avoided = possible_outlines(subject.scenery.obstacles)
+            brief = replace(brief, start=subject.curves["position"][0], obstacles=avoided)
+        self._stage.set_path(subject.tip_path)
         self._planned_for = brief
         self._playback.load(subject, play=play_if_stale or not self._changes())
 

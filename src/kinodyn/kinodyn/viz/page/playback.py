@@ -10,6 +10,7 @@ import numpy as np
 import viser
 
 from kinodyn.arrays import Array
+from kinodyn.cycles import PlannedCycle
 from kinodyn.errors import InputError
 from kinodyn.model import Robot
 from kinodyn.viz.page import markup
@@ -20,14 +21,18 @@ _PACES = {"1×": 1.0, "0.5×": 0.5, "0.25×": 0.25, "0.1×": 0.1}
 
 
 class Playback:
-    """A panel of its own. It gives `show` the posture at each time that it comes to.
+    """A panel of its own. It gives `show` the posture at each time that it comes to, and in a cycle the step.
 
     `changes` names what the page asks for that its motion was not planned for. While it names anything, the motion
     has no verdict and cannot be saved.
     """
 
     def __init__(
-        self, gui: viser.GuiApi, events: Events, show: Callable[[Array], None], changes: Callable[[], list[str]]
+        self,
+        gui: viser.GuiApi,
+        events: Events,
+        show: Callable[[Array, Subject], None],
+        changes: Callable[[], list[str]],
     ) -> None:
         self._show = show
         self._changes = changes
@@ -41,6 +46,7 @@ class Playback:
             self._button = gui.add_button("Play", icon=viser.Icon.PLAYER_PLAY)
             self._scrubber: Any = gui.add_slider("Time [s]", 0.0, 1.0, 0.001, 0.0, marks=())
             self._pace = gui.add_dropdown("Pace", list(_PACES))
+            self._step = gui.add_html("", visible=False)
             self._bars = gui.add_html("")
             self._plots = gui.add_html("")
             self._save = gui.add_button(
@@ -84,6 +90,7 @@ class Playback:
     def hold(self, robot: Robot, q: Array, limits: Array) -> None:
         """Stop playing, and show the torque that holds `robot` still at `q`."""
         self._set_playing(False)
+        self._step.visible = False
         try:
             self._bars.content = markup.torque_bars(robot, robot.gravity_torque(q), limits, "Torque to hold still")
         except InputError as error:
@@ -136,13 +143,16 @@ class Playback:
             return
         self._time = min(max(seconds, 0.0), subject.motion.duration)
         state, heading = subject.motion.sample(self._time), f"Torque at {self._time:.3f} s"
-        if subject.robot.has_masses:
-            torque, limits = subject.robot.inverse_dynamics(*state), subject.limits.effort_at(state.velocities)
-            self._bars.content = markup.torque_bars(subject.robot, torque, limits, heading)
+        part, caption = subject.at(self._time), subject.caption(self._time)
+        self._step.content = markup.text("step", [caption])
+        self._step.visible = bool(caption)
+        if part.robot.has_masses:
+            torque, limits = part.robot.inverse_dynamics(*state), part.limits.effort_at(state.velocities)
+            self._bars.content = markup.torque_bars(part.robot, torque, limits, heading)
         else:
             self._bars.content = markup.text("torque", ["No torque: the robot has no masses."])
         self._plots.content = "".join(chart.at(self._time) for chart in self._charts)
-        self._show(state.positions)
+        self._show(state.positions, part)
 
     def _download(self, browser: viser.ClientHandle) -> None:
         subject = self._subject
@@ -150,6 +160,9 @@ class Playback:
         if subject is None or self._changes():
             return
         motion = subject.motion
+        if isinstance(motion, PlannedCycle):
+            browser.send_file_download("cycle.json", motion.to_json().encode(), save_immediately=True)
+            return
         if subject.task is not None and subject.task.goal is not motion.goal:
             motion = replace(motion, goal=subject.task.goal, limits=subject.limits)
         content = json.dumps(motion.with_report(subject.report).to_dict()).encode()

@@ -12,7 +12,7 @@ from kinodyn.kinematics import IKSolver
 from kinodyn.model import Robot
 from kinodyn.viz.page import markup
 from kinodyn.viz.page.events import Events
-from kinodyn.viz.page.nodes import move, pose_of
+from kinodyn.viz.page.nodes import ROOT, move, pose_of
 from kinodyn.viz.subject import FAULT
 
 _DECIMALS = 3
@@ -27,6 +27,8 @@ class Posing:
     ) -> None:
         self._robot, self._events, self._posed = robot, events, posed
         self._solver = IKSolver(robot)
+        self._solving = robot
+        self._base: Array | None = None
         self.q = np.clip(np.zeros(robot.dof), robot.limits.lower, robot.limits.upper)
         self._dragging = False
         self._objections: list[str] = []
@@ -38,16 +40,27 @@ class Posing:
             self._turning = server.gui.add_checkbox("Orientation", robot.dof >= 6, hint=hint)
             self._reason = server.gui.add_html("", visible=False)
         self._handle = server.scene.add_transform_controls(
-            "/handle", 0.2 * size, depth_test=False, disable_rotations=not self._turning.value
+            f"{ROOT}/handle", 0.2 * size, depth_test=False, disable_rotations=not self._turning.value
         )
         self._handle.on_update(self._dragged)
         events.on_change(self._turning, lambda turning: setattr(self._handle, "disable_rotations", not turning))
+
+    def fit(self, robot: Robot, base: Array | None) -> None:
+        """Put the handle at the tip of `robot`, as a goal has fitted it, and give its pose in the cell of `base`."""
+        self._robot, self._base = robot, base
+
+    @property
+    def _ik(self) -> IKSolver:
+        """Made only once it is needed, since a cycle may change its tool at any step."""
+        if not np.array_equal(self._robot.tip_in_last_joint, self._solving.tip_in_last_joint):
+            self._solver, self._solving = IKSolver(self._robot), self._robot
+        return self._solver
 
     def show(self, q: Array, *, handle: bool = True) -> None:
         self.q, pose = q, self._robot.fk(q)
         for slider, value in zip(self._sliders, q.tolist(), strict=True):
             slider.value = min(max(round(value, _DECIMALS), slider.min), slider.max)
-        self._pose.content = markup.pose(self._robot, pose)
+        self._pose.content = markup.pose(self._robot, pose, self._base)
         self._objections, self._reason.visible, self._handle.visible = [], False, handle
         if handle and not self._dragging:
             move(self._handle, pose)
@@ -60,7 +73,7 @@ class Posing:
 
     def solve(self, target: Array, seed: Array, accept: Callable[[Array], bool]) -> Array:
         """The accepted posture nearest to `seed` for a pose or a position; failing that any, or the nearest miss."""
-        answers = self._solver.solve_all(target, seed, count=1, accept=accept) or [self._solver.solve(target, seed)]
+        answers = self._ik.solve_all(target, seed, count=1, accept=accept) or [self._ik.solve(target, seed)]
         return answers[0].positions
 
     def _add_slider(self, gui: viser.GuiApi, joint: int) -> Any:
@@ -88,7 +101,7 @@ class Posing:
         self._dragging = dragging
         target = pose if self._turning.value else pose[:3, 3]
         # A restart could throw the arm to another branch under the pointer, so that waits until it lets go.
-        answer = self._solver.solve(target, self.q, restarts=0 if dragging else None)
+        answer = self._ik.solve(target, self.q, restarts=0 if dragging else None)
         self._posed(answer.positions)
         if not answer.success:
             reason = f"The tip stays {answer.position_error:.3f} m from the handle." if dragging else answer.reason

@@ -16,7 +16,7 @@ from kinodyn.viz.page.brief import Brief
 from kinodyn.viz.page.events import Events
 from kinodyn.viz.subject import FAULT
 
-_FASTEST, _LEAST_EFFORT = "Fastest", "Least effort"
+_FASTEST, _LEAST_EFFORT, _SMOOTHEST = "Fastest", "Least effort", "Smoothest"
 
 
 class Plan(Protocol):
@@ -45,7 +45,7 @@ class Request:
         self._cancel = threading.Event()
         self._worker: threading.Thread | None = None
         self._mass: Any = gui.add_number("Payload [kg]", 0.0, min=0.0, step=0.001)
-        self._objective: Any = gui.add_dropdown("Objective", [_FASTEST, _LEAST_EFFORT])
+        self._objective: Any = gui.add_dropdown("Objective", [_FASTEST, _LEAST_EFFORT, _SMOOTHEST])
         self._duration: Any = gui.add_number("Duration [s]", 2.0, min=0.001, step=0.001, visible=False)
         self._button = gui.add_button("Plan", icon=viser.Icon.ROUTE)
         self._status = gui.add_html("", visible=False)
@@ -57,7 +57,8 @@ class Request:
     def fill(self, goal: Goal, mass: float) -> None:
         """Take the form's values from `goal`, whose arm carries `mass` [kg]."""
         self._mass.value = mass
-        self._objective.value = _FASTEST if goal.duration is None else _LEAST_EFFORT
+        timed = _SMOOTHEST if goal.objective == "smooth" else _LEAST_EFFORT
+        self._objective.value = _FASTEST if goal.duration is None else timed
         self._duration.value = goal.duration or self._duration.value
         self._duration.visible = goal.duration is not None
 
@@ -68,7 +69,10 @@ class Request:
             keys["payload"] = keys.get("payload", {}) | {"mass": self._mass.value}
         if self._objective.value == _LEAST_EFFORT:
             return keys | {"duration": self._duration.value}
-        return {name: value for name, value in keys.items() if name != "effort_weights"}
+        keys.pop("effort_weights", None)
+        if self._objective.value == _SMOOTHEST:
+            return keys | {"objective": "smooth", "duration": self._duration.value}
+        return keys
 
     def say(self, message: str, colour: str = "inherit") -> None:
         """Show `message` under the form. An empty one clears it."""
@@ -87,7 +91,7 @@ class Request:
             self._worker.join()
 
     def _choose(self, objective: str) -> None:
-        self._duration.visible = objective == _LEAST_EFFORT
+        self._duration.visible = objective != _FASTEST
         self._changed()
 
     def _clicked(self) -> None:

@@ -1,0 +1,94 @@
+"""Pictures and the viewer's page for a cycle, and for a goal with a base, a tool and a set of targets."""
+
+import contextlib
+import time
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+from PIL import Image
+
+from kinodyn import Goal, load_robot
+from kinodyn.viz import plot_motion, save_plot
+from kinodyn.viz.cycle_subject import subject_of
+from kinodyn.viz.page.nodes import pose_of
+from kinodyn.viz.page.page import Page
+from kinodyn.viz.solids import placed
+from kinodyn.viz.wireframe import Wireframe
+from support.cycles import BASE, CELL, PART, PICK, PLACE, cycle_keys, in_cell, short_cycle
+from support.planning import planner_of
+
+pytestmark = pytest.mark.usefixtures("compiled")
+
+
+def middle(pose, solid):
+    return placed(pose, (solid.vertices.min(axis=0) + solid.vertices.max(axis=0)) / 2)
+
+
+def test_the_timeline_has_the_steps_the_gripper_and_the_shares():
+    robot, cycle = planner_of("ur5e").robot, short_cycle()
+    figure = plot_motion(robot, cycle)
+    steps, gripper, torque, speed, _ = figure.axes
+    assert f"a cycle of {cycle.duration:.3f} s, verified" in figure.get_suptitle()
+    labels = " ".join(text.get_text() for text in steps.texts).replace("\n", " ")
+    assert cycle.report.steps[2].binds in labels and f"2 move with {PART}" in labels
+    assert [line.get_xdata()[0] for line in gripper.lines] == [cycle.steps[1].start, cycle.steps[3].start]
+    for axes, kind in ((torque, "effort"), (speed, "velocity")):
+        peaks = [np.abs(line.get_ydata()).max() for line in axes.lines[:6]]
+        assert_allclose(peaks, [cycle.report.usage[kind][name].share for name in robot.joint_names], atol=1e-3)
+    slow = cycle.cycle.changed({"limits": {"acceleration": 1}})
+    assert "NOT verified (acceleration)" in plot_motion(robot, cycle, goal=slow).get_suptitle()
+
+
+def test_an_object_stands_is_carried_and_stands_again(tmp_path):
+    robot, cycle = planner_of("ur5e").robot, short_cycle()
+    subject = subject_of(robot, cycle)
+    before, during, after = (subject.at(cycle.steps[index].start + 0.01).scenery for index in (0, 2, 4))
+    assert [len(each.carried) for each in (before, during, after)] == [0, 1, 0] and not during.objects
+    assert_allclose(middle(BASE, before.objects[0]), cycle_keys()["objects"][PART]["position"], atol=3e-3)
+    assert_allclose(middle(np.eye(4), during.carried[0]), [0, 0, 0.14], atol=3e-3)
+    assert_allclose(middle(np.eye(4), during.tool[0]), [0, 0, 0.05], atol=1e-9)
+    assert_allclose(middle(BASE, after.objects[0]), in_cell(PLACE, 0.14), atol=3e-3)
+
+    # Seen from the side, the picture's height is the cell's.
+    wireframe = Wireframe(Figure().add_subplot(), subject, np.array([cycle.steps[1].start]), (0.0, 0.0))
+    assert wireframe._joints[0, -1, 1] == pytest.approx(in_cell(PICK, 0.1)[2])
+    save_plot(robot, cycle, tmp_path / "cycle.gif")
+    with Image.open(tmp_path / "cycle.gif") as picture:
+        assert picture.n_frames > 40
+
+
+@contextlib.contextmanager
+def page_of(robot, goal):
+    page = Page(robot, None, goal, host="127.0.0.1", port=0)
+    try:
+        yield page
+    finally:
+        page.close()
+
+
+def test_the_page_keeps_and_shows_the_keys_that_it_has_no_field_for():
+    robot = load_robot("fr3")
+    near = BASE @ robot.fk(robot.named_state("home") + 0.2) @ [0, 0, 0.1, 1]
+    places = [{"pose": {"position": [9, 9, 9]}}, {"pose": {"position": near[:3]}}]
+    more = {"other_joints": {"fr3_finger_joint1": 0.03}, "objective": "smooth", "duration": 2}
+    goal = Goal.from_dict(CELL | more | {"target": {"any_of": places, "speed": 0.5}})
+    with page_of(robot, goal) as page:
+        assert Goal.from_dict(page._brief().keys) == goal
+        assert_allclose(pose_of(page._stage._root) @ pose_of(page._posing._handle)[:, 3], near, atol=1e-4)
+        assert page._arm._shown["fr3_finger_joint2"] == 0.03 and len(page._arm._tool) == 1
+        page._set_target(robot.named_state("home"))
+        assert page._brief().keys["target"]["speed"] == 0.5
+
+
+def test_the_page_plays_a_cycle_to_its_end():
+    with page_of(planner_of("ur5e").robot, None) as page:
+        page.show(short_cycle())
+        deadline = time.monotonic() + 60
+        while "step 4: wait" not in page._playback._step.content or page._playback.playing:
+            assert time.monotonic() < deadline, page._request._status.content
+            time.sleep(0.05)
+        page._events.close()
+        assert " s, verified" in page._playback._verdict.content and not page._arm._carried
+        assert_allclose(middle(BASE, page._stage._solids["object"][0]), in_cell(PLACE, 0.14), atol=3e-3)
