@@ -17,6 +17,7 @@ from kinodyn_bringup.processes import Nodes
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./run moveit", description=__doc__)
     parser.add_argument("config", help="a MoveIt configuration package or its folder, or a bundled robot's name")
+    parser.add_argument("--robot", help="the URDF or xacro file, if the package names none")
     parser.add_argument("--package-path", action="append", default=[], help="a further folder with ROS packages")
     parser.add_argument("--xacro-args", default="", help="such as 'ur_type:=ur5e name:=ur'")
     parser.add_argument("--params-file", action="append", default=[], type=Path, help="further ROS parameters")
@@ -31,6 +32,8 @@ def main() -> int:
         config / "moveit_simulated.yaml",
     ]
     parameters: dict[str, object] = {} if arguments.config in bundled_robots() else {"moveit_config": arguments.config}
+    if arguments.robot:
+        parameters["robot"] = arguments.robot
     if arguments.package_path:
         parameters["package_paths"] = arguments.package_path
     names = ["move_group", "fk_broadcaster", *SIMULATORS]

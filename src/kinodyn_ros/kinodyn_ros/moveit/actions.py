@@ -156,7 +156,7 @@ class Actions:
             find=given.finder(robot, whole),
             watch_scene=True,
         )
-        return (await node.answers.to(request)).result.outcome
+        return self._planning.outcome_of((await node.answers.to(request)).result)
 
     async def _grip(
         self, motion: Motion, names: list[str], cancelled: Callable[[], bool], reading: Reading | None = None

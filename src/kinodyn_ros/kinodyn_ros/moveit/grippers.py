@@ -27,9 +27,7 @@ class Grippers:
         robot = node.robot
         self._node = node
         self._senses = senses
-        self._motions = GripperMotions(
-            robot, node.files.limit_paths(node.settings["package_paths"]), node.files.xacro_args
-        )
+        self._motions = GripperMotions(robot, node.files.limit_paths(), node.files.xacro_args)
         self._controllers = [
             each
             for each in controllers

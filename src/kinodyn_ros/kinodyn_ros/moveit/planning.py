@@ -46,6 +46,7 @@ class Planning:
         self._senses = senses
         self._grippers = grippers
         self._plans: OrderedDict[bytes, dict[str, Any]] = OrderedDict()
+        self._not_checked = ""
         self._display = node.create_publisher(msg.DisplayTrajectory, "display_planned_path", 10)
         group = ReentrantCallbackGroup()
         node.create_service(srv.GetMotionPlan, "plan_kinematic_path", self._plan, callback_group=group)
@@ -54,6 +55,17 @@ class Planning:
     def conditions_for(self, motion: Motion) -> dict[str, Any]:
         """If `motion` was planned here of late, the limits on its tool, which then hold for a stop as well."""
         return self._plans.get(_fingerprint(motion), {})
+
+    def outcome_of(self, result: OptimizeTrajectory.Result) -> Outcome:
+        """MoveIt's answers have no report, so the sentence says what `verify` left out. The log says it once."""
+        outcome = result.outcome
+        if outcome.code == Outcome.SUCCESS and result.report.not_checked:
+            sentence = f"Not checked: {'; '.join(result.report.not_checked)}."
+            outcome.message += f" {sentence}"
+            if sentence != self._not_checked:
+                self._not_checked = sentence
+                self._node.warn(sentence)
+        return outcome
 
     async def for_arm(self, reading: Reading, request: Request) -> Planned:
         """Plan and, if its rank says so, execute."""
@@ -65,7 +77,7 @@ class Planning:
 
         await self._node.motions.scene.settled(request.cancelled)
         answered = await self._node.answers.to(request, shown)
-        outcome = answered.result.outcome
+        outcome = self.outcome_of(answered.result)
         motion = answered.motion
         if not found or motion is None or not (outcome.code == Outcome.SUCCESS or answered.result.sent):
             return failed(outcome, began)

@@ -28,7 +28,7 @@ class GripperSimulator(RobotNode):
     def __init__(self) -> None:
         super().__init__("gripper_simulator", parameters.GRIPPER_SIMULATOR)
         robot = self.robot
-        initial = {**robot.resting_positions, **self.files.initial_positions}
+        initial = self.files.initial_positions(robot)
         names = [name for name in independent_joints(robot) if name not in robot.joint_names]
         self._positions = {name: number(initial[name], f"initial_positions.{name}") for name in names}
         self._targets = dict(self._positions)

@@ -31,7 +31,7 @@ class MoveGroup(trajectory_optimizer.TrajectoryOptimizer):
             )
         if files.configuration and files.configuration.has_sensors:
             self.warn("sensors_3d.yaml is not used: kinodyn builds no octomap, and does not avoid what a sensor sees")
-        srdf = srdf_text(files.srdf, files.robot, files.xacro_args, self.settings["package_paths"])
+        srdf = srdf_text(files.srdf, files.robot, files.xacro_args, files.package_paths)
         # MoveGroupInterface reads it here when it has no such parameter.
         self.create_publisher(String, "robot_description_semantic", LATCHED).publish(String(data=srdf))
         base = virtual_joint(srdf, robot.root)

@@ -44,7 +44,8 @@ class TorqueReplaySimulator(RobotNode):
         initial = self.settings["initial_positions"]
         self._takes_effort = self.settings["feedforward"] == "message"
         self._tolerances = self._default_tolerances()
-        rest = [self.files.initial_positions.get(name, robot.resting_positions[name]) for name in robot.joint_names]
+        usual = self.files.initial_positions(robot)
+        rest = [usual[name] for name in robot.joint_names]
         self._initial = robot.joint_vector(initial or rest, "initial_positions")
         arm = SimulatedArm(
             robot,

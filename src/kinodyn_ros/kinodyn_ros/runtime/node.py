@@ -133,7 +133,7 @@ class RobotNode(Node):
             dynamics=settings["dynamics"] or None,
             locked=settings["locked"],
             xacro_args=self.files.xacro_args,
-            package_paths=settings["package_paths"] or None,
+            package_paths=self.files.package_paths or None,
             gravity=settings["gravity"] or None,
         )
 

@@ -67,7 +67,7 @@ class Configuration:
         """Of the files that are MoveIt's and not ros2_control's, the usual one, or one that adds a gripper to that."""
         files = [
             file
-            for file in sorted(self.folder.glob("config/*controllers.yaml"))
+            for file in sorted(self.folder.glob("config/*controller*.yaml"))
             if "controller_names" in read_text(file)
         ]
         for name in ("gripper_moveit_controllers.yaml", "moveit_controllers.yaml", "moveit2_controllers.yaml"):
