@@ -117,10 +117,10 @@ def test_a_joint_with_nothing_to_gain_does_not_wander():
     assert np.ptp(motion.positions[:, 1:], axis=0).max() < 0.01
 
 
-def test_an_arm_without_limits_on_its_rates_still_plans():
+def test_an_arm_without_limits_on_its_rates_plans_under_the_goals():
     with pytest.warns(match="is read as no"):
         robot = load_robot(urdf(link("base"), link("body"), joint("j", "base", "body", velocity=0, effort=0)))
-    assert "velocity: no limit is set" in planned(robot, [0], [1]).report.not_checked
+    assert "velocity: no limit is set" in planned(robot, [0], [1], limits={"acceleration": 5}).report.not_checked
 
 
 def test_the_number_of_intervals_can_be_chosen():

@@ -90,7 +90,7 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON. A number that is not finite becomes None."""
-        return _plain(asdict(self))
+        return _plain({key: value for key, value in asdict(self).items() if key != "chosen" or value is not None})
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Report":

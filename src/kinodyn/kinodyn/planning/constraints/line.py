@@ -74,7 +74,8 @@ class StraightLine(Constraint):
         axis = np.eye(3)[line.spin] if size == 5 else np.empty(0)
         self._parameters = np.concatenate([middle, frame.ravel(), mixing.ravel(), axis])
         # With few joints, or near a singularity, the arm cannot be on the line. The box must hold the route's path.
-        poses = setup.task.robot.fk(setup.route[leg].path)
+        is_stop = np.isinf(setup.route[leg].waypoint.tolerance)  # whose path is a guess that knows no line
+        poses = setup.task.robot.fk(setup.route[leg].path[: 1 if is_stop else None])
         errors = np.hstack(
             [poses[:, :3, 3] - middle, _angles(frame.T @ poses[:, :3, :3], line.spin if size == 5 else None)]
         )

@@ -211,7 +211,7 @@ def _postures(cache: PlannerCache, task: Task, waypoint: Waypoint, before: Array
     if waypoint.joints is not None:
         return waypoint.joints[None]
     branches = np.array(postures_for(cache.ik, task, waypoint, [before[0]], _ANSWERS, _RESTARTS))
-    limits, turning = task.reachable, ~task.robot.prismatic
+    limits, turning = task.reachable, task.robot.mechanism.periodic
     least = np.ceil((limits.lower - branches) / _TURN)
     most = np.floor((limits.upper - branches) / _TURN)
     nearest = np.rint((before[:, None] - branches) / _TURN)

@@ -180,7 +180,7 @@ class Router:
         limits, turn = self._task.reachable, 2 * np.pi
         least, most = np.ceil((limits.lower - postures) / turn), np.floor((limits.upper - postures) / turn)
         turns = np.minimum(np.maximum(np.rint((before - postures) / turn), np.minimum(least, 0)), np.maximum(most, 0))
-        return postures + turn * turns * ~self._task.robot.prismatic
+        return postures + turn * turns * self._task.robot.mechanism.periodic
 
     def _to(self, partial: _Partial, path: Array) -> _Partial:
         """`partial` and one more leg. Raises `PlanningError` if the posture for its pose will not do."""

@@ -107,6 +107,7 @@ def fit(robot: Robot, curve: Curve, function: Fitted | None) -> Iterator[Pieces]
     Raises `TooWild` where that would take unbounded work.
     """
     size = 0 if function is None else function.size
+    turning = robot.mechanism.reflected_bounds((~robot.mechanism.prismatic).astype(float))
     splits_left = _MAX_SPLITS + len(curve.steps)
     for first in range(0, len(curve.steps), _BATCH):
         block = slice(first, first + _BATCH)
@@ -120,7 +121,7 @@ def fit(robot: Robot, curve: Curve, function: Fitted | None) -> Iterator[Pieces]
             if len(fitted) > _BATCH:
                 stack += [(pieces.part(half), fitted[half]) for half in (slice(_BATCH, None), slice(_BATCH))]
                 continue
-            turn = (~robot.prismatic @ np.abs(pieces.states[1]).max(axis=2)) * pieces.steps
+            turn = (turning @ np.abs(pieces.states[1]).max(axis=2)) * pieces.steps
             coarse = (turn > _MAX_TURN) | (function is not None and function.too_long(pieces))
             if not coarse.any():
                 if function is None or (fitted := _fill(pieces, fitted, function)).all():
