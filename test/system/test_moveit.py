@@ -1,5 +1,7 @@
 """move_group's actions and services, on real nodes that read a MoveIt configuration package."""
 
+import re
+
 import numpy as np
 import pytest
 from geometry_msgs.msg import PoseStamped
@@ -13,9 +15,10 @@ from std_msgs.msg import Header, String
 from visualization_msgs.msg import MarkerArray
 
 from kinodyn.spatial import make_pose
+from kinodyn_bringup.processes import Nodes
 from kinodyn_ros.client import motion_of
 from kinodyn_ros.conversions.geometry import pose_message
-from support.cell import ABORTED, CANCELED, SIMULATOR, SUCCEEDED, latched, matrix, publish, refused
+from support.cell import ABORTED, CANCELED, CHECKOUT, SIMULATOR, SUCCEEDED, latched, matrix, publish, refused
 from support.moveit import (
     FINGER,
     FR3,
@@ -446,3 +449,19 @@ def test_without_a_driver_each_lack_has_its_code(tmp_path):
         opening = request(at_joints([0.02], [FINGER]), group="hand")
         moveit.client.wait_until(lambda: said(moveit.move(opening)).startswith("SUCCESS"), "the gripper")
         assert moveit.joints()[FINGER] == pytest.approx(0.02)
+
+
+def test_an_arm_without_masses_plans_under_several_limits_files_but_gives_no_torques(tmp_path):
+    urdf = re.sub(r"(?s)<inertial>.*?</inertial>", "", (CHECKOUT / "urdf" / "fr3.urdf").read_text())
+    (tmp_path / "light.urdf").write_text(urdf)
+    (tmp_path / "slow.yaml").write_text("joint_limits: {fr3_joint1: {has_velocity_limits: true, max_velocity: 0.1}}")
+    limits = [str(CHECKOUT / "config" / "fr3" / "joint_limits.yaml"), str(tmp_path / "slow.yaml")]
+    robot = {"robot": str(tmp_path / "light.urdf")}
+    with move_group(tmp_path, [], limits=limits, **robot) as moveit:
+        plan = succeeded(moveit.plan(request(at_joints(NEAR), start_state=state(READY))))
+        assert 0.099 < dense(plan.trajectory).velocities[:, 0].max() < 0.10002
+        assert re.search("Not checked: .*(effort|torque)", said(plan))
+        with Nodes(tmp_path) as others:
+            others.start(["trajectory_optimizer", SIMULATOR], [], robot | {"effort_feedforward": "full"}, "other")
+            for name, process in others.processes.items():
+                assert process.wait(120) == 2 and "no moving link of fr3 has mass" in others.log(name).read_text()
