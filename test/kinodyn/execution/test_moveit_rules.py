@@ -33,7 +33,8 @@ def package(folder, files):
 
 
 def test_a_package_is_found_by_name_and_its_description_through_the_setup_assistants_record(tmp_path):
-    record = "moveit_setup_assistant_config: {URDF: {package: arm_description, relative_path: arm.xacro, xacro_args: 'a:=1'}}"
+    urdf = "{package: arm_description, relative_path: arm.xacro, xacro_args: 'a:=1'}"
+    record = f"moveit_setup_assistant_config: {{URDF: {urdf}}}"
     files = [
         "srdf/arm.srdf.xacro",
         "srdf/arm_macro.srdf.xacro",
