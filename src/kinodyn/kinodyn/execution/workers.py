@@ -27,6 +27,10 @@ _RETRY_PAUSE = 0.01  # [s]
 _BACKGROUND_THREADS = 4
 
 
+class _GaveWay(Exception):
+    """Unwinds background work for a stop."""
+
+
 class Workers:
     """Solves run one at a time, in the order of asking. Stops have a planner and a thread of their own."""
 
@@ -57,6 +61,7 @@ class Workers:
         """Within this block, background work pauses at its next checkpoint. When `stopping`, solves give way too.
 
         Preparing a large mesh holds the GIL for tenths of a second at a time, which would make a splice late.
+        For a stop, work does not pause but ends, and starts again afterwards: it may hold a lock that the stop needs.
         """
         self._background_may_run.clear()
         self._stopping = stopping
@@ -119,7 +124,7 @@ class Workers:
         """The result of `work` on a background thread. Raises `PlanningError`, and ends it, if `give_up` holds first.
 
         It is tried again for `patience` [s] while it raises `Unavailable`. Work that is `urgent` is part of a splice,
-        and does not pause for one.
+        and does not pause for one. Other work may be begun again after a stop.
         """
         deadline = monotonic() + patience
         while True:
@@ -134,14 +139,18 @@ class Workers:
         dropped = threading.Event()
 
         def check() -> None:
-            if not urgent:
-                self._background_may_run.wait()
+            while not urgent and not self._background_may_run.is_set():
+                if self._stopping:
+                    raise _GaveWay
+                self._background_may_run.wait(_RETRY_PAUSE)
             if dropped.is_set() or self._closed:
                 raise _out_of_time()
 
         def checked() -> Value:
-            with interruptible(check):
-                return work()
+            while True:
+                with contextlib.suppress(_GaveWay), interruptible(check):
+                    return work()
+                self._background_may_run.wait()
 
         # The planner's thread is free for the job that splices, while every background thread may be paused.
         result = (self._planning if urgent else self._background).submit(checked)

@@ -3,6 +3,7 @@
 Each node runs its callbacks on one thread, so they share state without locks. One that must wait is a coroutine.
 """
 
+import contextlib
 import math
 import time
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from typing import TypeVar
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
+from rclpy.exceptions import InvalidHandle
 from rclpy.node import Node
 from rclpy.task import Future
 
@@ -34,7 +36,8 @@ class Waiter:
 
     def wake(self, *_: object) -> None:
         """Have the conditions looked at now. Safe from any thread."""
-        self._guard.trigger()
+        with contextlib.suppress(InvalidHandle):  # a coroutine that is left at the exit ends after its node
+            self._guard.trigger()
 
     async def until(self, condition: Callable[[], object], timeout: float = math.inf) -> bool:
         """Whether `condition` came to hold in time."""
