@@ -32,9 +32,10 @@ class Watch:
     def __init__(self, client):
         self.client = client
         self.scaling = 1.0
-        self.states = client.listen(JointState, "joint_states", 1000)
         only_new = QoSProfile(depth=10, durability=DurabilityPolicy.VOLATILE)
         self.reports = client.listen(ReplayReport, f"{SIMULATOR}/replay_report", only_new)
+        # Subscriptions are discovered in order, so a state shows that no report will be missed.
+        self.states = client.listen(JointState, "joint_states", 1000)
         client.wait_until(lambda: len(self.states) > 20, "the arm at home")
 
     def play(self, **controller):

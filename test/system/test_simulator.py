@@ -92,6 +92,8 @@ def test_the_simulator_ends_goals_as_a_controller_does(client):
 
 def test_a_hidden_payload_makes_the_arm_sag_and_the_audit_closes(client):
     reports = client.listen(ReplayReport, f"{SIMULATOR}/replay_report")
+    states = client.listen(JointState, "joint_states")
+    client.wait_until(lambda: states, "the simulator to know of both subscriptions")
     publisher = client.node.create_publisher(JointTrajectory, f"{SIMULATOR}/joint_trajectory", 1)
     client.wait_until(publisher.get_subscription_count, "the simulator's topic")
     raised, rest = np.add(HOME, [0, 0, -0.3, 0, 0, 0]), [0.0] * 6

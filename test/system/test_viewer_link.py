@@ -54,8 +54,11 @@ def test_it_shows_the_arm_the_scene_and_others_plans_and_plans_from_the_arm(tmp_
             state.position[0] = 0.5
             tip = f"{ROBOT.fk([-1.2, 0.5])[0, 3]:.4f}"
             client.wait_until(lambda: press(page, "Back to the arm") or tip in page.inner_text("#tip"), "the posture")
+            # Of the inputs that follow one another closely, viser sends only the last. So each is waited for.
             page.locator(".mantine-Slider-root + div input").last.fill("0.25")
+            expect(page.locator("#tip")).to_contain_text(f"{ROBOT.fk([-1.2, 0.25])[0, 3]:.4f}")
             page.get_by_label("Duration [s]").fill("0.4")
+            expect(page.locator("#verdict")).to_contain_text("duration")
             press(page, "Plan")
             expect(page.locator("#verdict")).to_contain_text("0.400 s, verified")
             with page.expect_download() as download:
@@ -64,5 +67,6 @@ def test_it_shows_the_arm_the_scene_and_others_plans_and_plans_from_the_arm(tmp_
             assert ends.round(6).tolist() == [[-1.2, 0.5], [-1.2, 0.25]]
 
             page.get_by_label("Payload [kg]").fill("50")
+            expect(page.locator("#verdict")).to_contain_text("payload")
             press(page, "Plan")
             expect(page.locator("#status")).to_contain_text(re.compile("joint1.* N·m"))
