@@ -60,7 +60,7 @@ def test_the_api_page_lists_exactly_the_public_names():
 
 def test_the_pick_and_place_example(capsys):
     runpy.run_path(str(ROOT / "examples/pick_and_place.py"))
-    assert re.search(r"carry: .*upright.*line.*obstacles(.|\n)*The cycle takes [34]\.", capsys.readouterr().out)
+    assert re.search(r"carry: .*line.*upright.*obstacles(.|\n)*The cycle takes [34]\.", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples/goals").glob("*.yaml")), ids=lambda path: path.stem)

@@ -75,10 +75,17 @@ class Oracle:
         return np.array(found)
 
     def _distance(self, *bodies):
+        distance = self._nudged(0.0, *bodies)
+        if distance > 0:
+            return distance
+        # In a rare pose GJK takes two bodies that are far apart to meet. A true overlap is there beside that pose too.
+        return np.median([distance, self._nudged(1e-8, *bodies), self._nudged(-1e-8, *bodies)])
+
+    def _nudged(self, nudge, *bodies):
         arguments = []
-        for form, joint, pose in bodies:
+        for side, (form, joint, pose) in enumerate(bodies):
             placed = self.data.oMi[joint] * pose
-            arguments += [form, coal.Transform3s(placed.rotation, placed.translation)]
+            arguments += [form, coal.Transform3s(placed.rotation, placed.translation + side * nudge)]
         return coal.distance(*arguments, coal.DistanceRequest(), coal.DistanceResult())
 
     def _bodies(self, name):

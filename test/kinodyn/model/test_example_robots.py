@@ -63,7 +63,7 @@ def test_the_pandas_meshes_are_those_that_pinocchio_loads():
 )
 def test_a_real_arm_plans_a_small_move(file, tip, dof):
     robot = kinodyn.load_robot(ROBOTS / file, tip=tip)
-    goal = small_move(robot)
+    goal = small_move(robot) | {"limits": {"acceleration": 5.0}}  # The drone's rotor has no limit of its own.
     motion = kinodyn.Planner(robot).plan(kinodyn.Goal.from_dict(goal))
     assert robot.dof == dof
     assert kinodyn.verify(robot, motion).verified

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from kinodyn import Goal, InputError, KinodynWarning, Payload, load_robot
+from kinodyn import Cycle, Goal, InputError, KinodynWarning, Payload, load_robot
 from kinodyn.files import read_document
 from kinodyn.goal.degrees import degrees_hint
 from kinodyn.goal.schema import Section
@@ -52,6 +52,23 @@ def test_the_version_1_sample_of_a_cell_means_what_it_says():
     assert (task.method.scheme, task.method.degree, task.method.starts) == ("lgr", 5, 2)
 
 
+def test_the_version_1_sample_of_a_set_of_targets_means_what_it_says():
+    task = Goal.load(SAMPLE.with_name("goal_v1_sets.yaml")).resolve(load_robot("fr3"))
+    assert [choice.entry for choice in task.choices] == [0, 0, 1]
+    first, turned, other = (choice.waypoints[-1] for choice in task.choices)
+    assert first.position == pytest.approx([0.5, -0.1, 0.1]) and other.position == pytest.approx([0.5, 0.1, 0.1])
+    assert first.rotation.T @ turned.rotation == pytest.approx(np.diag([-1, -1, 1]))
+    assert (other.free, other.tolerance, other.rules.speed, other.rules.touching) == ((5,), 0.01, 0.5, {"table"})
+    assert (task.objective, tuple(task.robot.payload.grip)) == ("smooth", (70, 15, 4))
+
+
+def test_the_version_1_sample_of_a_cycle_means_what_it_says():
+    cycle = Cycle.load(SAMPLE.with_name("cycle_v1.yaml"))
+    assert [step.kind for step in cycle.steps] == ["move", "grip", "move", "release", "wait"]
+    assert (cycle.steps[1].reach, cycle.steps[1].time, cycle.steps[4].time) == (0.01, 0.2, 0.5)
+    assert cycle.objects["part"].body.inertia == pytest.approx(np.eye(3) * 2 * 0.1**2 / 6)
+
+
 def test_the_samples_hold_every_key_and_the_manual_names_it():
     def names(value):
         children = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
@@ -61,7 +78,8 @@ def test_the_samples_hold_every_key_and_the_manual_names_it():
         return {*section._keys(), *(name for child in section.__subclasses__() for name in declared(child))}
 
     manual = (Path(__file__).parents[3] / "docs/files.md").read_text()
-    assert declared(Section) <= names([read_document(SAMPLE), read_document(CELL)])
+    manual += (Path(__file__).parents[3] / "docs/cycles.md").read_text()
+    assert declared(Section) <= names([read_document(path) for path in SAMPLE.parent.glob("*_v1*.yaml")])
     assert [name for name in declared(Section) if not re.search(rf"[`.]{name}[`.]", manual)] == []
 
 

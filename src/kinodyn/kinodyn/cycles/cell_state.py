@@ -14,7 +14,7 @@ from kinodyn.goal.cell import Placement, Tcp, in_cell, joints_by_name
 from kinodyn.goal.keys import CELL
 from kinodyn.goal.sections import payload as read_payload
 from kinodyn.model import Payload, Robot
-from kinodyn.model.obstacles import Obstacle, moved
+from kinodyn.model.obstacles import Obstacle
 from kinodyn.model.payload import combined
 from kinodyn.motion import Motion
 from kinodyn.spatial import inverse_pose
@@ -44,7 +44,7 @@ class CellState:
         keys = cycle.keys
         start = {key: value for key, value in keys.items() if key.startswith("start")}
         poses = {name: each.pose for name, each in cycle.objects.items()}
-        standing = {name: moved(each.named(name).shape, each.pose) for name, each in cycle.objects.items()}
+        standing = {name: each.standing(name, each.pose) for name, each in cycle.objects.items()}
         return cls(cycle, 0, start, poses, standing, keys.get("other_joints") or {}, keys.get("tcp"))
 
     @property
@@ -106,7 +106,7 @@ class CellState:
             del standing[name]
         else:
             pose = flange @ self.poses[name]
-            standing[name] = moved(self.cycle.objects[name].named(name).shape, pose)
+            standing[name] = self.cycle.objects[name].standing(name, pose)
         joints = {**self.other_joints, **(step.other_joints or {})}
         return CellState(
             self.cycle, self.index + 1, self.start, {**self.poses, name: pose}, standing, joints, self.tool

@@ -18,7 +18,7 @@ from kinodyn.goal.schema import key
 from kinodyn.model import Payload
 from kinodyn.model.meshes.mesh import Mesh
 from kinodyn.model.meshes.reading import read_mesh
-from kinodyn.model.obstacles import Obstacle, read_payload_shapes
+from kinodyn.model.obstacles import Obstacle, moved, read_payload_shapes
 from kinodyn.model.payload import Grip, combined, read_grip
 
 _UNNAMED = "object"
@@ -74,6 +74,10 @@ class Object(Placement):
         return Payload(
             body.mass, body.com, body.inertia, [replace(shape, name=name) for shape in self.shape], self.grip
         )
+
+    def standing(self, name: str, pose: Array) -> tuple[Obstacle, ...]:
+        """Its shapes as obstacles called `name`, with its frame at `pose` (4×4)."""
+        return moved([replace(shape, name=name) for shape in self.shape], pose)
 
     def distance(self, point: Array) -> float:
         """[m] From a `point` (3,) in its own frame to its shapes, or to the box round a mesh; 0 inside."""

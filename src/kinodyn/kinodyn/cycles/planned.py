@@ -1,6 +1,5 @@
 """`PlannedCycle`: a motion for each step of a cycle, and its file."""
 
-import copy
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -112,9 +111,7 @@ class PlannedCycle:
 
     def with_report(self, report: CycleReport) -> "PlannedCycle":
         """The same cycle with another report."""
-        planned = copy.copy(self)
-        vars(planned)["report"] = report
-        return planned
+        return replace(self, report=report)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of its file. The motions' goals follow from the cycle, and are left out."""
