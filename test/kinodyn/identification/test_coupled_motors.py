@@ -90,6 +90,15 @@ def test_the_residuals_name_the_coupling_and_the_flag_fits_it(tmp_path):
     assert motors.root_damping == pytest.approx([1.5, 1.5, 0.4], abs=0.2)
 
 
+def test_a_log_that_a_coupling_spoils_is_refused_with_that_cause():
+    motor = {"joints": ["j1", "j2"], "rotor_inertia": 20, "damping": 40, "friction": 20}
+    true = with_dynamics(load_robot(arm()), {"format": "kinodyn.dynamics", "version": 1, "coupled_motors": [motor]})
+    with pytest.warns(kinodyn.KinodynWarning, match="no mass"):
+        bare = load_robot(arm(masses=False))
+    with pytest.raises(InputError, match=r"does not fit.*Try --couple j1,j2"):
+        identify(bare, make_log(true))
+
+
 def test_an_arm_without_them_gets_neither_law_nor_note():
     robot = load_robot(arm())
     plain = {"format": "kinodyn.dynamics", "version": 1, "joints": {"j1": {"damping": 1, "friction": 2}}}

@@ -3,6 +3,7 @@ import pytest
 import yaml
 
 from kinodyn import InputError, KinodynWarning, load_robot
+from support.linkages import palletiser
 from support.motors import arm, with_limits
 
 
@@ -66,3 +67,34 @@ def test_a_curve_bounds_speed_and_torque(tmp_path):
 def test_a_wrong_motor_is_refused(tmp_path, entry, words):
     with pytest.raises(InputError, match=f"limits.yaml: joint_limits.j1.*{words}"):
         with_limits(tmp_path, arm(), j1=entry)
+
+
+def test_two_entries_are_not_taken_for_one_joint(tmp_path):
+    file = saved(tmp_path / "l.yaml", {"$(var left)j1": accelerating(3), "$(var right)j1": accelerating(30)})
+    with pytest.raises(InputError, match="two entries stand for 'j1'"):
+        load_robot(arm(), limits=file)
+
+
+@pytest.mark.parametrize("blank", [0.0, np.nan])
+def test_what_a_template_leaves_blank_changes_nothing(tmp_path, blank):
+    unset = {"has_position_limits": False, "min_position": blank, "max_position": blank}
+    files = [saved(tmp_path / "a.yaml", {"j1": None, "j2": unset}), saved(tmp_path / "b.yaml", {})]
+    assert load_robot(arm(), limits=files).limits == load_robot(arm()).limits
+
+
+def test_a_range_wider_than_the_urdfs_gives_a_warning(tmp_path):
+    with pytest.warns(KinodynWarning, match="widens its range: max_position is 170, and the URDF has 3"):
+        assert with_limits(tmp_path, arm(), j1={"max_position": 170}).limits.upper[0] == 170
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ({"max_velocty": 0.1}, "level: the unknown key 'max_velocty'"),
+        ({"max_rms_effort": 5}, "ignored, since it mimics 'shoulder'"),
+        ({"has_soft_limits": True, "soft_upper_limit": 0.5, "k_position": 2}, "near the ends of its range is not held"),
+    ],
+)
+def test_no_limit_of_a_mimic_joint_is_dropped_without_a_word(tmp_path, entry, words):
+    with pytest.warns(KinodynWarning, match=words):
+        with_limits(tmp_path, palletiser(), level=entry)

@@ -15,6 +15,7 @@ OVER_SPEED = 1.05
 """Times the robot's own speed limit, up to which a start may move, whatever limit the goal sets."""
 
 _PATIENCE = 1.75  # times about the least time in which the speed can be shed
+_ON_THE_WAY = (np.arange(8) + 0.5) / 8  # shares of the speed that is shed, at which a speed-torque curve is read
 _ON_THE_LIMIT = 1e-6  # [rad or m]
 _AT_THE_LIMIT = 1 + 5e-5  # this much above it is within what `verify` allows
 
@@ -47,15 +48,18 @@ def recovery_of(robot: Robot, limits: Limits, q: Array, v: Array, a: Array | Non
     rising = np.zeros_like(v) if a is None else np.maximum(np.sign(v) * a, 0.0)
     top = speed + rising * np.maximum(rising / limits.jerk, 2 * TICK)
     excess = np.where(is_over, top - limits.velocity, 0.0)
-    times = np.maximum(excess / limits.acceleration, np.sqrt(2 * excess / limits.jerk))
-    times += (
-        is_over
-        * (rising + np.minimum(limits.acceleration, np.sqrt(excess * np.minimum(limits.jerk, 1e12))))
-        / limits.jerk
-    )
+    ramps = (rising + np.minimum(limits.acceleration, np.sqrt(excess * np.minimum(limits.jerk, 1e12)))) / limits.jerk
+    times = np.maximum(excess / limits.acceleration, np.sqrt(2 * excess / limits.jerk)) + is_over * ramps
     if np.isfinite(limits.effort).any():
-        reserve = np.maximum(limits.effort - np.abs(robot.gravity_torque(q)), 0.1 * limits.effort)
-        times = np.maximum(times, np.abs(robot.mass_matrix(q) @ (np.sign(v) * excess)) / reserve)
-    return Recovery(
-        lower, upper, outside, np.where(is_over, top, limits.velocity), _PATIENCE * float(times.max()) + 10 * TICK
-    )
+        times = np.maximum(times, _by_torque(robot, limits, q, v, np.sign(v) * excess))
+    until = _PATIENCE * float(times.max()) + 10 * TICK
+    return Recovery(lower, upper, outside, np.where(is_over, top, limits.velocity), until)
+
+
+def _by_torque(robot: Robot, limits: Limits, q: Array, v: Array, shed: Array) -> Array:
+    """(n,) [s]: about how long each motor takes to turn the velocity `v` into `v` − `shed`."""
+    efforts = limits.effort_at(v - np.outer(_ON_THE_WAY, shed))
+    # Where gravity takes nearly all of a motor, or its curve ends at zero, the allowance must still end.
+    least = np.maximum(0.1 * efforts, 0.02 * limits.effort)
+    reserves = np.maximum(efforts - np.abs(robot.gravity_torque(q)), least)
+    return np.asarray((np.abs(robot.mass_matrix(q) @ shed) / reserves).mean(axis=0))

@@ -12,8 +12,11 @@ from kinodyn.goal import schema
 from kinodyn.goal.fields import GoalFields
 from kinodyn.goal.sections import GoalLimits
 from kinodyn.model import Limits, Robot
+from kinodyn.model.limits import ROUNDED_LIMIT
 
 SYMMETRIC_LIMITS = ("velocity", "acceleration", "jerk", "effort", "effort_rate")
+
+_ROUNDED_RATE = 1e-4  # a share of a limit: 3.1416 rad/s means a limit of π
 
 
 def _entries(robot: Robot, value: Any, name: str) -> Iterator[tuple[int, Any]]:
@@ -42,7 +45,7 @@ def _looser(robot: Robot, joint: int, kind: str, asked: str, own: str) -> InputE
 
 
 def tightened(robot: Robot, asked: GoalLimits) -> Limits:
-    """The robot's limits under a goal's. Raises `InputError` for one that is looser.
+    """The robot's limits under a goal's. Raises `InputError` for one that is looser by more than rounding.
 
     `effort` caps the torque at every speed, and `scale.effort` is a reserve on the curve and the RMS limit too. A robot
     without masses gets no limit on torque, since none can be held.
@@ -55,10 +58,10 @@ def tightened(robot: Robot, asked: GoalLimits) -> Limits:
         lower, upper = np.array(robot.limits.lower), np.array(robot.limits.upper)
         for joint, entry in _entries(robot, asked.position, "limits.position"):
             low, high = entry if isinstance(entry, tuple) else (-entry, entry)
-            if low < lower[joint] or high > upper[joint]:
+            if low < lower[joint] - ROUNDED_LIMIT or high > upper[joint] + ROUNDED_LIMIT:
                 own = f"[{lower[joint]:.12g}, {upper[joint]:.12g}]"
                 raise _looser(robot, joint, "position", f"[{low:.12g}, {high:.12g}]", own)
-            lower[joint], upper[joint] = low, high
+            lower[joint], upper[joint] = np.clip([low, high], lower[joint], upper[joint])
         changed.update(lower=frozen(lower), upper=frozen(upper))
     for kind in SYMMETRIC_LIMITS:
         bounds, shares = getattr(asked, kind), getattr(asked.scale, kind)
@@ -66,9 +69,9 @@ def tightened(robot: Robot, asked: GoalLimits) -> Limits:
             continue
         limit = getattr(robot.limits, kind).tolist()
         for joint, bound in _entries(robot, bounds, f"limits.{kind}"):
-            if bound > limit[joint]:
+            if bound > limit[joint] * (1 + _ROUNDED_RATE):
                 raise _looser(robot, joint, kind, f"{bound:.12g}", f"{limit[joint]:.12g}")
-            limit[joint] = bound
+            limit[joint] = min(bound, limit[joint])
         for joint, share in _entries(robot, shares, f"limits.scale.{kind}"):
             limit[joint] *= share
         changed[kind] = frozen(limit)

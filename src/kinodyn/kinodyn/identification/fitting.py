@@ -91,9 +91,10 @@ def identify(
 
     tested = best(first) if len(rest.times) else None
     final = best(samples)
+    couplings = [] if payload else suspected_couplings(robot, samples, samples.torques - final.torques)
     if not (error := relative_error(final.torques, samples.torques)) < _WORST_FIT:
         causes = "its joints' order, zeros and signs, its units, the way the arm is mounted, and contact"
-        causes += "".join(f". Note that {note}" for note in samples.notes)
+        causes += "".join(f". Note that {note}" for note in (*samples.notes, *couplings))
         causes += ". To fit a payload, identify the bare arm first" if payload else ""
         raise InputError(
             f"it does not fit {robot.name}: the best model misses its torque by {error:.0%}. Check {causes}"
@@ -102,7 +103,6 @@ def identify(
     held_out = np.empty((0, robot.dof)) if tested is None else _torques(tested.robot, rest)
     if tested and relative_error(held_out, rest.torques) > 1.1 * relative_error(before[split:], rest.torques) + 0.01:
         doubts.append("on the held-out part the fit does worse than the model before; log a richer motion")
-    couplings = [] if payload else suspected_couplings(robot, samples, samples.torques - final.torques)
     result = Identification(
         robot=final.robot,
         fitted_payload=payload,

@@ -15,7 +15,7 @@ from kinodyn.model import Robot
 
 _THOROUGH_RESTARTS = 20
 _THOROUGH_ITERATIONS = 20
-_NARROW = 1e-3  # [m and rad] a miss that rounded figures in a URDF or a pose can cause
+_NARROW = 5e-3  # [m and rad] a miss that rounded figures in a URDF or a pose can cause
 _FAR_LESS = 0.01  # the miss inside the limits, as a share of what another posture breaks a limit by
 
 

@@ -13,6 +13,8 @@ from kinodyn.model.record import Record
 
 RATES = ("velocity", "acceleration", "jerk", "effort", "effort_rate")
 MAX_CURVE_POINTS = 100
+ROUNDED_LIMIT = 1e-4
+"""[rad or m] A position no further beyond a limit means that limit, as π means 3.14159."""
 
 _LEAST_TORQUE = 1e-4  # of a curve's peak: what is left where it falls to zero, so that a share of it stays finite
 

@@ -1,5 +1,6 @@
 """The fastest verified motion along a polyline."""
 
+import contextlib
 import threading
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from kinodyn.goal.unbounded import refuse_runaway, refuse_unbounded
 from kinodyn.model.limits import torque_on_curve
 from kinodyn.motion import Motion, Report
 from kinodyn.progress import Run
+from kinodyn.retiming.creeping import after_settling, from_rest, is_creeping
 from kinodyn.retiming.heating import fastest_within_rms
 from kinodyn.retiming.path_limits import KINDS, PathLimits
 from kinodyn.retiming.polyline import SAME, Polyline
@@ -49,19 +51,43 @@ def time_polyline(
     run, polyline = Run(cancel=cancel), Polyline.through(np.asarray(corners, dtype=float))
     refuse_impossible(task, polyline)
     refuse_unbounded(task, np.ptp(polyline.corners, axis=0))
-    if polyline.length <= _ROUND_OFF:
-        nanoseconds, rest = [0, round(1e9 * (task.duration or _STANDING))], np.zeros((2, task.robot.dof))
-        motion, strayed = Motion.from_task(task, nanoseconds, polyline.corners[[0, -1]], rest, rest), already_off
-        report = verify_task(task, motion).report
-    else:
-        motion, report, strayed = _nearly_along(task, polyline, tolerance - already_off, run)
-        strayed += already_off
-    if not report.verified:
-        raise refusal(task, motion, report)
+    search = _creeping_along if is_creeping(task) else _verified_along
+    motion, report, strayed = search(task, polyline, tolerance - already_off, run)
+    strayed += already_off
     refuse_runaway(task, motion.velocities)
     note = f"no joint is ever more than {max(strayed, _ROUND_OFF):.3g} rad or m from the path"
     report = replace(report, checked=(*report.checked, "path"), notes=(*report.notes, note), discrete_cost=report.cost)
     return motion.with_report(replace(report, solver="retiming", iterations=run.iterations, timings=run.timings()))
+
+
+def _verified_along(task: Task, polyline: Polyline, tolerance: float, run: Run) -> tuple[Motion, Report, float]:
+    """A motion that verifies, its report, and how far it strays from `polyline`; or else `PlanningError`."""
+    if polyline.length <= _ROUND_OFF:
+        nanoseconds = [0, round(1e9 * (task.duration or _STANDING))]
+        rest = np.zeros((2, task.robot.dof))
+        motion = Motion.from_task(task, nanoseconds, polyline.corners[[0, -1]], rest, rest)
+        report = verify_task(task, motion).report
+        strayed = 0.0
+    else:
+        motion, report, strayed = _nearly_along(task, polyline, tolerance, run)
+    if not report.verified:
+        raise refusal(task, motion, report)
+    return motion, report, strayed
+
+
+def _creeping_along(task: Task, polyline: Polyline, tolerance: float, run: Run) -> tuple[Motion, Report, float]:
+    """As `_verified_along`: the quicker of coming to rest first, and of leaving in the start's own direction."""
+    rested, _, strayed = _verified_along(from_rest(task), polyline, tolerance, run)
+    settled = after_settling(task, rested, tolerance)
+    if settled is None:
+        return _verified_along(task, polyline, tolerance, run)
+    motion, report, swing = settled
+    answers = [(motion, report, max(strayed, swing))]
+    if motion.duration > _WORTH_REPAIRING * rested.duration:
+        with contextlib.suppress(PlanningError, InputError):
+            answers.append(_verified_along(task, polyline, tolerance, run))
+        run.check()  # A cancel must not be lost with the refusals.
+    return min(answers, key=lambda answer: answer[0].duration)
 
 
 def _nearly_along(task: Task, polyline: Polyline, tolerance: float, run: Run) -> tuple[Motion, Report, float]:
@@ -150,7 +176,9 @@ def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
 def _shares(task: Task, limits: PathLimits, motion: Motion, found: Verification) -> Array:
     """The value that each row of `limits` really reaches on each interval."""
     states = np.einsum("dpjk,ps->dskj", motion._curve.polynomials(slice(None)), _POWERS)
-    speeds = np.minimum(task.limits.velocity, allowed_speed(task.robot, states[0], states[1]))
+    is_early = motion.times[:-1, None] < task.recovery.until
+    flat = np.where(is_early, task.recovery.speed, task.limits.velocity)
+    speeds = np.minimum(flat, allowed_speed(task.robot, states[0], states[1]))
     rates = np.abs(states[1:]).max(axis=1).swapaxes(1, 2)
     shares = np.zeros((limits.row_count + 1, len(motion.times) - 1))  # the last row takes those of -1
     shares[0] = (np.abs(states[1]) / speeds).max(axis=(0, 2)) ** 2

@@ -22,6 +22,16 @@ _MOVING_MARGIN = 0.996  # a motion from a moving start cannot be slowed afterwar
 _AT_THE_START = 1 + 3e-5  # that start may be right at a limit, and its margin takes `_EASING` to set in
 _EASING = 0.15  # [s]
 _PINNED = 1e-9  # the room that the interior-point method gets in a coefficient that the start fixes, as a share
+_SHEDDING = 0.8  # of the time that a start above the speed limit has, so that the points between are covered too
+
+
+def _speed_limits(task: Task, places: Array) -> Array:
+    """(K, n) at K `places`. A start above the limit may keep its speed as far as it gets while it sheds it in time."""
+    recovery = task.recovery
+    first = np.linalg.norm(task.start_velocity)
+    last = first / max((np.abs(task.start_velocity) / task.limits.velocity).max(), 1.0)
+    is_early = places < (first + last) / 2 * _SHEDDING * recovery.until
+    return np.where(is_early[:, None], recovery.speed, task.limits.velocity)
 
 
 class PathLimits:
@@ -43,7 +53,7 @@ class PathLimits:
         self._actuators = robot.actuators
         self._has_losses = robot.actuators.has_friction
 
-        speeds = np.minimum(limits.velocity, allowed_speed(robot, q, first))
+        speeds = np.minimum(_speed_limits(task, places), allowed_speed(robot, q, first))
         slowness = np.maximum((np.abs(first) / speeds).max(axis=1), _SHORTEST / np.repeat(grid.steps, 3))
         tools, rest = tool_limits(task), np.zeros_like(q)
         for tool in tools:

@@ -21,6 +21,7 @@ from kinodyn.motion.implied_goal import completed
 from kinodyn.motion.quintic import POWERS_TO_BERNSTEIN, Curve
 from kinodyn.motion.trajectory import Trajectory, read_trajectory
 from kinodyn.retiming.fastest import time_polyline
+from kinodyn.retiming.ranges import within_range
 from kinodyn.retiming.reading import read_path
 from kinodyn.spatial.checks import finite_array
 from kinodyn.verification import task_of
@@ -93,7 +94,12 @@ def retime_points(
     corners, used = (reading.postures, 0.0) if reading.curve is None else _chords(reading.curve, tolerance)
     _refuse_size(len(corners), np.linalg.norm(np.diff(corners, axis=0), axis=1).sum())
     task = _task(robot, corners, goal)
-    motion = time_polyline(task, corners, tolerance, cancel, already_off=used)
+    inside = within_range(task, corners, tolerance)
+    _refuse_misfit(task, inside)
+    moved = float(np.abs(inside - corners).max())
+    if moved:
+        notes.append(f"points up to {moved:.2g} rad or m beyond a joint's limit are put on it")
+    motion = time_polyline(task, inside, max(tolerance, used + moved), cancel, already_off=used + moved)
     if points.velocities is not None and np.abs(points.velocities[0]).max() > 1e-6 and not task.start_velocity.any():
         notes.append("the first point moves, but this motion starts at rest; give start_velocity to start moving")
     report = motion.report
@@ -131,19 +137,31 @@ def _chords(curve: Curve, tolerance: float) -> tuple[Array, float]:
     return curve(np.interp(np.arange(firsts[-1] + 1), firsts, curve.times))[0], _CHORDS * tolerance
 
 
-def _task(robot: Robot, corners: Array, goal: Goal | Mapping[str, Any]) -> Task:
+def _ends(robot: Robot, corners: Array) -> Motion:
+    """A stand-in that has the path's first and last posture, at rest."""
     rest = np.zeros((2, robot.dof))
-    ends = Motion.from_samples(robot.joint_names, [0, 1], corners[[0, -1]], rest, rest)
+    return Motion.from_samples(robot.joint_names, [0, 1], corners[[0, -1]], rest, rest)
+
+
+def _task(robot: Robot, corners: Array, goal: Goal | Mapping[str, Any]) -> Task:
+    ends = _ends(robot, corners)
     task = task_of(robot, ends, completed(goal, robot, ends) if isinstance(goal, Mapping) else goal)
     assert task is not None
     if task.robot.has_masses:
         task.robot.require_dynamics()
+    return task
+
+
+def _refuse_misfit(task: Task, corners: Array) -> None:
+    """Raise an `InputError` for a key of the goal that no timing of `corners` can honour."""
+    ends = _ends(task.robot, corners)
+    rest = np.zeros(task.robot.dof)
     if task.start_velocity.any():
         if task.duration is not None:
             raise InputError("a motion from a moving start cannot be slowed evenly; leave it out", field="duration")
-        acceleration = rest[0] if task.start_acceleration is None else task.start_acceleration
+        acceleration = rest if task.start_acceleration is None else task.start_acceleration
         ends = replace(
-            ends, velocities=np.array([task.start_velocity, rest[1]]), accelerations=np.array([acceleration, rest[1]])
+            ends, velocities=np.array([task.start_velocity, rest]), accelerations=np.array([acceleration, rest])
         )
     subject, findings = Subject(task.robot, task.limits, ends, ends._curve, task), Findings()
     check_start(subject, findings)
@@ -154,4 +172,3 @@ def _task(robot: Robot, corners: Array, goal: Goal | Mapping[str, Any]) -> Task:
         raise InputError(f"on this path, {span}, {fault}. Leave the key out", field=fault.kind)
     if task.goal.effort_weights is not None or task.goal.objective not in (None, "time"):
         raise InputError("retime does not minimise effort or jerk; give the duration alone", field="objective")
-    return task

@@ -14,9 +14,11 @@ from kinodyn.verification import LIMIT_SLACK
 def refuse_impossible(task: Task, polyline: Polyline) -> None:
     """Raise `PlanningError` for a path that leaves a joint's range, or at whose ends the arm cannot stand."""
     robot, limits, corners = task.robot, task.limits, polyline.corners
-    refuse_out_of_range(task, corners, "The path")
+    recovery = task.recovery
+    is_excused = (recovery.lower <= corners) & (corners <= recovery.upper)
+    refuse_out_of_range(task, np.where(is_excused, np.clip(corners, limits.lower, limits.upper), corners), "The path")
     refuse_beyond_stops(task, corners, ["The path"] * len(corners), np.zeros(len(corners) - 1))
-    shares = np.abs(task.start_velocity) / limits.velocity
+    shares = np.abs(task.start_velocity) / recovery.speed
     if shares.max() > 1 + LIMIT_SLACK:
         joint = int(shares.argmax())
         name, unit = robot.joint_names[joint], robot.unit(joint, "velocity")
@@ -27,7 +29,7 @@ def refuse_impossible(task: Task, polyline: Polyline) -> None:
         return
     for end, where in ((0, "at the start of the path"), (-1, "at the end of the path")):
         is_still = end or not task.start_velocity.any()
-        if is_still and (np.abs(robot.gravity_torque(corners[end])) > limits.effort).any():
+        if is_still and (np.abs(robot.gravity_torque(corners[end])) > _at_rest(task)).any():
             whole = polyline.at(np.linspace(0, polyline.length, 1001)) if polyline.length else corners
             raise _too_heavy(task, corners[end], where, whole, impossible=True)
 
@@ -37,7 +39,7 @@ def refusal(task: Task, motion: Motion, report: Report) -> PlanningError:
     kinds = {fault.kind for fault in report.faults}
     weight = np.zeros(1)
     if kinds & {"effort", "effort_at_speed"}:
-        weight = np.abs(task.robot.gravity_torque(motion.positions)) / task.limits.effort
+        weight = np.abs(task.robot.gravity_torque(motion.positions)) / _at_rest(task)
     if weight.max() > 0.99:
         point = int(weight.max(axis=1).argmax())
         travel = np.linalg.norm(np.diff(motion.positions, axis=0), axis=1)
@@ -62,11 +64,16 @@ def refusal(task: Task, motion: Motion, report: Report) -> PlanningError:
     return PlanningError(reason, code, joint=fault.joint, needed=fault.value, limit=fault.limit)
 
 
+def _at_rest(task: Task) -> Array:
+    """(n,): the most torque of motors that stand still."""
+    return task.limits.effort_at(np.zeros(task.robot.dof))
+
+
 def _too_heavy(task: Task, posture: Array, where: str, postures: Array, *, impossible: bool) -> PlanningError:
     robot, weight = task.robot, np.abs(task.robot.gravity_torque(posture))
-    joint = int((weight / task.limits.effort).argmax())
+    joint = int((weight / _at_rest(task)).argmax())
     name, unit = robot.joint_names[joint], robot.unit(joint, "effort")
-    needed, limit = float(weight[joint]), float(task.limits.effort[joint])
+    needed, limit = float(weight[joint]), float(_at_rest(task)[joint])
     reason = f"To hold the arm {where}, {name} needs {needed:.4g} {unit}, and its limit is {limit:.4g} {unit}."
     if not impossible:
         reason += " No timing was found that swings through."

@@ -11,6 +11,7 @@ from kinodyn.model.description.semantics import Semantics
 from kinodyn.model.description.tree import Joint, Tree
 from kinodyn.model.doubts import Doubt
 from kinodyn.model.joints.mechanism import Mechanism
+from kinodyn.model.limits import ROUNDED_LIMIT
 from kinodyn.model.loading.tip import TipFinder
 
 MAX_DOF = 64
@@ -60,7 +61,7 @@ def _read_locked(tree: Tree, locked: object) -> dict[str, float]:
         values[name] = value = number(given, field)
         if not joint.movable and value != 0:
             raise InputError(f"a {joint.type} joint can only be held at 0, its origin", field=field)
-        if not joint.lower - 1e-6 <= value <= joint.upper + 1e-6:
+        if not joint.lower - ROUNDED_LIMIT <= value <= joint.upper + ROUNDED_LIMIT:
             raise InputError(f"{value:g} is outside its range, {joint.lower:g} to {joint.upper:g}", field=field)
     return values
 

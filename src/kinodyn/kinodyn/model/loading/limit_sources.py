@@ -19,6 +19,7 @@ from kinodyn.model.speed_envelope import SOFT_LAG, SpeedEnvelope
 
 _KINDS = ("lower", "upper", *RATES, "rms_effort")
 _OF_FOLLOWERS = ("lower", "upper", "velocity", "acceleration", "jerk")  # they have no motor, so no effort
+_SAME_END = 0.01  # [rad or m] files round the same end of a range differently
 _KEYS = (
     *("has_position_limits", "min_position", "max_position"),
     *(key for kind in (*RATES, "deceleration") for key in (f"has_{kind}_limits", f"max_{kind}")),
@@ -44,7 +45,7 @@ class LimitTable:
         self._curves: dict[str, tuple[Array, str]] = {}
         self._flags: dict[tuple[str, str], bool | None] = {}
         self._doubts: list[Doubt] = []
-        self._rate_doubts: dict[tuple[str, str], Doubt] = {}  # a later file may settle these
+        self._file_doubts: dict[tuple[str, str], Doubt] = {}  # a later file may settle these
         for joint in chain:
             self._read_urdf(joint)
         for name in followers:
@@ -74,7 +75,7 @@ class LimitTable:
 
     def doubts(self, *, has_masses: bool) -> list[Doubt]:
         """What is missing or looks wrong in the limits. Without masses, no effort limit is missed."""
-        doubts = [*self._doubts, *self._rate_doubts.values()]
+        doubts = [*self._doubts, *self._file_doubts.values()]
         for joint in self._chain:
             subject = f"joint {joint.name!r}"
             for kind in ("velocity", "effort") if has_masses else ("velocity",):
@@ -115,10 +116,11 @@ class LimitTable:
 
     def _read_file(self, path: Path, source: str, substitutions: Substitutions, *, is_alone: bool) -> None:
         on_chain = {joint.name: joint for joint in self._chain}
+        moving = {*on_chain, *self._followers}
         try:
             block = substitutions.entries(path, on_chain, self._tree.joints)
             # One of several files may be for a gripper alone.
-            if not any(name in (on_chain if is_alone else self._tree.joints) for name in block):
+            if not any(name in (moving if is_alone else self._tree.joints) for name in block) and (block or is_alone):
                 cause = f"it names none of the chain's joints ({', '.join(on_chain)}), but {shown(list(block))}"
                 raise InputError(cause, field="joint_limits")
             for name, entry in block.items():
@@ -131,14 +133,14 @@ class LimitTable:
                     self._doubts.append(Doubt(f"joint {shown(name)}", finding, suggestion(name, on_chain)))
         except InputError as error:
             raise error.in_file(path) from None
-        self._doubt_keys({name: entry for name, entry in block.items() if name in on_chain}, source)
+        self._doubt_keys({name: entry for name, entry in block.items() if name in moving}, source)
 
     def _doubt_keys(self, entries: dict[str, dict[Any, Any]], source: str) -> None:
         """MoveIt ignores keys that it does not know, so vendors' files have some. Each may be a typo."""
         unknown = dict.fromkeys(key for entry in entries.values() for key in entry if key not in _KEYS)
         for key in unknown:
             names = [name for name, entry in entries.items() if key in entry]
-            subject = "every joint" if len(names) == len(self._chain) else ", ".join(names)
+            subject = "every joint" if all(joint.name in names for joint in self._chain) else ", ".join(names)
             finding = f"the unknown key {shown(key)} in {source} is ignored"
             self._doubts.append(Doubt(subject, finding, _hint(key)))
 
@@ -199,11 +201,15 @@ class LimitTable:
             lower, upper = self._on_leader(name, "lower")[0], self._on_leader(name, "upper")[0]
             own_lower, own_upper = self._own_entry(leader, "lower")[0], self._own_entry(leader, "upper")[0]
             remedy = "check its <limit> and its <mimic>"
+            joint = self._tree.joints[name]
+            if name in self._soft_laws or joint.braking_law:
+                finding = "its lower speed limit near the ends of its range is not held, since it is a mimic joint"
+                doubts.append(Doubt(subject, finding, f"state that limit for {leader.name!r}"))
             if not self._has_usable_range(name):
                 if lower != upper and own_lower < own_upper:
                     finding = f"its range leaves {leader.name!r}, which it mimics, no room to move, so it is ignored"
                     doubts.append(Doubt(subject, finding, remedy))
-            elif max(lower - own_lower, own_upper - upper) > 0.01:  # files round the same figure differently
+            elif max(lower - own_lower, own_upper - upper) > _SAME_END:
                 span = f"{max(lower, own_lower):g} to {min(upper, own_upper):g}"
                 finding = f"its range narrows that of {leader.name!r}, which it mimics, to {span}"
                 doubts.append(Doubt(subject, finding, remedy, serious=False))
@@ -263,7 +269,7 @@ class LimitTable:
         if joint.lower < joint.upper:
             self._narrow(joint, joint.lower, joint.upper, self._own)
         if joint.soft_lower < joint.soft_upper:
-            self._narrow(joint, joint.soft_lower, joint.soft_upper, "URDF soft limit")
+            self._soften(joint, joint.soft_lower, joint.soft_upper, joint.k_position, "URDF soft limit")
         for kind in (*RATES, "deceleration"):
             self._set(joint, kind, _urdf_rate(joint, kind), self._own)
 
@@ -271,15 +277,18 @@ class LimitTable:
         if isinstance(entry, dict):
             unset = {f"has_{kind}_limits": False for kind in (*RATES, "deceleration") if entry.get(f"max_{kind}") == 0}
             entry = entry | unset
+            for key in ("effort_at_speed", "max_rms_effort"):
+                if entry.pop(key, None) is not None:
+                    leader = self._followers[joint.name].joint
+                    finding = f"{key} in {source} is ignored, since it mimics {leader!r} and has no motor"
+                    self._doubts.append(Doubt(f"joint {joint.name!r}", finding, f"give the key to {leader!r}"))
         self._read_entry(joint, entry, source)
 
     def _read_entry(self, joint: Joint, entry: object, source: str) -> None:
         field = f"joint_limits.{joint.name}"
         if not isinstance(entry, dict):
             raise InputError(f"expected a map with keys such as max_velocity, got {shown(entry)}", field=field)
-        for kind, key in (("lower", "min_position"), ("upper", "max_position")):
-            if key in entry:
-                self._set(joint, kind, number(entry[key], f"{field}.{key}"), source)
+        self._read_range(joint, entry, source)
         if _flag(entry, "has_soft_limits", field):
             lower = number(entry.get("soft_lower_limit", -math.inf), f"{field}.soft_lower_limit", infinite=True)
             upper = number(entry.get("soft_upper_limit", math.inf), f"{field}.soft_upper_limit", infinite=True)
@@ -289,6 +298,27 @@ class LimitTable:
         for kind in (*RATES, "deceleration"):
             self._read_rate(joint, entry, kind, source)
         self._read_motor(joint, entry, source)
+
+    def _read_range(self, joint: Joint, entry: dict[str, Any], source: str) -> None:
+        """As in MoveIt, a range counts without its flag; but not a template's zeros or NaNs under a false one."""
+        field = f"joint_limits.{joint.name}"
+        ends = {key: entry[key] for key in ("min_position", "max_position") if key in entry}
+        is_blank = len(ends) == 2 and all(end == 0 or str(end) == "nan" for end in ends.values())
+        if is_blank and _flag(entry, "has_position_limits", field) is False:
+            return
+        for kind, key, side in (("lower", "min_position", -1), ("upper", "max_position", 1)):
+            if key not in ends:
+                continue
+            value = number(ends[key], f"{field}.{key}")
+            own = getattr(joint, kind)
+            self._set(joint, kind, value, source)
+            self._file_doubts.pop((joint.name, kind), None)
+            wider = side * (value - own)
+            if wider > _SAME_END and joint.lower < joint.upper:
+                finding = f"{source} widens its range: {key} is {value:g}, and the {self._own} has {own:g}"
+                remedy = "make sure that the robot allows it, and that the file is in radians and metres"
+                is_other_unit = wider > math.tau
+                self._file_doubts[joint.name, kind] = Doubt(f"joint {joint.name!r}", finding, remedy, is_other_unit)
 
     def _read_motor(self, joint: Joint, entry: dict[str, Any], source: str) -> None:
         """MoveIt does not know these keys, so they need no flag. A null takes back what an earlier file gave."""
@@ -312,11 +342,11 @@ class LimitTable:
             self._flags[place] = _flag(entry, flag, field)
         elif not self._flags.get(place):
             if entry[key]:
-                self._rate_doubts[place] = Doubt(subject, f"{key} in {source} does not count", f"add {flag}: true")
+                self._file_doubts[place] = Doubt(subject, f"{key} in {source} does not count", f"add {flag}: true")
             return
         if self._flags[place] and key not in entry and place in self._entries:
             return
-        self._rate_doubts.pop(place, None)
+        self._file_doubts.pop(place, None)
         if not self._flags[place]:
             self._set(joint, kind, in_urdf, self._own)
             return
@@ -324,7 +354,7 @@ class LimitTable:
         self._set(joint, kind, value, source)
         if value > in_urdf * 1.01:  # files round the same figure differently
             finding = f"{source} raises its {kind} limit from the {self._own}'s {in_urdf:g} to {value:g}"
-            self._rate_doubts[place] = Doubt(subject, finding, "make sure that the robot allows it")
+            self._file_doubts[place] = Doubt(subject, finding, "make sure that the robot allows it")
 
 
 def _hint(key: object) -> str:

@@ -24,13 +24,20 @@ class Substitutions:
         block = _limits_block(read_document(path, "limits"))
         names = [self._filled(str(name)) for name in block]
         guessed = _guess(names, chain, others)
-        entries = [
-            {key: self._filled(x) if isinstance(x, str) else x for key, x in entry.items()}
-            if isinstance(entry, dict)
-            else entry
-            for entry in block.values()
-        ]
-        return {_fill(name, guessed): entry for name, entry in zip(names, entries, strict=True)}
+        entries: dict[str, Any] = {}
+        for name, entry in zip(names, block.values(), strict=True):
+            joint = _fill(name, guessed)
+            if joint in entries:
+                cause = f"two entries stand for {shown(joint)} once their substitutions are filled in"
+                remedy = "give each its value with --xacro-arg (xacro_args= in Python), or keep one"
+                raise InputError(f"{cause}; {remedy}", field="joint_limits")
+            entries[joint] = self._filled_entry({} if entry is None else entry)
+        return entries
+
+    def _filled_entry(self, entry: object) -> object:
+        if not isinstance(entry, dict):
+            return entry
+        return {key: self._filled(x) if isinstance(x, str) else x for key, x in entry.items()}
 
     def _filled(self, text: str) -> str:
         self.used.update(_variables(text))
