@@ -70,6 +70,14 @@ def test_a_miss_that_the_joints_could_mend_or_that_is_no_rounding_stays_a_fault(
     assert np.linalg.norm(FIVE.fk(motion.positions[-1])[:3, 3] - pose[:3, 3]) <= 0.001
 
 
+def test_a_tolerance_below_the_rounding_is_kept():
+    start, pose = [0, 0.3], {"position": HINGE.fk([0.5, 0.6])[:3, 3] + 3e-4 * Z}
+    motion = planner_of(HINGE).plan(goal_to(start, {"pose": pose}))
+    exact = {"pose": pose, "tolerance": 1e-4}
+    assert kinds(verify(HINGE, motion, goal_to(start, exact))) == {"target"}
+    assert refusal(HINGE, start, exact).code == Refusal.UNREACHABLE
+
+
 @pytest.mark.parametrize("way", [[0, 0.1, 0], [0, 0.08, 0.06], [-0.1, -0.02, 0]])
 def test_a_line_starts_at_a_wrist_singularity(way):
     start = np.array([0, 0.2, -0.1, 0, 0, 0.0])

@@ -19,6 +19,11 @@ class Pipeline:
     guard for limits that they leave out, and costs nothing where no rival is near."""
     rival: float = 0.9
     """Another route is tried if its estimate is below this share of the best duration, and below the next figure."""
+    rival_target: float = 1.12
+    """The same for another target of a set, where the optimiser may change the posture. It gains up to 12% on an
+    estimate that way. Without it, 3 of 40 sets of an FR3 take 6 to 8% longer than their best target."""
+    routes_of_a_set: int = 5
+    """In place of `routes`, for such a set."""
     rival_of_first: float = 1.3
     """Times the first route's estimate. Estimates leave out jerk and coupling, so they are all too low alike."""
     patience: int = 600

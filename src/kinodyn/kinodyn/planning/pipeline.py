@@ -30,7 +30,7 @@ from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.options import AVOIDANCE, PIPELINE, SAMPLING, SOLVES
 from kinodyn.planning.repair import repair
 from kinodyn.planning.route import Candidate, Route
-from kinodyn.planning.routing.router import Guide, Router
+from kinodyn.planning.routing.router import Guide, Router, has_loose_targets
 from kinodyn.planning.sampling.path_finder import PathFinder
 from kinodyn.planning.seeds.coarse_solve import coarsened, interpolated
 from kinodyn.planning.seeds.default import DefaultSeed
@@ -110,11 +110,14 @@ def _next_candidate(task: Task, finder: PathFinder, tried: list[Candidate], best
     if best is None or not best.verified:
         patience = SAMPLING.most_steps if task.method.time_limit is None else math.inf
         return finder.next(math.inf, patience) if len(tried) < PIPELINE.attempts else None
+    is_loose = has_loose_targets(task)
+    routes = PIPELINE.routes_of_a_set if is_loose else PIPELINE.routes
     if task.duration is None:
-        below = min(PIPELINE.rival * best.cost + best.route[-1].onward, PIPELINE.rival_of_first * tried[0].estimate)
+        rival = PIPELINE.rival_target if is_loose else PIPELINE.rival
+        below = min(rival * best.cost + best.route[-1].onward, PIPELINE.rival_of_first * tried[0].estimate)
     else:
         below = task.duration / PIPELINE.long_enough
-    return finder.next(below, PIPELINE.patience) if len(tried) < PIPELINE.routes else None
+    return finder.next(below, PIPELINE.patience) if len(tried) < routes else None
 
 
 def _attempt(context: Context, candidate: Candidate, rest: Motion | None, earlier_paths: int) -> tuple[Answer, bool]:

@@ -70,7 +70,7 @@ def _allowed(task: Task, waypoint: Waypoint) -> Array:
     """The distance [m] and the angle [rad] by which a posture may miss, a little less than `verify` allows."""
     given = np.array([waypoint.tolerance, waypoint.angle])
     if waypoint is task.waypoints[-1]:
-        return 0.95 * np.maximum(given, ROUNDING)
+        return 0.95 * np.where(given > 0, given, ROUNDING)
     return 0.9 * np.where(given > 0, given, VIA_TOLERANCE)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Task, Waypoint
 from kinodyn.planning.cache import PlannerCache
 from kinodyn.planning.diagnosis.states import check_posture, check_posture_is_free, check_task, checkers_at
+from kinodyn.planning.options import PIPELINE
 from kinodyn.planning.route import Candidate, Leg, Route
 from kinodyn.planning.routing.cartesian_paths import follow_line
 from kinodyn.planning.routing.legs import finished_route
@@ -24,6 +25,7 @@ _RESTARTS = 100  # shared among a set of targets, each of which gets `_ANSWERS` 
 _MORE_RESTARTS = 1000  # where the nearest answers are all refused
 _BEAM = 8
 _SAME = 0.05  # [rad or m]
+_SECOND = PIPELINE.rival_target / PIPELINE.rival  # on a target's further postures, which mostly lead to one optimum
 
 _Option = TypeVar("_Option")
 _Result = TypeVar("_Result")
@@ -46,6 +48,9 @@ class _Partial:
     legs: Route
     end: Array
     time: float
+
+
+_Entry: TypeAlias = tuple[float, _Partial, Array | None]
 
 
 class Router:
@@ -79,11 +84,14 @@ class Router:
         onward = self._onward(np.array([partial.end for partial in partials]))
         onward -= onward.min()
         candidates = []
+        seen: set[Task] = set()
         for partial, later in zip(partials, onward.tolist(), strict=True):
             route = finished_route(partial.task, partial.legs)
             if route and later and self._task.duration is None:
                 route = (*route[:-1], replace(route[-1], onward=later))
-            candidates.append(Candidate(route, partial.time + later))
+            is_second = partial.task in seen and has_loose_targets(self._task)
+            candidates.append(Candidate(route, partial.time * (_SECOND if is_second else 1.0) + later))
+            seen.add(partial.task)
         return sorted(candidates, key=lambda candidate: candidate.estimate)
 
     def _up_to_last_chain(self, partials: list[_Partial]) -> list[_Partial]:
@@ -98,6 +106,8 @@ class Router:
         for restarts in (max(_RESTARTS // len(groups), _ANSWERS), _MORE_RESTARTS):
             self._refusals = list(earlier)
             entries = self._surviving(groups, lambda group: self._entries(group, restarts, is_last))  # noqa: B023
+            if is_last and has_loose_targets(self._task):
+                entries = map(_best_first, entries)
             options = sorted((option for some in entries for option in some), key=lambda option: option[0])
             entered = islice(self._surviving(options, lambda option: self._entered(*option[1:])), max(most, _ANSWERS))
             partials = list(islice(self._surviving(entered, self._along_lines), most))
@@ -108,9 +118,7 @@ class Router:
                 break
         raise refusal
 
-    def _entries(
-        self, partials: list[_Partial], restarts: int, is_last: bool
-    ) -> list[tuple[float, _Partial, Array | None]]:
+    def _entries(self, partials: list[_Partial], restarts: int, is_last: bool) -> list[_Entry]:
         """Each posture for the next waypoint after its rank [s] and the partial that reaches it soonest."""
         task, index = partials[0].task, len(partials[0].legs)
         waypoint = task.waypoints[index]
@@ -236,6 +244,20 @@ class Router:
             return mildest
         reason = f"None of the {len(self._task.choices)} targets will do. {mildest.reason}"
         return mildest._changed(reason=reason, impossible=all(each.impossible for each in refusals))
+
+
+def has_loose_targets(task: Task) -> bool:
+    """Whether it has a set of poses, at each of which the arm has joints to spare."""
+    ends = [choice.waypoints[-1] for choice in task.choices]
+    return len({choice.entry for choice in task.choices}) > 1 and any(
+        end.joints is None and end.counted.sum() < task.robot.dof for end in ends
+    )
+
+
+def _best_first(options: list[_Entry]) -> list[_Entry]:
+    """One target's `options`, with all but the best ranked lower."""
+    best = min(options, key=lambda option: option[0])
+    return [option if option is best else (_SECOND * option[0], *option[1:]) for option in options]
 
 
 def _checked(task: Task) -> Task:

@@ -97,7 +97,9 @@ def _compare_place(subject: Subject, findings: Findings, task: Task) -> None:
     allowed = np.maximum([target.tolerance, target.angle], POSE_TOLERANCE)
     if (misses <= allowed).all():
         return
-    if (misses <= np.maximum(allowed, ROUNDING)).all() and _is_nearest(task, target, end):
+    # A tolerance that is given says how exact the figures are.
+    rounded = np.where([target.tolerance, target.angle], allowed, ROUNDING)
+    if (misses <= rounded).all() and _is_nearest(task, target, end):
         note = f"the tip misses {target.field} by {1e3 * misses[0]:.2g} mm and {misses[1]:.2g} rad"
         findings.notes.append(f"{note}, which is as near as this arm comes, and within the rounding of such figures")
         return

@@ -48,6 +48,7 @@ def _unchecked_of_followers(subject: Subject) -> Iterator[str]:
             "position": joint.lower - POSITION_TOLERANCE <= ends.min()
             and ends.max() <= joint.upper + POSITION_TOLERANCE,
             "velocity": abs(rule.multiplier) * limits.velocity[leader] <= joint.velocity * (1 + LIMIT_SLACK),
+            "speed near its ends": not (0 < joint.k_position < math.inf or joint.braking_law),
             "effort": False,
         }
         kinds = ", ".join(kind for kind, kept in is_kept.items() if not kept)
