@@ -43,13 +43,16 @@ def measure(logs, rate, duration, checkout=None):
         nodes.start(["torque_replay_simulator", "fk_broadcaster"], FILES, {"publish_rate": rate})
         with patch.dict(os.environ, environment):
             nodes.start(MEASURED, FILES)
+        client.node.create_timer(0.5, nodes.check)
         measured = {name: nodes.processes[name] for name in MEASURED}
         client.call(SetScene, "set_scene")
         client.wait_until(client.node.create_client(SolveIk, "solve_ik").service_is_ready, "the IK server")
         time.sleep(5)  # for the planner to warm up
         fresh = shares(measured, duration)
         time.sleep(client.plan({"target": "home"}).report.duration + 2)
-        return {"before any plan": fresh, "after a plan": shares(measured, duration)}
+        used = shares(measured, duration)
+        nodes.check()  # a node that has ended takes no time at all
+        return {"before any plan": fresh, "after a plan": used}
 
 
 def main():

@@ -29,17 +29,19 @@ GROUPS = f"""
 </robot>"""
 
 
-def write_configuration(folder, gripper=None):
-    """As the Setup Assistant lays it out. `gripper` has further keys of the hand's controller."""
+def write_configuration(folder, mount="fixed", **grippers):
+    """As the Setup Assistant lays it out. `mount` is the virtual joint's type, and `grippers` are more controllers."""
     config = folder / "fr3_moveit_config" / "config"
     config.mkdir(parents=True)
     shutil.copy(CHECKOUT / "urdf" / "fr3.urdf", config / "fr3.urdf.xacro")
     shutil.copy(CHECKOUT / "config" / "fr3" / "joint_limits.yaml", config)
-    (config / "fr3.srdf").write_text((CHECKOUT / "urdf" / "fr3.srdf").read_text().replace("</robot>", GROUPS))
+    groups = GROUPS.replace("fixed", mount)
+    (config / "fr3.srdf").write_text((CHECKOUT / "urdf" / "fr3.srdf").read_text().replace("</robot>", groups))
     controllers = {
-        "controller_names": [SIMULATOR, "hand"],
+        "controller_names": [SIMULATOR, "hand", *grippers],
         SIMULATOR: {"type": "FollowJointTrajectory", "action_ns": "follow_joint_trajectory", "joints": FR3.joint_names},
-        "hand": {"type": "GripperCommand", "action_ns": "gripper_cmd", "joints": [FINGER]} | (gripper or {}),
+        "hand": {"type": "GripperCommand", "action_ns": "gripper_cmd", "joints": [FINGER]},
+        **grippers,
     }
     files = {
         "moveit_controllers.yaml": {"moveit_simple_controller_manager": controllers},
@@ -52,8 +54,8 @@ def write_configuration(folder, gripper=None):
 
 
 @contextlib.contextmanager
-def move_group(folder, names=(SIMULATOR, "gripper_simulator"), gripper=None, **parameters):
-    parameters = PATIENT | {"moveit_config": str(write_configuration(folder, gripper))} | parameters
+def move_group(folder, names=(SIMULATOR, "gripper_simulator"), configuration=None, **parameters):
+    parameters = PATIENT | {"moveit_config": str(configuration or write_configuration(folder))} | parameters
     with running(["move_group", *names], folder, parameters, robot="") as cell:
         yield MoveIt(cell)
 

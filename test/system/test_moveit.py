@@ -4,21 +4,26 @@ import re
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import PoseStamped
+import yaml
+from control_msgs.action import GripperCommand
+from geometry_msgs.msg import PoseStamped, TransformStamped
 from kinodyn_msgs import srv as own
 from kinodyn_msgs.msg import Obstacle
 from moveit_msgs import msg, srv
 from moveit_msgs.action import ExecuteTrajectory
+from rclpy.action import ActionServer
 from scipy.spatial.transform import Rotation
 from shape_msgs.msg import Plane, SolidPrimitive
 from std_msgs.msg import Header, String
+from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from kinodyn.spatial import make_pose
 from kinodyn_bringup.processes import Nodes
 from kinodyn_ros.client import motion_of
 from kinodyn_ros.conversions.geometry import pose_message
-from support.cell import ABORTED, CANCELED, CHECKOUT, SIMULATOR, SUCCEEDED, latched, matrix, publish, refused
+from kinodyn_ros.runtime.node import LATCHED
+from support.cell import ABORTED, CANCELED, SIMULATOR, SUCCEEDED, latched, matrix, publish, refused
 from support.moveit import (
     FINGER,
     FR3,
@@ -35,6 +40,7 @@ from support.moveit import (
     said,
     state,
     succeeded,
+    write_configuration,
 )
 
 TIP = FR3.fk(READY)
@@ -42,6 +48,7 @@ NEAR = READY + 0.1
 TURNED = READY + np.eye(7)[0] * 1.5
 OUTSIDE = READY + np.eye(7)[3] * 3
 REMOVE = msg.CollisionObject.REMOVE
+SHORT = f"The gripper's controller has finished. But {FINGER} is at 0, and not at 0.02."
 SLOWLY = {"max_velocity_scaling_factor": 0.03}
 
 
@@ -112,7 +119,7 @@ def test_a_plan_is_executed_only_as_long_as_it_verifies_and_starts_at_the_arm(mo
     assert "START_STATE_INVALID: fr3_joint1 is 0." in said(moveit.execute(plan))
 
 
-@pytest.mark.parametrize("how", ["cancel", "event", "newer goal", "obstacle"])
+@pytest.mark.parametrize("how", ["cancel", "event", "newer goal", "newer PTP", "obstacle"])
 def test_a_moving_arm_is_braked_or_taken_over(moveit, how):
     slow = request(at_joints(TURNED), **SLOWLY)
     goal = ExecuteTrajectory.Goal(trajectory=moveit.plan(slow).trajectory) if how == "event" else move_goal(slow)
@@ -122,8 +129,8 @@ def test_a_moving_arm_is_braked_or_taken_over(moveit, how):
         handle.cancel_goal_async()
     elif how == "event":
         publish(moveit.client, "trajectory_execution_event", String(data="stop"))
-    elif how == "newer goal":
-        succeeded(moveit.move(request(at_joints(NEAR))))
+    elif how.startswith("newer"):
+        succeeded(moveit.move(request(at_joints(NEAR), planner_id=how.split()[1])))
         np.testing.assert_allclose(moveit.posture(), NEAR, atol=0.01)
     else:
         moveit.apply(box("aside", [2, 0, 0]))
@@ -136,6 +143,14 @@ def test_a_moving_arm_is_braked_or_taken_over(moveit, how):
     assert ("crate" in answer) == (how == "obstacle") and "aside" not in answer
 
 
+def test_with_replan_a_blocked_motion_is_planned_anew(moveit):
+    states = []
+    handle = moveit.send(move_goal(request(at_joints(TURNED), **SLOWLY), replan=True), states)
+    moveit.client.wait_until(lambda: moveit.posture()[0] > 0.02, "the arm to move")
+    moveit.apply(box("crate", FR3.fk(TURNED)[:3, 3]))
+    assert said(moveit.result(handle)).startswith("GOAL_IN_COLLISION") and states[:2] == ["PLANNING", "MONITOR"]
+
+
 def tilted(pose, angle):
     return pose @ make_pose((0, 0, 0), Rotation.from_euler("x", angle).as_matrix())
 
@@ -144,6 +159,9 @@ LEVEL = at_pose(TIP, radius=None, angles=(0.1, 0.1, 3.1416))
 IN_THE_WAY = {"planning_scene_diff": diff(box("crate", FR3.fk(TURNED)[:3, 3]))}
 GRIPPED = msg.AttachedCollisionObject(link_name=FR3.tip, object=box("anvil", [0, 0, 0.1], 0.02, FR3.tip), weight=200.0)
 UNKNOWN = msg.AttachedCollisionObject(link_name=FR3.tip, object=msg.CollisionObject(id="ghost"))
+MOVING = state(READY)
+MOVING.joint_state.velocity = [0.5] + [0.0] * 6
+HALF_WAY = {"planning_scene_diff": diff(box("crate", FR3.fk((READY + TURNED) / 2)[:3, 3], 0.02))}
 BOTH = at_pose(TIP)
 BOTH.joint_constraints = at_joints(READY).joint_constraints
 
@@ -194,6 +212,8 @@ BOTH.joint_constraints = at_joints(READY).joint_constraints
         ("INVALID_MOTION_PLAN", "compute_cartesian_path", request(at_joints(NEAR), planner_id="LIN"), {}),
         ("UNABLE_TO_AQUIRE_SENSOR_DATA", "sensors", request(at_joints(NEAR)), {"look_around": True}),
         ("START_STATE_INVALID", "fr3_joint4", request(at_joints(NEAR), start_state=state(OUTSIDE)), {}),
+        ("START_STATE_INVALID", "PTP", request(at_joints(NEAR), start_state=MOVING, planner_id="PTP"), {}),
+        ("PLANNING_FAILED", "crate", request(at_joints(TURNED), planner_id="PTP"), HALF_WAY),
         ("START_STATE_IN_COLLISION", "crate", request(at_joints(NEAR), start_state=state(TURNED)), IN_THE_WAY),
         (
             "START_STATE_VIOLATES_PATH_CONSTRAINTS",
@@ -203,7 +223,7 @@ BOTH.joint_constraints = at_joints(READY).joint_constraints
         ),
         ("GOAL_STATE_INVALID", "fr3_joint4", request(at_joints(OUTSIDE)), {}),
         ("GOAL_STATE_INVALID", "outside its range", request(at_joints([0.3], [FINGER]), group="hand"), {}),
-        ("GOAL_IN_COLLISION", "crate", request(at_joints(TURNED)), IN_THE_WAY),
+        ("GOAL_IN_COLLISION", "crate in the allowed collision matrix.", request(at_joints(TURNED)), IN_THE_WAY),
         ("GOAL_VIOLATES_PATH_CONSTRAINTS", "orientation", request(at_joints(READY + 0.4), path_constraints=LEVEL), {}),
         (
             "GOAL_VIOLATES_PATH_CONSTRAINTS",
@@ -246,6 +266,8 @@ def test_tolerances_other_links_sets_of_goals_and_subgroups_are_honoured(moveit)
     wrist = at_joints(NEAR[4:] + 0.4, FR3.joint_names[4:])
     positions = dense(succeeded(moveit.plan(request(wrist, group="wrist"))).trajectory).positions
     np.testing.assert_allclose(positions[:, :4] - READY[:4], 0, atol=1e-5)
+    from_speed = motion_in(succeeded(moveit.plan(request(at_joints(NEAR), start_state=MOVING))).trajectory)
+    np.testing.assert_allclose(from_speed.velocities[0], MOVING.joint_state.velocity)
     line = dense(succeeded(moveit.plan(request(at_joints(READY + np.arange(7) / 10), planner_id="PTP"))).trajectory)
     assert np.linalg.svd(line.positions - READY, compute_uv=False)[1] < 1e-6
 
@@ -322,6 +344,8 @@ def test_the_kinematics_services_agree_with_pinocchio(moveit):
 
     assert validity(TURNED).valid and not validity(OUTSIDE).valid and not validity(NEAR, group_name="arm").valid
     assert {(each.contact_body_2, each.body_type_2) for each in validity(NEAR).contacts} == {("crate", 1)}
+    wide = state([*TURNED, 0.1], [*FR3.joint_names, FINGER])
+    assert not moveit.call(srv.GetStateValidity, "check_state_validity", robot_state=wide).valid
     bounded = validity(TURNED, constraints=at_joints([0, 0], ["fr3_joint1", "fr3_joint3"]))
     assert not bounded.valid and [(each.result, each.distance) for each in bounded.constraint_result] == [
         (False, 1.5),
@@ -384,6 +408,8 @@ def test_both_interfaces_see_and_change_one_world(moveit):
     assert not moveit.apply(box("new", [3, 0, 0]), box("flat", [3, 0, 0], 0))
     assert not moveit.apply(link_padding=[msg.LinkPadding(link_name="fr3_hand", padding=0.01)])
     assert moveit.scene().world == before and "fr3_hand cannot be padded" in moveit.nodes.log("move_group").read_text()
+    publish(client, "planning_scene_world", msg.PlanningSceneWorld(collision_objects=[box("new", [3, 0, 0])]))
+    client.wait_until(lambda: [each.id for each in moveit.scene().world.collision_objects] == ["new"], "the world")
 
 
 def test_an_attached_object_is_the_payload_until_it_is_put_down(moveit):
@@ -436,32 +462,128 @@ def test_a_gripper_moves_and_the_arm_is_planned_with_its_fingers_where_they_are(
     assert moveit.joints()[FINGER] == 0
 
 
-def test_without_a_driver_each_lack_has_its_code(tmp_path):
-    hand = {"type": "FollowJointTrajectory", "action_ns": "follow", "joints": [FINGER, "fr3_finger_joint2"]}
-    with move_group(tmp_path, ["gripper_simulator"], hand, input_timeout=1, controller_timeout=1) as moveit:
-        assert "ROBOT_STATE_STALE" in said(moveit.move(request(at_joints(NEAR))))
-        asked = request(at_pose(TIP, frame="camera"), start_state=state(READY))
-        assert "FRAME_TRANSFORM_FAILURE" in said(moveit.plan(asked))
-        publisher = moveit.client.node.create_publisher(type(state(READY).joint_state), "joint_states", 1)
-        moveit.client.node.create_timer(0.02, lambda: publisher.publish(state(READY).joint_state))
-        moveit.client.wait_until(lambda: np.allclose(moveit.posture(), READY), "the joint states")
-        assert "CONTROL_FAILED: No controller serves" in said(moveit.move(request(at_joints(NEAR))))
-        opening = request(at_joints([0.02], [FINGER]), group="hand")
-        moveit.client.wait_until(lambda: said(moveit.move(opening)).startswith("SUCCESS"), "the gripper")
-        assert moveit.joints()[FINGER] == pytest.approx(0.02)
+def test_nothing_is_executed_while_a_change_that_came_by_a_topic_is_lost(moveit):
+    plan = succeeded(moveit.plan(request(at_joints(NEAR)))).trajectory
+    prism = box("fence", [2, 0, 0])
+    prism.primitives[0].type = SolidPrimitive.PRISM
+    assert not moveit.apply(prism)
+    assert "fence" not in said(moveit.plan(request(at_joints(READY))))  # its sender has had an answer
+    publish(moveit.client, "collision_object", prism)
+    moveit.client.wait_until(lambda: "fence" in said(succeeded(moveit.plan(request(at_joints(READY))))), "the prism")
+    assert moveit.apply(box("another", [0, 2, 0]))
+    opening = request(at_joints([0.02], [FINGER]), group="hand")
+    for answer in (moveit.move(request(at_joints(NEAR))), moveit.execute(plan), moveit.move(opening)):
+        assert re.match("COLLISION_CHECKING_UNAVAILABLE: .*'fence'.*send a mesh", said(answer)), said(answer)
+    np.testing.assert_allclose(moveit.posture(), READY, atol=1e-6)
+    assert moveit.apply(box("fence", [2, 0, 0]))
+    succeeded(moveit.execute(plan))
 
 
-def test_an_arm_without_masses_plans_under_several_limits_files_but_gives_no_torques(tmp_path):
-    urdf = re.sub(r"(?s)<inertial>.*?</inertial>", "", (CHECKOUT / "urdf" / "fr3.urdf").read_text())
-    (tmp_path / "light.urdf").write_text(urdf)
-    (tmp_path / "slow.yaml").write_text("joint_limits: {fr3_joint1: {has_velocity_limits: true, max_velocity: 0.1}}")
-    limits = [str(CHECKOUT / "config" / "fr3" / "joint_limits.yaml"), str(tmp_path / "slow.yaml")]
-    robot = {"robot": str(tmp_path / "light.urdf")}
-    with move_group(tmp_path, [], limits=limits, **robot) as moveit:
-        plan = succeeded(moveit.plan(request(at_joints(NEAR), start_state=state(READY))))
+def test_a_load_is_not_lost_by_a_whole_scene_or_a_start_state(moveit):
+    part = box("part", [0, 0, 0.06], 0.02, FR3.tip)
+    grip = msg.AttachedCollisionObject(link_name=FR3.tip, object=part, weight=2.0, touch_links=["fr3_hand", "no_link"])
+    assert moveit.apply(attached=[grip])
+    scene = moveit.scene()
+    scene.robot_state.attached_collision_objects[0].weight = 0.0  # as it comes back from MoveIt's own classes
+    assert moveit.call(srv.ApplyPlanningScene, "apply_planning_scene", scene=scene).success
+    (held,) = moveit.scene().robot_state.attached_collision_objects
+    assert (held.weight, held.touch_links) == (2.0, ["fr3_hand"])
+
+    def changed(operation):
+        return msg.AttachedCollisionObject(
+            link_name=FR3.tip, object=msg.CollisionObject(id="part", operation=operation)
+        )
+
+    assert not moveit.apply(attached=[changed(msg.CollisionObject.MOVE)])
+    without = request(at_joints(NEAR), start_state=state(READY, attached_collision_objects=[changed(REMOVE)]))
+    assert "INVALID_ROBOT_STATE: The arm holds 'part'" in said(moveit.move(without))
+
+
+@pytest.fixture(scope="module")
+def bare(tmp_path_factory):
+    """Without an arm's driver or masses, on a base that moves. Only the controller `fingers` is simulated."""
+    folder = tmp_path_factory.mktemp("bare")
+    fingers = {"type": "FollowJointTrajectory", "action_ns": "follow", "joints": [FINGER, "fr3_finger_joint2"]}
+    configuration = write_configuration(folder, "floating", fingers=fingers)
+    urdf = configuration / "config" / "fr3.urdf.xacro"
+    urdf.write_text(re.sub(r"(?s)<inertial>.*?</inertial>", "", urdf.read_text()))
+    (folder / "slow.yaml").write_text("joint_limits: {fr3_joint1: {has_velocity_limits: true, max_velocity: 0.1}}")
+    (folder / "fingers.yaml").write_text(yaml.safe_dump({"controller_names": ["fingers"], "fingers": fingers}))
+    limits = [str(configuration / "config" / "joint_limits.yaml"), str(folder / "slow.yaml")]
+    with move_group(folder, [], configuration, limits=limits, input_timeout=0.5, controller_timeout=1) as moveit:
+        simulated = {"moveit_config": str(configuration), "controllers": str(folder / "fingers.yaml")}
+        moveit.nodes.start(["gripper_simulator"], [], simulated)
+        moveit.urdf = urdf
+        yield moveit
+
+
+def test_without_a_driver_each_lack_has_its_code(bare):
+    assert "ROBOT_STATE_STALE" in said(bare.move(request(at_joints(NEAR))))
+    assert "FRAME_TRANSFORM_FAILURE" in said(bare.plan(request(at_pose(TIP), start_state=state(READY))))
+    drive(bare)
+    assert "CONTROL_FAILED: No controller serves" in said(bare.move(request(at_joints(READY))))
+
+
+def drive(moveit):
+    """Publish the joint states of an arm that rests."""
+    joints = state(READY).joint_state
+    publisher = moveit.client.node.create_publisher(type(joints), "joint_states", 1)
+    moveit.client.node.create_timer(0.05, lambda: publisher.publish(joints))
+    moveit.client.wait_until(lambda: np.allclose(moveit.posture(), READY), "the joint states")
+
+
+def test_a_grippers_effort_reaches_its_controller_and_a_shortfall_is_told(bare):
+    commands = []
+
+    def stay(handle):
+        commands.append(handle.request.command)
+        handle.succeed()
+        return GripperCommand.Result()
+
+    ActionServer(bare.client.node, GripperCommand, "hand/gripper_cmd", stay)
+    drive(bare)
+
+    def opening():
+        return succeeded(bare.plan(request(at_joints([0.02], [FINGER]), group="hand"))).trajectory
+
+    plan = opening()
+    plan.joint_trajectory.points[-1].effort = [7.0]
+    # Each controller is found in its own time.
+    bare.client.wait_until(lambda: f"SUCCESS: {SHORT}" in said(bare.execute(plan)), "the command's controller")
+    assert (commands[-1].position, commands[-1].max_effort) == (pytest.approx(0.02), 7.0)
+    bare.client.wait_until(lambda: "SUCCESS" in said(bare.execute(opening(), controller_names=["fingers"])), "both")
+    bare.client.wait_until(lambda: bare.joints()[FINGER] == pytest.approx(0.02), "the fingers")
+
+
+def test_objects_stay_in_the_planning_frame_when_the_base_moves(bare):
+    publisher = bare.client.node.create_publisher(TFMessage, "/tf_static", LATCHED)
+
+    def place_base(x):
+        base = TransformStamped(header=Header(frame_id="cell"), child_frame_id=FR3.root)
+        base.transform.translation.x = x
+        publisher.publish(TFMessage(transforms=[base]))
+        bare.client.wait_until(lambda: base_in(bare.scene()) == pytest.approx(x), "the base")
+
+    def base_in(scene):
+        return scene.robot_state.multi_dof_joint_state.transforms[0].translation.x
+
+    def is_free():
+        return bare.call(srv.GetStateValidity, "check_state_validity", robot_state=state(READY)).valid
+
+    place_base(1.0)
+    assert bare.apply(box("crate", TIP[:3, 3] + [3, 0, 0])) and is_free()
+    place_base(3.0)
+    assert not is_free()
+    (crate,) = bare.scene().world.collision_objects
+    assert crate.pose.position.x == pytest.approx(TIP[0, 3] + 3) and bare.apply(is_diff=False)
+
+
+def test_an_arm_without_masses_plans_under_several_limits_files_but_gives_no_torques(bare, tmp_path):
+    with Nodes(tmp_path) as others:
+        forward = {"robot": str(bare.urdf), "effort_feedforward": "full"}
+        others.start(["trajectory_optimizer", SIMULATOR], [], forward, "other")
+        plan = succeeded(bare.plan(request(at_joints(NEAR), start_state=state(READY))))
         assert 0.099 < dense(plan.trajectory).velocities[:, 0].max() < 0.10002
         assert re.search("Not checked: .*(effort|torque)", said(plan))
-        with Nodes(tmp_path) as others:
-            others.start(["trajectory_optimizer", SIMULATOR], [], robot | {"effort_feedforward": "full"}, "other")
-            for name, process in others.processes.items():
-                assert process.wait(120) == 2 and "no moving link of fr3 has mass" in others.log(name).read_text()
+        for name, process in others.processes.items():
+            assert process.wait(120) == 2 and "no moving link of fr3 has mass" in others.log(name).read_text()

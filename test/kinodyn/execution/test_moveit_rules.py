@@ -1,5 +1,7 @@
 """MoveIt's configuration files, and that a target never lies outside the constraints that it stands for."""
 
+import threading
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
@@ -7,13 +9,17 @@ from scipy.spatial.transform import Rotation
 import kinodyn
 from kinodyn.errors import InputError
 from kinodyn.execution.cell.links import link_pose
+from kinodyn.execution.failures import ExecutionError
 from kinodyn.execution.moveit.conditions import Conditions
 from kinodyn.execution.moveit.configuration import Configuration
-from kinodyn.execution.moveit.constraints import Constraints, OrientationConstraint
+from kinodyn.execution.moveit.constraints import Constraints, JointConstraint, OrientationConstraint
 from kinodyn.execution.moveit.controllers import controller_for, read_controllers
-from kinodyn.execution.moveit.groups import group_named
+from kinodyn.execution.moveit.groups import Group, group_named, is_grippers, moves_with_tool
+from kinodyn.execution.moveit.motions import MotionRequest
 from kinodyn.execution.moveit.targets import target_of
+from kinodyn.goal import Goal
 from kinodyn.spatial import make_pose
+from support.linkages import palletiser
 
 FR3 = kinodyn.load_robot("fr3")
 CONTROLLERS = """
@@ -85,3 +91,40 @@ def test_every_orientation_that_a_target_allows_meets_the_constraint(tolerances,
     tools = Rotation.from_quat(pose["orientation"]) * Rotation.from_rotvec(turns) * Rotation.from_rotvec(spins)
     links = make_pose((0, 0, 0), tools.as_matrix()) @ np.linalg.inv(target.tool) @ conditions.in_tip("fr3_link8")
     assert -0.05 < constraint.miss_at(links).excess.max() <= 0
+
+
+PALLETISER = kinodyn.load_robot(palletiser(), tip="tool0")
+
+
+def within(tolerance, **positions):
+    return Constraints(tuple(JointConstraint(name, x, x - tolerance, x + tolerance) for name, x in positions.items()))
+
+
+def conditions_on(path):
+    joints = tuple(PALLETISER.joint_names)
+    return Conditions(PALLETISER, Group("arm", joints, joints, "tool0"), PALLETISER.resting_positions, path)
+
+
+def test_a_constraint_on_a_joint_that_mimics_binds_its_leader():
+    conditions = conditions_on(within(0.15, balance=0.025))  # balance = 0.1 - 0.75 shoulder
+    lower, upper = conditions.ranges(np.zeros(4))
+    assert (lower[1], upper[1]) == pytest.approx((-0.1, 0.3))
+    target = target_of(conditions, [within(1e-4, shoulder=0.2, level=-0.2, hang=0.3)])
+    assert target.keys["joints"] == pytest.approx({"shoulder": 0.2, "elbow": -0.3})
+    with pytest.raises(ExecutionError, match="rule each other out"):
+        target_of(conditions, [within(1e-4, shoulder=0.2, level=0.2)])
+
+
+def test_a_link_before_a_joint_that_mimics_is_no_part_of_the_tool():
+    robot = kinodyn.load_robot(palletiser(), tip="wrist")
+    assert moves_with_tool(robot, "flange") and not moves_with_tool(robot, "upper_arm")
+    assert is_grippers(robot, "turn") and not is_grippers(robot, "hang")
+
+
+def test_a_motion_that_ends_outside_the_goal_is_no_success():
+    asked = MotionRequest(conditions_on(Constraints()), [within(1e-4, level=-0.2)])
+    rest = np.zeros((2, 4))
+    astray = kinodyn.Motion.from_samples(PALLETISER.joint_names, [0, 1], rest, rest, rest)
+    with pytest.raises(ExecutionError, match=r"the constraint on level, by 0\.2 rad") as raised:
+        asked.find(Goal.from_dict(asked.keys() | {"start": rest[0]}), lambda _: astray, threading.Event())
+    assert raised.value.code == "GOAL_CONSTRAINTS_VIOLATED"

@@ -152,7 +152,8 @@ class TargetMarker:
         pose, motion = self._planned
         self._planned = None
         keys = given.goal_keys(self._robot, motion) | self._load()
-        answered = await self._answers.to(Request(lambda: keys, Rank.EXECUTE, find=given.finder(self._robot, motion)))
+        request = Request(lambda: keys, Rank.EXECUTE, find=given.finder(self._robot, motion), watch_scene=True)
+        answered = await self._answers.to(request)
         if answered.result.outcome.code == Outcome.SUCCESS and pose is self._pose:
             await self._release()
 

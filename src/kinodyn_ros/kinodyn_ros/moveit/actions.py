@@ -23,8 +23,9 @@ from kinodyn_ros.moveit.errors import error_code
 from kinodyn_ros.moveit.grippers import Grippers
 from kinodyn_ros.moveit.planning import Planned, Planning, failed
 from kinodyn_ros.moveit.requests import Reading
+from kinodyn_ros.moveit.scene_changes import SceneChanges
 from kinodyn_ros.moveit.situation import Senses, Situation
-from kinodyn_ros.moveit.trajectories import points_of
+from kinodyn_ros.moveit.trajectories import gripping_effort, points_of
 from kinodyn_ros.nodes.trajectory_optimizer import TrajectoryOptimizer
 from kinodyn_ros.runtime.node import RESULT_TIMEOUT
 
@@ -35,10 +36,13 @@ _ELSEWHERE = 0.01  # [rad or m] between the start that a request names and the a
 class Actions:
     """Every goal is accepted, since a rejection cannot carry a reason. `open` counts those that have no result yet."""
 
-    def __init__(self, node: TrajectoryOptimizer, senses: Senses, planning: Planning, grippers: Grippers) -> None:
+    def __init__(
+        self, node: TrajectoryOptimizer, senses: Senses, changes: SceneChanges, planning: Planning, grippers: Grippers
+    ) -> None:
         self.open = 0
         self._node = node
         self._senses = senses
+        self._changes = changes
         self._planning = planning
         self._grippers = grippers
         self._stops = 0
@@ -138,13 +142,14 @@ class Actions:
         tell = _teller(handle, ExecuteTrajectory.Feedback)
         if all(is_grippers(robot, name) for name in motion.joint_names):
             tell("executing")
-            return await self._grip(motion, names, cancelled)
+            return await self._grip(motion, names, cancelled, effort=gripping_effort(handle.request.trajectory))
         if names and node.arm_controller()[0] not in names:
             message = (
                 f"This node moves the arm by {node.arm_controller()[0]}, so nothing was sent to {', '.join(names)}."
             )
             raise ExecutionError(Code.NO_CONTROLLER, message)
-        await node.motions.scene.settled(cancelled)
+        await self._changes.settled(cancelled)
+        self._changes.lost.require_none()
         situation = Situation(self._senses, node.motions.scene.contents)
         whole = arm_motion(robot, motion, await node.waiter.retry(situation.positions, node.input_timeout))
         keys = self._planning.conditions_for(whole)
@@ -159,10 +164,15 @@ class Actions:
         return self._planning.outcome_of((await node.answers.to(request)).result)
 
     async def _grip(
-        self, motion: Motion, names: list[str], cancelled: Callable[[], bool], reading: Reading | None = None
+        self,
+        motion: Motion,
+        names: list[str],
+        cancelled: Callable[[], bool],
+        reading: Reading | None = None,
+        effort: float = 0.0,
     ) -> Outcome:
         try:
-            outcome = success(await self._grippers.run(motion, names, cancelled, reading))
+            outcome = success(await self._grippers.run(motion, names, cancelled, reading, effort))
         except Exception as error:
             outcome = self._node.explain(error)
         self._node.answers.report(outcome)

@@ -30,14 +30,18 @@ class GripperLink:
         self._timeout = node.settings["controller_timeout"]
 
     async def run(
-        self, motion: Motion, positions: Mapping[str, float], interruption: Callable[[], ExecutionError | None]
+        self,
+        motion: Motion,
+        positions: Mapping[str, float],
+        interruption: Callable[[], ExecutionError | None],
+        effort: float = 0.0,
     ) -> str:
         """Have it run `motion`, and say how it ended. `positions` are those of the joints that `motion` leaves out."""
         waiter = self._node.waiter
         if not await waiter.until(self._client.server_is_ready, self._timeout):
             raise ExecutionError(Code.NO_CONTROLLER, f"No controller serves {self._name}, so nothing was sent.")
         _go_on(interruption)
-        answer = self._client.send_goal_async(self._goal(motion, positions))
+        answer = self._client.send_goal_async(self._goal(motion, positions, effort or self._controller.max_effort))
         if not await waiter.done(answer, timeout=self._timeout):
             answer.add_done_callback(lambda late: late.result().cancel_goal_async())
             raise ExecutionError(Code.CONTROLLER_LOST, f"{self._name} did not answer within {self._timeout:g} s.")
@@ -55,7 +59,7 @@ class GripperLink:
             )
         return self._account(ending.result().status, ending.result().result)
 
-    def _goal(self, motion: Motion, positions: Mapping[str, float]) -> Any:
+    def _goal(self, motion: Motion, positions: Mapping[str, float], effort: float) -> Any:
         robot = self._node.robot
         controller = self._controller
         goal = self._type.Goal()
@@ -67,12 +71,12 @@ class GripperLink:
         position = float(sum(position_of(robot, name, end) for name in joints))
         if controller.type == "GripperCommand":
             goal.command.position = position
-            goal.command.max_effort = controller.max_effort
+            goal.command.max_effort = effort
         else:
             goal.command.name = [controller.command_joint]
             goal.command.position = [position]
             goal.command.velocity = [controller.max_velocity] if controller.max_velocity else []
-            goal.command.effort = [controller.max_effort] if controller.max_effort else []
+            goal.command.effort = [effort] if effort else []
         return goal
 
     def _account(self, status: int, result: Any) -> str:
@@ -81,7 +85,7 @@ class GripperLink:
             return (
                 "The gripper has stalled, as on an object, which its controller calls success."
                 if stalled
-                else "The gripper has moved."
+                else "The gripper's controller has finished."
             )
         if status == GoalStatus.STATUS_ABORTED and self._controller.allow_failure:
             return "The gripper has not reached its goal, which allow_failure lets pass."

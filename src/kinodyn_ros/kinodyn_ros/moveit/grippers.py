@@ -13,6 +13,7 @@ from kinodyn.motion import Motion
 from kinodyn_ros.conversions.outcomes import NotYet
 from kinodyn_ros.moveit.gripper_link import GripperLink
 from kinodyn_ros.moveit.requests import Reading, conditions_of, goals_of
+from kinodyn_ros.moveit.scene_changes import SceneChanges
 from kinodyn_ros.moveit.situation import Senses, Situation
 from kinodyn_ros.nodes.trajectory_optimizer import TrajectoryOptimizer
 
@@ -23,10 +24,13 @@ class Grippers:
     It moves in the scene's turn, so MoveIt's requests for the arm wait for it.
     """
 
-    def __init__(self, node: TrajectoryOptimizer, senses: Senses, controllers: Sequence[Controller]) -> None:
+    def __init__(
+        self, node: TrajectoryOptimizer, senses: Senses, changes: SceneChanges, controllers: Sequence[Controller]
+    ) -> None:
         robot = node.robot
         self._node = node
         self._senses = senses
+        self._changes = changes
         self._motions = GripperMotions(robot, node.files.limit_paths(), node.files.xacro_args)
         self._controllers = [
             each
@@ -54,9 +58,17 @@ class Grippers:
         return await self._node.motions.workers.compute(work, patience=self._node.input_timeout)
 
     async def run(
-        self, motion: Motion, names: Sequence[str], cancelled: Callable[[], bool], reading: Reading | None = None
+        self,
+        motion: Motion,
+        names: Sequence[str],
+        cancelled: Callable[[], bool],
+        reading: Reading | None = None,
+        effort: float = 0.0,
     ) -> str:
-        """Check `motion` and run it, on a controller of these `names` if there are any. Says how it ended."""
+        """Check `motion` and run it, on a controller of these `names` if there are any. Says how it ended.
+
+        An `effort` [N or N·m] takes the place of the controller's `max_effort`.
+        """
         controller = self._controller(motion, names)
         mine = self._latest[controller] = object()
         stops = self._stops
@@ -70,15 +82,21 @@ class Grippers:
 
         server = self._node.motions
         async with server.scene.turn():
+            self._changes.lost.require_none()
+            if self._node.robot_changed:
+                raise ExecutionError(Code.ROBOT_CHANGED, "robot_description has changed, so nothing was sent.")
             patience = self._node.input_timeout
             positions = await server.workers.compute(lambda: self._checked(motion, reading), patience=patience)
             if server.arm_taken:
                 raise ExecutionError(Code.NO_CONTROLLER, "The arm is moving, so nothing was sent to the gripper.")
             with server.scene.unsettled():
                 try:
-                    return await self._links[controller].run(motion, positions, interruption)
+                    account = await self._links[controller].run(motion, positions, interruption, effort)
                 finally:
                     await self._node.states.anew(motion.joint_names)  # so that the next plan has the fingers right
+        # Fingers that close on an object stop short, so that is no failure.
+        shortfall = self._motions.shortfall(motion, self._senses.states.heard())
+        return f"{account} But {shortfall}." if shortfall else account
 
     def preempt(self, group: Group) -> None:
         """End what this group is doing, so that a new goal is planned from where it stops."""

@@ -21,6 +21,7 @@ from kinodyn_ros.conversions.outcomes import success
 from kinodyn_ros.moveit.errors import error_code
 from kinodyn_ros.moveit.grippers import Grippers
 from kinodyn_ros.moveit.requests import PathRequest, PlanRequest, Reading
+from kinodyn_ros.moveit.scene_changes import SceneChanges
 from kinodyn_ros.moveit.situation import Senses
 from kinodyn_ros.nodes.trajectory_optimizer import TrajectoryOptimizer
 
@@ -41,8 +42,9 @@ class Planned(NamedTuple):
 class Planning:
     """Services displace nothing, so each of several clients gets its answer."""
 
-    def __init__(self, node: TrajectoryOptimizer, senses: Senses, grippers: Grippers) -> None:
+    def __init__(self, node: TrajectoryOptimizer, senses: Senses, changes: SceneChanges, grippers: Grippers) -> None:
         self._node = node
+        self._changes = changes
         self._senses = senses
         self._grippers = grippers
         self._plans: OrderedDict[bytes, dict[str, Any]] = OrderedDict()
@@ -65,6 +67,8 @@ class Planning:
             if sentence != self._not_checked:
                 self._not_checked = sentence
                 self._node.warn(sentence)
+        if outcome.code == Outcome.SUCCESS:
+            outcome.message = f"{outcome.message} {self._changes.lost.sentence()}".rstrip()
         return outcome
 
     async def for_arm(self, reading: Reading, request: Request) -> Planned:
@@ -75,7 +79,9 @@ class Planning:
         def shown(result: OptimizeTrajectory.Result) -> None:
             found.append(self._planned(reading, result.trajectory, time.monotonic() - began))
 
-        await self._node.motions.scene.settled(request.cancelled)
+        await self._changes.settled(request.cancelled)
+        if request.rank is Rank.EXECUTE:
+            self._changes.lost.require_none()
         answered = await self._node.answers.to(request, shown)
         outcome = self.outcome_of(answered.result)
         motion = answered.motion
@@ -99,7 +105,7 @@ class Planning:
                 )
             if rank is Rank.EXECUTE:
                 self._grippers.preempt(group)
-            await self._node.motions.scene.settled()
+            await self._changes.settled()
             motion = await self._grippers.plan(reading, group, message)
             planned = self._planned(reading, trajectory_message(self._node.robot, motion), time.monotonic() - began)
             return planned._replace(
@@ -137,7 +143,10 @@ class Planning:
     async def _follow(self, request: Any, response: Any) -> Any:
         reading = Reading(self._senses, request.start_state)
         asked = PathRequest(reading, request, self._node.options)
-        planned = await self.for_arm(reading, asked.request())
+        try:
+            planned = await self.for_arm(reading, asked.request())
+        except Exception as error:
+            planned = failed(self._node.explain(error), time.monotonic())
         outcome = planned.outcome
         if outcome.code == Outcome.SUCCESS:
             response.fraction = asked.path.fraction

@@ -1,6 +1,7 @@
 """MoveIt's services that move nothing: kinematics, the validity of a state, and which planners there are."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,27 +11,30 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from std_msgs.msg import Header
 
 from kinodyn.errors import InputError
+from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.cell.links import link_pose
 from kinodyn.execution.moveit.conditions import Conditions, out_of_range
 from kinodyn.execution.moveit.constraints import is_breach
 from kinodyn.execution.moveit.groups import arm_group, links_moved_by
 from kinodyn.execution.moveit.motions import PLANNERS
 from kinodyn.execution.moveit.postures import contacts, solve_ik
-from kinodyn.execution.moveit.states import with_posture
+from kinodyn.execution.moveit.states import beyond_range, with_posture
 from kinodyn_ros.conversions.geometry import pose_message
 from kinodyn_ros.conversions.goals import MAX_ITEMS, require_at_most
 from kinodyn_ros.conversions.outcomes import success
 from kinodyn_ros.moveit.constraint_reading import constraints_of
 from kinodyn_ros.moveit.errors import error_code
 from kinodyn_ros.moveit.requests import Reading
+from kinodyn_ros.moveit.scene_changes import SceneChanges
 from kinodyn_ros.moveit.shapes import pose_of
 from kinodyn_ros.moveit.situation import Senses, Situation
 from kinodyn_ros.nodes.trajectory_optimizer import TrajectoryOptimizer
 
 
 class Queries:
-    def __init__(self, node: TrajectoryOptimizer, senses: Senses) -> None:
+    def __init__(self, node: TrajectoryOptimizer, senses: Senses, changes: SceneChanges) -> None:
         self._node = node
+        self._changes = changes
         self._senses = senses
         self._robot = node.robot
         self._serve(srv.GetPositionFK, "compute_fk", lambda request: request.robot_state, self._forward)
@@ -47,16 +51,15 @@ class Queries:
         node = self._node
 
         async def callback(request: Any, response: Any) -> Any:
-            await node.motions.scene.settled()
-            contents = node.motions.scene.contents
-
-            def work() -> Any:
+            def work(contents: Contents) -> Any:
                 reading = Reading(self._senses, state_of(request))
                 reading.adjust(contents)
                 return answer(reading.situation, request)
 
             try:
-                return await node.motions.workers.compute(work, patience=node.input_timeout)
+                await self._changes.settled()
+                now = partial(work, node.motions.scene.contents)
+                return await node.motions.workers.compute(now, patience=node.input_timeout)
             except Exception as error:
                 outcome = node.explain(error)
                 if hasattr(response, "error_code"):
@@ -122,6 +125,7 @@ class Queries:
                 msg.ConstraintEvalResult(result=not is_breach(miss.excess), distance=float(miss.distance))
             )
         fault = out_of_range(self._robot, np.array([positions[name] for name in self._robot.joint_names]))
+        fault = fault or beyond_range(self._robot, positions)
         if fault:
             self._node.get_logger().info(f"check_state_validity: {fault}")
         response.valid = not fault and not response.contacts and all(each.result for each in response.constraint_result)

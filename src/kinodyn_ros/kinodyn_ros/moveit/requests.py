@@ -19,7 +19,7 @@ from kinodyn.execution.moveit.constraints import Constraints
 from kinodyn.execution.moveit.groups import Group, arm_group
 from kinodyn.execution.moveit.motions import MotionRequest
 from kinodyn.execution.options import ExecutionOptions
-from kinodyn.files import numbers
+from kinodyn.files import numbers, shown
 from kinodyn.goal import Goal
 from kinodyn.motion import Motion
 from kinodyn_ros.conversions.goals import require_at_most
@@ -84,6 +84,9 @@ class Reading:
             situation = situation.with_joints(self._state)
             self.named = dict(situation.given)
             situation = with_attachments(situation, self._state.attached_collision_objects)
+            held = {body.name for body in situation.contents.attached}
+            for name in [body.name for body in contents.attached if self._run and body.name not in held]:
+                raise InputError(f"The arm holds {shown(name)}. Detach it in the scene before a motion without it.")
         self.situation = replace(situation, given={}) if self._run else situation
         return situation.contents
 

@@ -1,6 +1,6 @@
 """MoveIt's messages that change a planning scene. Each function gives the new contents, or raises."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +14,7 @@ from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.cell.links import link_pose
 from kinodyn.execution.failures import ExecutionError
 from kinodyn.execution.moveit.codes import MoveItCode, refused_as
+from kinodyn.execution.moveit.groups import moves_with_tool, stands_still
 from kinodyn.files import shown
 from kinodyn.model.obstacles import moved, read_name
 from kinodyn.spatial import inverse_pose
@@ -28,6 +29,7 @@ _MOST_ENTRIES = 2000  # of the allowed collision matrix, which has their square
 def with_scene(situation: Situation, scene: PlanningScene, *, as_diff: bool = False) -> Situation:
     """A diff changes the scene, and any other message replaces it. The order is MoveIt's."""
     _require_honoured(scene)
+    weights = {body.name: body.mass for body in situation.contents.attached}
     contents = situation.contents if scene.is_diff or as_diff else Contents(situation.contents.robot)
     situation = replace(situation, contents=replace(contents, name=scene.name or contents.name))
     situation = situation.with_joints(scene.robot_state)
@@ -37,7 +39,7 @@ def with_scene(situation: Situation, scene: PlanningScene, *, as_diff: bool = Fa
             pose = matrix_of(each.transform.translation, each.transform.rotation, "fixed_frame_transforms")
             frames = {**situation.contents.frames, each.header.frame_id: situation.frame(each.child_frame_id) @ pose}
             situation = replace(situation, contents=replace(situation.contents, frames=frames))
-    situation = with_attachments(situation, scene.robot_state.attached_collision_objects)
+    situation = with_attachments(situation, scene.robot_state.attached_collision_objects, weights)
     contents = situation.contents
     matrix = scene.allowed_collision_matrix
     if matrix.entry_names or matrix.default_entry_names:
@@ -50,9 +52,15 @@ def with_scene(situation: Situation, scene: PlanningScene, *, as_diff: bool = Fa
     return situation
 
 
-def with_attachments(situation: Situation, messages: Sequence[AttachedCollisionObject]) -> Situation:
+def with_attachments(
+    situation: Situation, messages: Sequence[AttachedCollisionObject], weights: Mapping[str, float] | None = None
+) -> Situation:
+    """MoveIt's own `RobotState` forgets weights. So an object without one keeps its own, or that in `weights` [kg]."""
     for message in messages:
-        situation = replace(situation, contents=_with_attachment(situation, message))
+        name = message.object.id
+        old = situation.contents.bodies.get(name)
+        mass = message.weight or (old.mass if old else (weights or {}).get(name, 0.0))
+        situation = replace(situation, contents=_with_attachment(situation, message, mass))
     return situation
 
 
@@ -71,7 +79,7 @@ def with_object(situation: Situation, message: CollisionObject) -> Contents:
     return contents.with_bodies([body])
 
 
-def _with_attachment(situation: Situation, message: AttachedCollisionObject) -> Contents:
+def _with_attachment(situation: Situation, message: AttachedCollisionObject, mass: float) -> Contents:
     contents = situation.contents
     name = message.object.id
     if message.object.operation == CollisionObject.REMOVE:
@@ -83,8 +91,13 @@ def _with_attachment(situation: Situation, message: AttachedCollisionObject) -> 
                     f"{shown(name)} is attached to {body.link}, not to {message.link_name}", field="link_name"
                 )
         return contents
+    field = f"the attached object {shown(name)}"
+    if message.object.operation not in (CollisionObject.ADD, CollisionObject.APPEND):
+        raise InputError("its operation must be ADD, APPEND or REMOVE; to move it, attach it anew", field=field)
     with refused_as(MoveItCode.INVALID_LINK_NAME):
         link = contents.robot.tree.link(message.link_name, "link_name").name
+    if not (moves_with_tool(contents.robot, link) or stands_still(contents.robot, link)):
+        raise InputError(f"{link} moves neither with the tool nor with the base, so it carries no load", field=field)
     old = contents.bodies.get(name)
     has_shapes = message.object.primitives or message.object.meshes or message.object.planes
     if has_shapes and message.object.header.frame_id == link:
@@ -97,13 +110,11 @@ def _with_attachment(situation: Situation, message: AttachedCollisionObject) -> 
         raise ExecutionError(
             MoveItCode.INVALID_OBJECT_NAME, f"There is no object {shown(name)} to attach, and no shape."
         )
-    touching = tuple(message.touch_links)
-    mass = message.weight
-    if old and old.link == link:
-        mass = mass or old.mass  # MoveIt's own RobotState forgets the weight
-        if message.object.operation == CollisionObject.APPEND:
-            body = _joined(old, body) if has_shapes else body
-            touching += old.touch_links
+    # As in MoveIt, a name that is no link's allows nothing, and is no reason to leave the object out.
+    touching = tuple(each for each in message.touch_links if each in contents.robot.tree.links)
+    if old and old.link == link and message.object.operation == CollisionObject.APPEND:
+        body = _joined(old, body) if has_shapes else body
+        touching += old.touch_links
     return contents.with_attached(replace(body, link=link, mass=mass, touch_links=touching))
 
 

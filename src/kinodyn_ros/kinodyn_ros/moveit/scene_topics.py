@@ -14,6 +14,7 @@ from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.failures import Unavailable
 from kinodyn_ros.conversions.geometry import fill
 from kinodyn_ros.conversions.markers import rgba
+from kinodyn_ros.moveit.scene_changes import SceneChanges
 from kinodyn_ros.moveit.scene_reading import with_attachments, with_object, with_scene
 from kinodyn_ros.moveit.shapes import object_message
 from kinodyn_ros.moveit.situation import Senses, Situation
@@ -29,8 +30,9 @@ _EVERYTHING = 2**10 - 1
 class PlanningScene:
     """A change that is refused leaves the scene as it was. MoveIt's messages cannot say why, so the log and RViz do."""
 
-    def __init__(self, node: TrajectoryOptimizer, senses: Senses) -> None:
+    def __init__(self, node: TrajectoryOptimizer, senses: Senses, changes: SceneChanges) -> None:
         self._node = node
+        self._changes = changes
         self._senses = senses
         self._scene = node.motions.scene
         self._monitored = node.create_publisher(msg.PlanningScene, "monitored_planning_scene", LATCHED)
@@ -52,29 +54,34 @@ class PlanningScene:
 
     def _listen(self, kind: Any, topic: str, edit: Callable[[Situation, Any], Contents]) -> None:
         async def take(message: Any) -> None:
-            await self._change(topic, lambda now: edit(now, message))
+            reason = await self._change(topic, message, lambda now: edit(now, message))
+            if reason:
+                self._changes.lost.refused(message, reason)
 
         callback: Any = take  # rclpy awaits a coroutine, though its types do not say so
         self._node.create_subscription(kind, topic, callback, _DEPTH, callback_group=ReentrantCallbackGroup())
 
     async def _apply(self, request: Any, response: Any) -> Any:
-        response.success = await self._change(
-            "apply_planning_scene", lambda now: with_scene(now, request.scene).contents
-        )
+        scene = request.scene
+        reason = await self._change("apply_planning_scene", scene, lambda now: with_scene(now, scene).contents)
+        response.success = not reason
         return response
 
-    async def _change(self, source: str, edit: Callable[[Situation], Contents]) -> bool:
+    async def _change(self, source: str, message: Any, edit: Callable[[Situation], Contents]) -> str:
+        """Why it was refused, or "" if it was made."""
         try:
-            await self._node.scene.change(lambda contents: edit(Situation(self._senses, contents)))
+            await self._changes.make(edit)
         except Exception as error:
-            sentence = f"The scene is unchanged, since {source} was refused: {self._node.explain(error).message}"
+            reason = self._node.explain(error).message
+            sentence = f"The scene is unchanged, since {source} was refused: {reason}"
             self._node.get_logger().error(sentence)
             self._node.display.show_refusal(sentence)
-            return False
-        return True
+            return reason or sentence
+        self._changes.lost.made(message)
+        return ""
 
     async def _get(self, request: Any, response: Any) -> Any:
-        await self._scene.settled()
+        await self._changes.settled()
         response.scene = await self._message(request.components.components or _EVERYTHING) or response.scene
         return response
 

@@ -49,11 +49,17 @@ def points_of(robot: Robot, message: RobotTrajectory, now: float) -> Points:
     return Points([names[index] for index in kept], times, q, v, a)
 
 
-def _column(trajectory: JointTrajectory, kind: str) -> Array | None:
-    rows = [getattr(point, kind) for point in trajectory.points]
+def gripping_effort(message: RobotTrajectory) -> float:
+    """[N or N·m] As in MoveIt, the effort of a gripper's last point is the most that it may use. 0 if there is none."""
+    efforts = _column(message.joint_trajectory, "effort", first=-1)
+    return min((abs(float(each)) for each in (() if efforts is None else efforts[0]) if each), default=0.0)
+
+
+def _column(trajectory: JointTrajectory, kind: str, first: int = 0) -> Array | None:
+    rows = [getattr(point, kind) for point in trajectory.points[first:]]
     if not any(map(len, rows)):
         return None
-    for index, row in enumerate(rows):
+    for index, row in enumerate(rows, first % len(trajectory.points)):
         if len(row) != len(trajectory.joint_names):
             cause = f"expected {len(trajectory.joint_names)} values, one for each of joint_names, got {len(row)}"
             raise InputError(cause, field=f"points[{index}].{kind}")

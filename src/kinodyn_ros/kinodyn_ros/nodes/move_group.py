@@ -12,6 +12,7 @@ from kinodyn_ros.moveit.actions import Actions
 from kinodyn_ros.moveit.grippers import Grippers
 from kinodyn_ros.moveit.planning import Planning
 from kinodyn_ros.moveit.queries import Queries
+from kinodyn_ros.moveit.scene_changes import SceneChanges
 from kinodyn_ros.moveit.scene_topics import PlanningScene
 from kinodyn_ros.moveit.situation import Senses
 from kinodyn_ros.nodes import parameters, trajectory_optimizer
@@ -41,10 +42,11 @@ class MoveGroup(trajectory_optimizer.TrajectoryOptimizer):
         self.motions.scene.other_joints = lambda: others.of(self.states.heard())
         self.motions.workers.prepare_shapes()
         senses = Senses(robot, self.states, self.frames, others, base, self.frame_prefix)
-        self._scene = PlanningScene(self, senses)
-        self._queries = Queries(self, senses)
-        grippers = Grippers(self, senses, self._controllers)
-        self._actions = Actions(self, senses, Planning(self, senses, grippers), grippers)
+        changes = SceneChanges(self, senses)
+        self._scene = PlanningScene(self, senses, changes)
+        self._queries = Queries(self, senses, changes)
+        grippers = Grippers(self, senses, changes, self._controllers)
+        self._actions = Actions(self, senses, changes, Planning(self, senses, changes, grippers), grippers)
 
     def arm_controller(self) -> tuple[str, str]:
         """The one that the parameter names, or else the one that the file has for the chain's joints."""

@@ -86,7 +86,7 @@ class Conditions:
         free = np.isin(robot.joint_names, self.group.arm)
         lower = np.where(free, robot.limits.lower, start)
         upper = np.where(free, robot.limits.upper, start)
-        for constraint in self.path.joints:
+        for constraint in (each.on_leader(robot) for each in self.path.joints):
             if constraint.joint in self.group.arm:
                 index = robot.joint_names.index(constraint.joint)
                 turns = (

@@ -37,6 +37,14 @@ class JointConstraint:
     def __str__(self) -> str:
         return f"the constraint on {self.joint}"
 
+    def on_leader(self, robot: Robot) -> "JointConstraint":
+        """The same bounds on the joint that this one mimics, if any moves it."""
+        rule = robot.tree.leader_of(self.joint)
+        if not rule.multiplier:
+            return self
+        position, *ends = ((each - rule.offset) / rule.multiplier for each in (self.position, self.lower, self.upper))
+        return JointConstraint(rule.joint, position, min(ends), max(ends))
+
     def miss(self, robot: Robot, positions: Positions) -> Miss:
         offset = position_of(robot, self.joint, positions) - self.position
         if robot.tree.joints[self.joint].type == "continuous":

@@ -79,6 +79,7 @@ class GripperMotions:
                 "passes its acceleration limit": (
                     np.abs(states.accelerations[:, index]).max() > 1.001 * limits.acceleration[index]
                 ),
+                "does not start at rest": motion.velocities[0, index] != 0,
                 "does not end at rest": motion.velocities[-1, index] != 0,
             }
             for fault in filter(faults.get, faults):
@@ -89,6 +90,13 @@ class GripperMotions:
                 message = f"{name} is at {positions[name]:.4g}, and the trajectory starts at {column[0]:.4g}."
                 raise ExecutionError(MoveItCode.START_STATE_INVALID, message, joint=name)
         self._require_clear(motion, positions, task_at, MoveItCode.INVALID_MOTION_PLAN)
+
+    def shortfall(self, motion: Motion, positions: Mapping[str, float]) -> str:
+        """Which joint of `positions` is not at the end of `motion`, if any."""
+        for name, end in zip(motion.joint_names, motion.positions[-1], strict=True):
+            if abs(positions[name] - end) > self._look_step(name):
+                return f"{name} is at {positions[name]:.4g}, and not at {end:.4g}"
+        return ""
 
     def _motion(self, conditions: Conditions, goal: Constraints) -> Motion:
         names = list(conditions.group.joints)
@@ -138,11 +146,12 @@ class GripperMotions:
         travel = np.append(0.0, steps.max(axis=1).cumsum())
         # The start is left out, so that a gripper can let go of what it touches.
         looks = np.linspace(0, travel[-1], min(int(np.ceil(travel[-1])), _MOST_LOOKS) + 1)[1:]
-        start = {each.second: each.distance for each in contacts(task_at(positions), links)} if len(looks) else {}
+        touching = contacts(task_at(positions), links) if len(looks) else []
+        start = {(each.first, each.second): each.distance for each in touching}
         for posture in postures[np.minimum(np.searchsorted(travel, looks), _SAMPLES - 1)][::-1]:
             named = dict(zip(motion.joint_names, posture.tolist(), strict=True))
             for contact in contacts(task_at({**positions, **named}), links):
-                if contact.distance < start.get(contact.second, np.inf) - 1e-6:
+                if contact.distance < start.get((contact.first, contact.second), np.inf) - 1e-6:
                     where = ", ".join(f"{name} at {value:.4g}" for name, value in named.items())
                     message = f"With {where}, {contact}. To grip an object, allow that collision or attach it."
                     raise ExecutionError(code, message, link=contact.first)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from kinodyn.execution.cell.links import moving_joints
 from kinodyn.execution.failures import ExecutionError
 from kinodyn.execution.moveit.codes import MoveItCode, refused_as
 from kinodyn.model import Robot
@@ -48,7 +47,17 @@ def arm_group(robot: Robot, name: str, purpose: str) -> Group:
 def is_grippers(robot: Robot, joint: str) -> bool:
     """Whether `joint` moves, and lies beyond the chain's last joint."""
     found = robot.tree.joints[joint]
-    return found.movable and moving_joints(robot, found.parent) == robot.joint_names
+    return found.movable and joint not in robot.mechanism.names and moves_with_tool(robot, found.parent)
+
+
+def moves_with_tool(robot: Robot, link: str) -> bool:
+    """Whether the arm's joints, and those that mimic them, move `link` just as they move the tip."""
+    return _carriers(robot, link) == _carriers(robot, robot.tip)
+
+
+def stands_still(robot: Robot, link: str) -> bool:
+    """Whether none of them moves `link`."""
+    return not _carriers(robot, link)
 
 
 def links_moved_by(robot: Robot, name: str) -> set[str]:
@@ -60,8 +69,13 @@ def links_moved_by(robot: Robot, name: str) -> set[str]:
 
 def require_rigid(robot: Robot, group: Group, link: str) -> None:
     """`link` must move with the group's last joint, as a tool does."""
-    if not set(group.arm) <= set(moving_joints(robot, link)):
+    apart = _carriers(robot, link) ^ _carriers(robot, robot.tip)
+    if any(robot.tree.leader_of(name).joint in group.arm for name in apart):
         message = (
             f"{link} does not move with {group.arm[-1]}, the last joint of {group.name!r}, so it cannot be placed."
         )
         raise ExecutionError(MoveItCode.INVALID_LINK_NAME, message, link=link)
+
+
+def _carriers(robot: Robot, link: str) -> set[str]:
+    return {joint.name for joint in robot.tree.path_to(link) if joint.name in robot.mechanism.names}

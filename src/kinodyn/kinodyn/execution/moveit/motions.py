@@ -63,6 +63,8 @@ class MotionRequest:
         with refused_as(MoveItCode.INVALID_GOAL_CONSTRAINTS):
             task = goal.resolve(conditions.robot)
             conditions.require_valid_start(task)
+            if self._straight and task.start_velocity.any():
+                raise ExecutionError(MoveItCode.START_STATE_INVALID, "PTP starts at rest, and this state moves.")
             goal = self._from_start(goal, task)
             try:
                 motion = self._on_path(goal, task, plan)
@@ -149,7 +151,12 @@ class MotionRequest:
         ends = motion.positions[[0, -1]]
         if np.array_equal(*ends):
             return motion
-        straight = retime(self._conditions.robot, ends, conditions_of(motion.goal), tolerance=0, cancel=cancel)
+        try:
+            straight = retime(self._conditions.robot, ends, conditions_of(motion.goal), tolerance=0, cancel=cancel)
+        except PlanningError as error:
+            if error.code is not Refusal.IN_COLLISION:
+                raise
+            raise PlanningError(f"PTP's straight line in joint space is blocked. {error.reason}") from None
         breach = self._conditions.breach_on(straight)
         if breach:
             raise PlanningError(f"The straight line in joint space breaks {breach}.")
@@ -160,7 +167,10 @@ class MotionRequest:
         robot = self._conditions.robot
         end = with_posture(robot, self._conditions.positions, motion.positions[-1])
         arm = self._conditions.group.arm
-        moved = [replace(goal, joints=tuple(each for each in goal.joints if each.joint in arm)) for goal in self._goals]
+        moved = [
+            replace(goal, joints=tuple(each for each in goal.joints if each.on_leader(robot).joint in arm))
+            for goal in self._goals
+        ]
         breaches = [goal.first_breach(robot, end) for goal in moved]
         if None not in breaches and breaches[0]:
             raise ExecutionError(MoveItCode.GOAL_CONSTRAINTS_VIOLATED, f"The motion's end breaks {breaches[0][1]}.")

@@ -13,6 +13,7 @@ from kinodyn.motion import Motion
 # [rad or m] Each new position makes a new model, with shapes and kernels of its own. So a position is rounded to three
 # digits, and kept for as long as it is this near.
 _STILL = 6e-4
+_MISREAD = 2e-3  # [rad or m]
 
 
 def independent_joints(robot: Robot) -> list[str]:
@@ -44,6 +45,15 @@ def arm_motion(robot: Robot, motion: Motion, positions: Mapping[str, float]) -> 
             np.column_stack([named.get(name, np.full(len(values), rest.get(name, 0.0))) for name in robot.joint_names])
         )
     return Motion.from_samples(robot.joint_names, motion.times, *columns)
+
+
+def beyond_range(robot: Robot, positions: Mapping[str, float]) -> str:
+    """Which joint off the chain is further outside its range than a sensor reads, if any."""
+    for name in independent_joints(robot):
+        joint = robot.tree.joints[name]
+        if name not in robot.joint_names and not joint.lower - _MISREAD <= positions[name] <= joint.upper + _MISREAD:
+            return f"{name} is at {positions[name]:.6g}, outside its range of {joint.lower:.6g} to {joint.upper:.6g}"
+    return ""
 
 
 class OtherJoints:

@@ -87,7 +87,7 @@ def _joints(conditions: Conditions, goal: Constraints) -> dict[str, Any]:
     """A joint without a constraint is left out, and is to stay where it starts."""
     robot = conditions.robot
     bounds: dict[str, tuple[float, float, float]] = {}
-    for constraint in goal.joints:
+    for constraint in (each.on_leader(robot) for each in goal.joints):
         name = constraint.joint
         if name not in conditions.group.arm:
             _require_met(conditions, constraint)
