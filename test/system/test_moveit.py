@@ -16,6 +16,7 @@ from scipy.spatial.transform import Rotation
 from shape_msgs.msg import Plane, SolidPrimitive
 from std_msgs.msg import Header, String
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import InteractiveMarkerFeedback as Feedback
 from visualization_msgs.msg import MarkerArray
 
 from kinodyn.spatial import make_pose
@@ -23,7 +24,7 @@ from kinodyn_bringup.processes import Nodes
 from kinodyn_ros.client import motion_of
 from kinodyn_ros.conversions.geometry import pose_message
 from kinodyn_ros.runtime.node import LATCHED
-from support.cell import ABORTED, CANCELED, SIMULATOR, SUCCEEDED, latched, matrix, publish, refused
+from support.cell import ABORTED, CANCELED, SIMULATOR, SUCCEEDED, latched, matrix, publish, refused, set_parameters
 from support.moveit import (
     FINGER,
     FR3,
@@ -151,6 +152,29 @@ def test_with_replan_a_blocked_motion_is_planned_anew(moveit):
     assert said(moveit.result(handle)).startswith("GOAL_IN_COLLISION") and states[:2] == ["PLANNING", "MONITOR"]
 
 
+def test_a_motion_of_the_marker_is_braked_for_a_new_obstacle(moveit):
+    client = moveit.client
+    feedback = client.node.create_publisher(Feedback, "target_marker/feedback", 10)
+    client.wait_until(feedback.get_subscription_count, "the marker")
+    log = moveit.nodes.log("move_group")
+    before = len(log.read_text())
+
+    def logged(words):
+        client.wait_until(lambda: words in log.read_text()[before:], words)
+
+    target = FR3.fk(READY + np.eye(7)[0] * 0.8)
+    assert set_parameters(client, "move_group", speed_scale=0.02)
+    feedback.publish(Feedback(event_type=Feedback.POSE_UPDATE, pose=pose_message(target)))
+    feedback.publish(Feedback(event_type=Feedback.MENU_SELECT, menu_entry_id=1))
+    logged("Planned")
+    feedback.publish(Feedback(event_type=Feedback.MENU_SELECT, menu_entry_id=2))
+    client.wait_until(lambda: np.abs(moveit.posture() - READY).max() > 0.005, "the arm to move")
+    moveit.apply(box("crate", target[:3, 3], 0.02))
+    logged("scene_changed")
+    feedback.publish(Feedback(event_type=Feedback.MENU_SELECT, menu_entry_id=4))
+    assert set_parameters(client, "move_group", speed_scale=1.0)
+
+
 def tilted(pose, angle):
     return pose @ make_pose((0, 0, 0), Rotation.from_euler("x", angle).as_matrix())
 
@@ -161,6 +185,9 @@ GRIPPED = msg.AttachedCollisionObject(link_name=FR3.tip, object=box("anvil", [0,
 UNKNOWN = msg.AttachedCollisionObject(link_name=FR3.tip, object=msg.CollisionObject(id="ghost"))
 MOVING = state(READY)
 MOVING.joint_state.velocity = [0.5] + [0.0] * 6
+UNNAMED_SPEED = state(READY)
+UNNAMED_SPEED.joint_state.velocity = [0.5]
+TOO_WIDE = state([*TURNED, 0.1], [*FR3.joint_names, FINGER])
 HALF_WAY = {"planning_scene_diff": diff(box("crate", FR3.fk((READY + TURNED) / 2)[:3, 3], 0.02))}
 BOTH = at_pose(TIP)
 BOTH.joint_constraints = at_joints(READY).joint_constraints
@@ -212,6 +239,8 @@ BOTH.joint_constraints = at_joints(READY).joint_constraints
         ("INVALID_MOTION_PLAN", "compute_cartesian_path", request(at_joints(NEAR), planner_id="LIN"), {}),
         ("UNABLE_TO_AQUIRE_SENSOR_DATA", "sensors", request(at_joints(NEAR)), {"look_around": True}),
         ("START_STATE_INVALID", "fr3_joint4", request(at_joints(NEAR), start_state=state(OUTSIDE)), {}),
+        ("INVALID_ROBOT_STATE", "each name", request(at_joints(NEAR), start_state=UNNAMED_SPEED), {}),
+        ("START_STATE_INVALID", FINGER, request(at_joints(NEAR), start_state=TOO_WIDE), {}),
         ("START_STATE_INVALID", "PTP", request(at_joints(NEAR), start_state=MOVING, planner_id="PTP"), {}),
         ("PLANNING_FAILED", "crate", request(at_joints(TURNED), planner_id="PTP"), HALF_WAY),
         ("START_STATE_IN_COLLISION", "crate", request(at_joints(NEAR), start_state=state(TURNED)), IN_THE_WAY),
@@ -344,8 +373,7 @@ def test_the_kinematics_services_agree_with_pinocchio(moveit):
 
     assert validity(TURNED).valid and not validity(OUTSIDE).valid and not validity(NEAR, group_name="arm").valid
     assert {(each.contact_body_2, each.body_type_2) for each in validity(NEAR).contacts} == {("crate", 1)}
-    wide = state([*TURNED, 0.1], [*FR3.joint_names, FINGER])
-    assert not moveit.call(srv.GetStateValidity, "check_state_validity", robot_state=wide).valid
+    assert not moveit.call(srv.GetStateValidity, "check_state_validity", robot_state=TOO_WIDE).valid
     bounded = validity(TURNED, constraints=at_joints([0, 0], ["fr3_joint1", "fr3_joint3"]))
     assert not bounded.valid and [(each.result, each.distance) for each in bounded.constraint_result] == [
         (False, 1.5),

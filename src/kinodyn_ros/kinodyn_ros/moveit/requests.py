@@ -18,6 +18,7 @@ from kinodyn.execution.moveit.conditions import Conditions
 from kinodyn.execution.moveit.constraints import Constraints
 from kinodyn.execution.moveit.groups import Group, arm_group
 from kinodyn.execution.moveit.motions import MotionRequest
+from kinodyn.execution.moveit.states import beyond_range
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.files import numbers, shown
 from kinodyn.goal import Goal
@@ -97,6 +98,10 @@ class Reading:
             return {}
         positions = self.situation.positions()
         keys: dict[str, Any] = {"start": [positions[name] for name in robot.joint_names]}
+        # Clients pass joint_states on, and a gripper that reads beyond its range must not keep the arm from moving.
+        fault = beyond_range(robot, positions)
+        if fault and not beyond_range(robot, replace(self.situation, given={}).last_known()):
+            raise ExecutionError(MoveItCode.START_STATE_INVALID, f"At the start, {fault}.")
         others = self._senses.other_joints.of(positions, whole=True)
         if others:
             keys["other_joints"] = others
@@ -108,6 +113,9 @@ class Reading:
                 raise ExecutionError(
                     MoveItCode.START_STATE_INVALID, "A Cartesian path starts at rest, and this state moves."
                 )
+            if len(joints.velocity) != len(joints.name) or np.isinf(joints.velocity).any():
+                message = "joint_state.velocity must be empty, or have a finite value for each name."
+                raise ExecutionError(MoveItCode.INVALID_ROBOT_STATE, message)
             keys["start_velocity"] = velocity.tolist()
         return keys
 
