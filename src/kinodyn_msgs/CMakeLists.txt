@@ -10,6 +10,7 @@ find_package(trajectory_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/OptimizeTrajectory.action
+  action/RunCycle.action
   msg/CollisionPair.msg
   msg/LimitSaving.msg
   msg/LimitUsage.msg
@@ -24,6 +25,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   msg/Waypoint.msg
   srv/ApplyDisturbance.srv
   srv/ComputeFk.srv
+  srv/DetachObject.srv
   srv/Reset.srv
   srv/SetPayload.srv
   srv/SetScene.srv

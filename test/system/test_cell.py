@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -197,6 +198,33 @@ def test_via_points_a_straight_line_and_a_pose_in_any_frame_go_through_the_actio
     assert np.linalg.norm(np.diff(tips, axis=0), axis=1).max() < 0.5001 * times[1]
     passed = np.linalg.norm(tips - above[:3, 3], axis=1).argmin()
     assert np.linalg.norm(tips[passed:, :2] - down[:2, 3], axis=1).max() < 0.0021
+
+
+def test_the_cell_sets_of_targets_and_rules_for_legs_go_through_the_action(client):
+    down = ROBOT.fk(HOME + [0.2, 0, 0, 0, 0, 0]) @ kinodyn.spatial.make_pose([0, 0, 0.1])  # noqa: RUF005
+    pose = {"position": (down[:3, 3] + [1, 0, 0]).tolist(), "orientation": [1, 0, 0, 0]}
+    places = [
+        {"pose": pose | {"symmetry": 2}},
+        {"pose": pose | {"free": "rz"}},
+        {"joints": HOME + 3, "tolerance": 0.01},
+    ]
+    keys = {
+        "base": {"position": [1, 0, 0]},
+        "tcp": {"position": [0, 0, 0.1], "mass": 0.3},
+        "target": {"any_of": places, "speed": 0.5, "clearance": 0.02, "touching": ["far"]},
+        "payload": {"mass": 1, "grip": {"pull": 40, "shear": 10}},
+        "objective": "smooth",
+        "duration": 1.0,
+    }
+    far = Obstacle(name="far", sphere=[0.1], pose=Pose(position=Point(x=2.0)))
+    client.call(srv.SetScene, "set_scene", obstacles=[far])
+    try:
+        motion = motion_of(client.plan(keys))
+    finally:
+        client.call(srv.SetScene, "set_scene", clear=True)
+    wanted = kinodyn.Goal(start=HOME, obstacles=[{"name": "far", "sphere": 0.1, "position": [3, 0, 0]}], **keys)
+    assert replace(motion.goal, start=HOME) == wanted
+    assert motion.report.chosen in (0, 1) and kinodyn.verify(ROBOT, motion, wanted).verified
 
 
 def test_a_pose_or_a_click_is_planned_and_played_by_the_ghost_but_never_run(client):

@@ -32,6 +32,10 @@ string CONTROLLER_LOST="controller_lost"
 string PATH_TOLERANCE_VIOLATED="path_tolerance_violated"
 string GOAL_TOLERANCE_VIOLATED="goal_tolerance_violated"
 
+# A cycle was cut short.
+string SCENE_CHANGED="scene_changed"
+string GRIPPER_FAILED="gripper_failed"
+
 # A newer goal or trajectory took its place.
 string PREEMPTED="preempted"
 

@@ -6,11 +6,12 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import rclpy
 from action_msgs.msg import GoalStatus
-from kinodyn_msgs.action import OptimizeTrajectory
+from kinodyn_msgs.action import OptimizeTrajectory, RunCycle
 from kinodyn_msgs.msg import Outcome
 from rclpy.action import ActionClient
 from rclpy.context import Context
@@ -21,14 +22,18 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from rclpy.validate_namespace import validate_namespace
 
+from kinodyn.cycles import Cycle, PlannedCycle
 from kinodyn.errors import InputError, KinodynError
+from kinodyn.files import FilePath, read_document
 from kinodyn.goal import Goal
 from kinodyn.motion import Motion
 
-__all__ = ["Client", "RequestError", "SentGoal", "motion_of"]
+__all__ = ["Client", "RequestError", "SentGoal", "cycle_of", "motion_of"]
 
 AnyGoal: TypeAlias = OptimizeTrajectory.Goal | Goal | Mapping[str, Any]
-Listener = Callable[[OptimizeTrajectory.Feedback], None]
+AnyCycle: TypeAlias = Cycle | Mapping[str, Any] | FilePath
+Listener = Callable[[Any], None]
+"""Takes the action's feedback."""
 _QUIET = 2.0  # [s] without feedback, after which the server is asked whether it still knows the goal
 
 
@@ -44,6 +49,11 @@ class RequestError(KinodynError):
 def motion_of(result: OptimizeTrajectory.Result) -> Motion:
     """The motion in an action's result, with its torques, goal and report."""
     return Motion.from_dict(json.loads(result.motion_json))
+
+
+def cycle_of(result: RunCycle.Result) -> PlannedCycle:
+    """The planned cycle in an action's result."""
+    return PlannedCycle.from_dict(json.loads(result.cycle_json))
 
 
 class Client:
@@ -68,6 +78,7 @@ class Client:
         self._executor.add_node(self.node)
         self._services: dict[str, Any] = {}
         self._action = ActionClient(self.node, OptimizeTrajectory, "optimize_trajectory")
+        self._cycle_action = ActionClient(self.node, RunCycle, "run_cycle")
 
     def __enter__(self) -> Self:
         return self
@@ -78,6 +89,7 @@ class Client:
     def close(self) -> None:
         self._executor.shutdown(0)
         self._action.destroy()
+        self._cycle_action.destroy()
         self.node.destroy_node()
         self._context.try_shutdown()
 
@@ -85,12 +97,7 @@ class Client:
         self, goal: AnyGoal, *, execute: bool = False, feedback: Listener | None = None
     ) -> OptimizeTrajectory.Result:
         """`send` a goal, and wait for its result. Raises `RequestError` unless it succeeds. Ctrl-C cancels the goal."""
-        sent = self.send(goal, execute=execute, feedback=feedback)
-        try:
-            return sent.result()
-        except KeyboardInterrupt:
-            sent.cancel()
-            raise
+        return _result_of(self.send(goal, execute=execute, feedback=feedback))
 
     def send(self, goal: AnyGoal, *, execute: bool = False, feedback: Listener | None = None) -> "SentGoal":
         """Hand over a message, a `Goal`, or the keys of a goal file, which may leave out `start`."""
@@ -100,8 +107,35 @@ class Client:
         elif execute:
             goal = copy.copy(goal)
         goal.execute |= execute
-        where = self.node.get_namespace().rstrip("/")
-        self.wait_until(self._action.server_is_ready, f"the action {where}/optimize_trajectory")
+        self._await_server(self._action, "optimize_trajectory")
+        return SentGoal(self, goal, feedback)
+
+    def plan_cycle(
+        self, cycle: AnyCycle, *, execute: bool = False, feedback: Listener | None = None
+    ) -> RunCycle.Result:
+        """`send_cycle`, and wait for its result, as `plan` does."""
+        return _result_of(self.send_cycle(cycle, execute=execute, feedback=feedback))
+
+    def send_cycle(
+        self,
+        cycle: AnyCycle,
+        *,
+        execute: bool = False,
+        feedback: Listener | None = None,
+        folder: FilePath | None = None,
+    ) -> "SentGoal":
+        """Hand over a `Cycle`, or a cycle file's path or keys, which may leave out `start`.
+
+        The node reads the files that it names: in `folder`, or else beside the cycle's file.
+        """
+        if isinstance(cycle, Cycle | Mapping):
+            keys = cycle.to_dict() if isinstance(cycle, Cycle) else dict(cycle)
+        else:
+            keys = read_document(cycle, "cycle")
+            folder = folder or Path(cycle).parent
+        goal = RunCycle.Goal(execute=execute, folder=str(Path(folder).expanduser().absolute()) if folder else "")
+        goal.cycle_yaml = json.dumps(keys, default=_plain)
+        self._await_server(self._cycle_action, "run_cycle")
         return SentGoal(self, goal, feedback)
 
     def call(self, service: Any, name: str, /, **fields: Any) -> Any:
@@ -131,13 +165,19 @@ class Client:
         self.wait_until(future.done, what)
         return future.result()
 
+    def _await_server(self, action: ActionClient, name: str) -> None:
+        self.wait_until(action.server_is_ready, f"the action {self.node.get_namespace().rstrip('/')}/{name}")
+
 
 class SentGoal:
-    """A goal that the optimiser has accepted, as `Client.send` returns it."""
+    """A goal that the optimiser has accepted, as `Client.send` and `send_cycle` return it."""
 
-    def __init__(self, client: Client, goal: OptimizeTrajectory.Goal, feedback: Listener | None) -> None:
+    def __init__(
+        self, client: Client, goal: OptimizeTrajectory.Goal | RunCycle.Goal, feedback: Listener | None
+    ) -> None:
         self._client, self._listener = client, feedback
-        self._handle = client.wait_for(client._action.send_goal_async(goal, self._hear), "the goal's acceptance")
+        self._action = client._cycle_action if isinstance(goal, RunCycle.Goal) else client._action
+        self._handle = client.wait_for(self._action.send_goal_async(goal, self._hear), "the goal's acceptance")
         self._endings = [self._handle.get_result_async()]
         self._heard = self._asked = time.monotonic()
 
@@ -145,11 +185,11 @@ class SentGoal:
         """Stop the solve, or brake the arm. `result` tells when that is done."""
         self._client.wait_for(self._handle.cancel_goal_async(), "the answer to a cancel")
 
-    def result(self) -> OptimizeTrajectory.Result:
+    def result(self) -> OptimizeTrajectory.Result | RunCycle.Result:
         """Wait for the end. Raises `RequestError` unless it succeeds, and `ConnectionError` if the node has gone."""
         while not (ended := [ending.result() for ending in self._endings if ending.done()]):
             now = time.monotonic()
-            if not self._client._action.server_is_ready():
+            if not self._action.server_is_ready():
                 raise ConnectionError("the optimiser has gone. If it had sent a motion, the arm may be moving")
             if now - max(self._heard, self._asked) > _QUIET:
                 self._asked = now
@@ -159,10 +199,18 @@ class SentGoal:
             raise ConnectionError("the optimiser was restarted. If it had sent a motion, the arm may be moving")
         return _successful(ended[0].result)
 
-    def _hear(self, message: OptimizeTrajectory.Impl.FeedbackMessage) -> None:
+    def _hear(self, message: Any) -> None:
         self._heard = time.monotonic()
         if self._listener:
             self._listener(message.feedback)
+
+
+def _result_of(sent: SentGoal) -> Any:
+    try:
+        return sent.result()
+    except KeyboardInterrupt:
+        sent.cancel()
+        raise
 
 
 def _plain(value: Any) -> Any:

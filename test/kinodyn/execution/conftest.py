@@ -90,17 +90,19 @@ class Cell:
 
     # What tests do.
 
-    def ask(self, keys, rank=Rank.EXECUTE):
-        task = types.SimpleNamespace(cancelled=False, result=None, stages=[], shown=[])
+    def ask(self, keys, rank=Rank.EXECUTE, workcell=None):
+        """With a `workcell`, the keys are a cycle's."""
+        task = types.SimpleNamespace(cancelled=False, result=None, told=[], shown=[])
 
         def show(motion):
             task.shown.append(motion)
             return pause()
 
         request = Request(
-            lambda: keys, rank, lambda: task.cancelled, lambda stage, **_: task.stages.append(stage), show
+            lambda: keys, rank, lambda: task.cancelled, lambda stage, **more: task.told.append((stage, more)), show
         )
-        self.tasks.append((task, self.server.answer(request)))
+        answer = self.server.answer_cycle(request, workcell) if workcell else self.server.answer(request)
+        self.tasks.append((task, answer))
         return task
 
     def run(self, seconds=20.0, until=lambda: False):

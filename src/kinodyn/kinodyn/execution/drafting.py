@@ -25,6 +25,15 @@ START_KEYS = ("start", "start_velocity", "start_acceleration")
 _FREE_CHECKS = 2  # after which changes of the scene wait for the motion
 
 
+def own_load(robot: Robot, goal: Goal) -> Payload | None:
+    """The tool and the payload of `goal` as one, in the tip's frame."""
+    if goal.tcp is None:
+        return goal.payload
+    payload = goal.payload.moved(goal.tcp.pose) if goal.payload else robot.payload
+    tool = Payload(goal.tcp.mass, goal.tcp.com, goal.tcp.inertia, goal.tcp.shape)
+    return combined([tool, payload] if payload else [tool]) if goal.payload or tool.mass or tool.shape else None
+
+
 class Draft:
     """One job's goal, and the last `motion` that was planned for it. `speed_scale` gives the share of the limits."""
 
@@ -49,12 +58,7 @@ class Draft:
     @property
     def load(self) -> Payload | None:
         """The request's own tool and payload as one, in the tip's frame. Attached objects are the scene's."""
-        goal = self._goal
-        if goal.tcp is None:
-            return goal.payload
-        payload = goal.payload.moved(goal.tcp.pose) if goal.payload else self._robot.payload
-        tool = Payload(goal.tcp.mass, goal.tcp.com, goal.tcp.inertia, goal.tcp.shape)
-        return combined([tool, payload] if payload else [tool]) if goal.payload or tool.mass or tool.shape else None
+        return own_load(self._robot, self._goal)
 
     @property
     def outdated(self) -> bool:

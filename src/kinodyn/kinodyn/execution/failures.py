@@ -12,7 +12,7 @@ class Code(StrEnum):
     NOT_VERIFIED = "not_verified"
     NOT_EXECUTABLE = "not_executable"
     SCENE_CHANGED = "scene_changed"
-    """Only for a request that watches the scene."""
+    """Only for a cycle, and a request that watches the scene."""
     NOT_AT_START = "not_at_start"
     NO_CONTROLLER = "no_controller"
     CONTROLLER_REJECTED = "controller_rejected"
@@ -20,6 +20,7 @@ class Code(StrEnum):
     CONTROLLER_LOST = "controller_lost"
     PATH_TOLERANCE_VIOLATED = "path_tolerance_violated"
     GOAL_TOLERANCE_VIOLATED = "goal_tolerance_violated"
+    GRIPPER_FAILED = "gripper_failed"
     CANCELLED = "cancelled"
     PREEMPTED = "preempted"
 

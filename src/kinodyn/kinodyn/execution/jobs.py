@@ -45,7 +45,8 @@ class Request:
     rank: Rank
     cancelled: Callable[[], bool] = lambda: False
     tell: Callable[..., None] = lambda *_, **__: None
-    """Takes the stage and, by name, any of `iteration`, `cost` and `progress`."""
+    """Takes the stage and, by name, any of `iteration`, `cost` and `progress`. For a cycle also `step`, `steps`,
+    `kind` and `object`."""
     show: Callable[[Motion], Awaitable[object]] = lambda _: _Nothing()
     """Begins to present a motion, and returns at once. What it returns is done when the motion has been presented."""
     find: Finder | None = None
@@ -72,16 +73,18 @@ class Job:
 
     _numbers = itertools.count()
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, result: Result | None = None) -> None:
         self.request = request
         self.number = next(self._numbers)
-        self.result = Result()
+        self.result = result or Result()
+        self.about: dict[str, Any] = {}
+        """Further fields of all its feedback."""
         self.prelude = ""
         """How the arm was stopped before this job's motion, if it had to be."""
         self.displaced = False
         self.shutting_down = False
         self.stopped = False
-        self._told = ("", 0.0)
+        self._told: tuple[object, float] = (None, 0.0)
 
     @property
     def cancelled(self) -> bool:
@@ -103,11 +106,13 @@ class Job:
             raise self.interruption()
 
     def tell(self, stage: str, **fields: float) -> None:
-        """Give feedback at each new stage, and otherwise now and then."""
+        """Give feedback at each new stage or step, and otherwise now and then."""
         now = time.monotonic()
-        if stage != self._told[0] or now - self._told[1] >= _FEEDBACK_PERIOD:
-            self._told = stage, now
-            self.request.tell(stage, **fields)
+        told = self.about | fields
+        topic = stage, told.get("step")
+        if topic != self._told[0] or now - self._told[1] >= _FEEDBACK_PERIOD:
+            self._told = topic, now
+            self.request.tell(stage, **told)
 
     def show(self, motion: Motion) -> Awaitable[object]:
         """Make `motion` the result's, and begin to present it."""

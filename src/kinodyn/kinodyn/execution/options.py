@@ -1,6 +1,10 @@
 """What a cell sets about execution."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from kinodyn.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -16,3 +20,8 @@ class ExecutionOptions:
     start_velocity_tolerance: float = 0.05
     goal_tolerance: float = 0.01
     replan_time: float = 0.3
+    gripper_positions: Sequence[float] = ()
+
+    def __post_init__(self) -> None:
+        if len(self.gripper_positions) not in (0, 2) or not all(map(math.isfinite, self.gripper_positions)):
+            raise InputError("expected two numbers: for a grip and for a release", field="gripper_positions")

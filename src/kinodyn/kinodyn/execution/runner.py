@@ -1,7 +1,7 @@
 """Running a goal on the arm. Whatever happens to the goal, the controller is sent verified motions without a jump."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 
 from kinodyn.errors import KinodynError
 from kinodyn.execution.braking import Brakes, await_steerable
@@ -51,10 +51,24 @@ class Runner:
 
     async def run(self, job: Job, draft: Draft) -> None:
         """Plan and run the draft's motion. Returns once the arm rests at its end, and raises if it does not."""
+        async with self.taken(job):
+            await self.move(job, draft)
+
+    @contextlib.asynccontextmanager
+    async def taken(self, job: Job) -> AsyncIterator[None]:
+        """Within this block `job` has the arm. That may be moving, so `move` or `come_to_rest` must come first."""
         await self._host.waiter.until(lambda: not self._taken or job.displaced)
         if job.displaced:
             raise job.interruption()
         self._taken = True
+        try:
+            yield
+        finally:
+            self._taken = False
+            self._host.waiter.wake()
+
+    async def move(self, job: Job, draft: Draft) -> None:
+        """`run`, for a job that has the arm."""
         try:
             if not await self._splice(job, draft):
                 await self._start(job, draft)
@@ -69,17 +83,22 @@ class Runner:
                 if isinstance(error, ExecutionError) and error.code == Code.SCENE_CHANGED:
                     raise ExecutionError(error.code, f"{error} {how}") from None
             raise
-        finally:
-            self._taken = False
-            self._host.waiter.wake()
 
-    async def _start(self, job: Job, draft: Draft) -> None:
-        job.go_on()
+    async def require_controller(self) -> None:
+        """Wait for it to be there."""
+        await self._controller.require()
+
+    async def come_to_rest(self, job: Job) -> None:
+        """Brake the arm, if a displaced job has left it moving."""
         if self._controller.busy:
             how = await self._halt(job)
             if job.interrupted():
                 raise job.interruption(how)
             job.prelude = how
+
+    async def _start(self, job: Job, draft: Draft) -> None:
+        job.go_on()
+        await self.come_to_rest(job)
         goal = await self._host.waiter.retry(
             lambda: draft.goal(lambda: [self._arm.positions()]), self._options.input_timeout
         )

@@ -1,17 +1,19 @@
 """What must hold before a motion goes to a controller, and before its run counts as a success."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.collision import Obstacle
 from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Arm, Host
 from kinodyn.goal import Goal
+from kinodyn.goal.sections import GoalLimits
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 
@@ -24,16 +26,19 @@ _LEAST_DRIFT = 1e-4  # [rad or m]
 
 def slowed(goal: Goal, robot: Robot, share: float) -> Goal:
     """`goal` with a `share` of its velocity, acceleration and jerk limits."""
-    if share == 1:
-        return goal
-    limits: Any = goal.limits.to_dict()
+    return goal if share == 1 else replace(goal, limits=slowed_limits(goal.limits, robot, share))
+
+
+def slowed_limits(given: GoalLimits, robot: Robot, share: float) -> Any:
+    """The same for a goal's limits alone, as their keys."""
+    limits = given.to_dict()
     scale = limits.setdefault("scale", {})
     for kind in _SLOWED:
         own = scale.get(kind, 1.0)
         if not isinstance(own, int | float):
             own = robot.joint_vector(own, f"limits.scale.{kind}", default=1.0)
         scale[kind] = np.multiply(own, share).tolist()
-    return replace(goal, limits=limits)
+    return limits
 
 
 class Safeguards:
@@ -60,7 +65,11 @@ class Safeguards:
                     "Set the parameter limits to a joint_limits.yaml, or give the goal limits.acceleration",
                     "acceleration_limit",
                 )
-        if self._options.require_scene and not goal.obstacles:
+        self.require_scene(goal.obstacles)
+
+    def require_scene(self, obstacles: Sequence[Obstacle]) -> None:
+        """There are some, if the cell's options ask for that."""
+        if self._options.require_scene and not obstacles:
             remedy = "Set the parameter scene, call set_scene, or give the goal obstacles"
             raise _lacking("no scene, not even a floor", remedy, "scene")
 
@@ -73,10 +82,14 @@ class Safeguards:
 
     async def require_at_start(self, motion: Motion) -> None:
         """By a joint state that arrives from now on."""
+        await self.require_at(motion.positions[0], motion.velocities[0])
+
+    async def require_at(self, start: Array, start_velocity: Array) -> None:
+        """The same for a start (n,) that has no motion yet."""
         positions, velocities = await self._arm.next(self._read)
         for kind, error, tolerance in (
-            ("position", positions - motion.positions[0], self._options.start_tolerance),
-            ("velocity", velocities - motion.velocities[0], self._options.start_velocity_tolerance),
+            ("position", positions - start, self._options.start_tolerance),
+            ("velocity", velocities - start_velocity, self._options.start_velocity_tolerance),
         ):
             miss = self._miss(kind, error, tolerance, "the motion's start")
             if miss:

@@ -1,10 +1,18 @@
 """`MotionServer`: answers requests to plan and to move, for one arm in its standing scene."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from kinodyn.arrays import Array
+from kinodyn.errors import InputError
+from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.control.controller import Controller
+from kinodyn.execution.cycles.answering import CycleAnswer, step_of
+from kinodyn.execution.cycles.performance import CycleResult, Means
+from kinodyn.execution.cycles.ports import Workcell
 from kinodyn.execution.drafting import Draft
+from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.jobs import Job, Jobs, Rank, Request, Result
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Arm, ControllerLink, Host
@@ -12,6 +20,7 @@ from kinodyn.execution.runner import Runner
 from kinodyn.execution.safeguards import Safeguards, require_verified
 from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
+from kinodyn.files import shown, suggestion
 from kinodyn.model import Payload, Robot
 
 
@@ -42,6 +51,7 @@ class MotionServer:
         self.workers = Workers(robot, host.waiter, lambda: controller.busy)
         self._safeguards = Safeguards(robot, host, arm, options)
         self._runner = Runner(host, arm, controller, self._safeguards, self.workers, options)
+        self._means = Means(robot, host, self.scene, self.workers, self._runner, self._safeguards, options)
         self._jobs = Jobs()
         self._open: set[Job] = set()
 
@@ -58,6 +68,42 @@ class MotionServer:
             draft.release_scene()
             self._open.remove(job)
         return job.result
+
+    async def answer_cycle(self, request: Request, cell: Workcell, folder: Path = Path()) -> CycleResult:
+        """The same for a request whose keys are a cycle file's. Files that it names are in `folder`."""
+        result = CycleResult()
+        job = Job(replace(request, watch_scene=True), result)
+        self._open.add(job)
+        answer = CycleAnswer(self._means, cell, job, folder, self._speed_scale)
+        try:
+            await self._await_fingers(job)
+            await answer.read()
+            with self._jobs.admitted(job):
+                self._waiter.wake()
+                work = answer.run if request.rank is Rank.EXECUTE else answer.plan
+                result.message = await work(self._next_start)
+        except Exception as error:
+            result.error = error
+            result.step = step_of(error) if result.step is None else result.step
+        finally:
+            self._open.remove(job)
+        return result
+
+    async def detach(self, name: str, cell: Workcell) -> None:
+        """Have the attached body of this name stand where the arm holds it now. No gripper is commanded."""
+        if self.arm_taken:
+            raise ExecutionError(Code.NOT_EXECUTABLE, "A goal is moving the arm, so nothing was detached.")
+        posture = await self._waiter.retry(self._arm.positions, self._timeout)
+        positions = {**self.scene.other_joints(), **dict(zip(self._robot.joint_names, posture, strict=True))}
+
+        def edit(contents: Contents) -> Contents:
+            names = [body.name for body in contents.attached]
+            if name not in names:
+                hint = suggestion(name, names) if names else "nothing is"
+                raise InputError(f"{shown(name)} is not attached; {hint}", field="name")
+            return contents.with_detached(name, positions)
+
+        await cell.tell_load((await cell.change_scene(edit)).whole_load(self.load))
 
     @property
     def arm_taken(self) -> bool:
@@ -80,9 +126,12 @@ class MotionServer:
         self._jobs.shut_down()
         return not self._jobs
 
-    async def _work(self, job: Job, draft: Draft) -> str:
+    async def _await_fingers(self, job: Job) -> None:
         if job.request.rank is Rank.EXECUTE:
             await self._waiter.until(lambda: not self.scene.in_flux or job.interrupted())
+
+    async def _work(self, job: Job, draft: Draft) -> str:
+        await self._await_fingers(job)
         await draft.read(self._timeout)
         goal = await self._waiter.retry(lambda: draft.goal(self._next_start), self._timeout)
         if self._jobs:

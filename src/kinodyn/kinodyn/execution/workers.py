@@ -9,6 +9,7 @@ from functools import partial
 from time import monotonic
 
 from kinodyn.collision import Scene
+from kinodyn.cycles import Cycle, PlannedCycle
 from kinodyn.errors import PlanningError, Refusal
 from kinodyn.execution.failures import Unavailable
 from kinodyn.execution.jobs import Job
@@ -82,10 +83,34 @@ class Workers:
         too_late: Callable[[], bool] = lambda: False,
     ) -> Motion:
         """Raises `PlanningError` also once it is `too_late`, and the job's interruption as soon as there is one."""
+        find = job.request.find
+
+        def solve(cancel: threading.Event, progress: Callable[[Progress], None]) -> Motion:
+            plan = partial(self._planner.plan, cancel=cancel, progress=progress, previous=previous)
+            return find(goal, plan, cancel) if find else plan(goal)
+
+        return await self._solve(job, solve, too_late)
+
+    async def plan_cycle(self, job: Job, cycle: Cycle) -> PlannedCycle:
+        """The same for a cycle."""
+
+        def solve(cancel: threading.Event, progress: Callable[[Progress], None]) -> PlannedCycle:
+            return self._planner.plan_cycle(cycle, cancel=cancel, progress=progress)
+
+        return await self._solve(job, solve, lambda: False)
+
+    async def _solve(
+        self,
+        job: Job,
+        work: Callable[[threading.Event, Callable[[Progress], None]], Value],
+        too_late: Callable[[], bool],
+    ) -> Value:
         news = deque([Progress("planning", 0, 0.0)], maxlen=1)
 
         def give_up() -> bool:
-            job.tell(news[0].stage, iteration=int(news[0].iteration), cost=float(news[0].cost))
+            latest = news[0]
+            step = {} if latest.step is None else {"step": latest.step}
+            job.tell(latest.stage, iteration=int(latest.iteration), cost=float(latest.cost), **step)
             return job.interrupted() or too_late()
 
         while not give_up():
@@ -94,9 +119,7 @@ class Workers:
                 continue
             cancel = threading.Event()
             self._cancels.add(cancel)
-            plan = partial(self._planner.plan, cancel=cancel, progress=news.append, previous=previous)
-            find = job.request.find
-            solve = self._planning.submit(find, goal, plan, cancel) if find else self._planning.submit(plan, goal)
+            solve = self._planning.submit(work, cancel, news.append)
             done = await self._done(solve, give_up, _SOLVE_HEAD_START)
             self._cancels.remove(cancel)
             # A solve that gave way to a stop starts again.

@@ -8,6 +8,7 @@ from kinodyn_msgs import msg
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from kinodyn.arrays import Array
+from kinodyn.cycles import PlannedCycle
 from kinodyn.execution.control.timeline import feedforward_effort
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
@@ -53,7 +54,7 @@ def points_message(points: Points, stamp: int = 0) -> JointTrajectory:
     return message
 
 
-def report_message(motion: Motion) -> msg.Report:
+def report_message(motion: Motion | PlannedCycle) -> msg.Report:
     report = motion.report
     message = msg.Report(
         verified=bool(report.verified),

@@ -70,7 +70,8 @@ class Display:
         drawn = [markers.target(poses[-1]), *markers.obstacles(self._robot, own, "goal_obstacles")]
         if self._ghost:
             drawn += self._payload(task.robot, PREFIX, "planned_payload")
-        others = {name: value for name, value in task.robot.resting_positions.items() if name not in motion.joint_names}
+        moving = task.robot.mechanism.names
+        others = {name: value for name, value in task.robot.resting_positions.items() if name not in moving}
         return Drawing(motion, poses, others, drawn, self._payload(task.robot, "", "payload"))
 
     def show_plan(self, drawing: Drawing, result: OptimizeTrajectory.Result, *, is_run: bool) -> None:
@@ -135,5 +136,7 @@ class Display:
 def _floor_width(robot: Robot) -> float:
     """[m] It takes in the arm's reach."""
     reach = sum(np.linalg.norm(joint.origin[:3, 3]) for joint in robot.tree.path_to(robot.tip))
-    slides = np.maximum(np.abs(robot.limits.lower), np.abs(robot.limits.upper))[robot.prismatic]
-    return float(max(2 * (reach + np.minimum(slides, 50.0).sum()), 2.0))
+    mechanism = robot.mechanism
+    extents = np.minimum(np.maximum(np.abs(robot.limits.lower), np.abs(robot.limits.upper)), 50.0)
+    slides = (np.abs(mechanism.matrix) @ extents + np.abs(mechanism.offsets))[mechanism.prismatic]
+    return float(max(2 * (reach + slides.sum()), 2.0))

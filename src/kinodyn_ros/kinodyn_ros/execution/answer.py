@@ -1,6 +1,6 @@
 """Requests to the library's server, whoever makes them: each is answered, shown in RViz and logged."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from kinodyn_msgs.msg import Outcome
 from rclpy.action.server import ServerGoalHandle
 from rclpy.task import Future
 
-from kinodyn.execution.jobs import Rank, Request
+from kinodyn.execution.jobs import Rank, Request, Result
 from kinodyn.execution.server import MotionServer
 from kinodyn.motion import Motion
 from kinodyn_ros.conversions.motion_json import motion_json
@@ -51,11 +51,20 @@ class Answers:
         for stop in self.stoppers:
             stop()
 
-    async def to(self, request: Request, shown: Callable[[OptimizeTrajectory.Result], None] | None = None) -> Answered:
-        """`shown` is called with each verified motion as it goes on the topics, and so before the arm has run it."""
+    async def to(
+        self,
+        request: Request,
+        shown: Callable[[OptimizeTrajectory.Result], None] | None = None,
+        *,
+        answer: Callable[[Request], Awaitable[Result]] | None = None,
+    ) -> Answered:
+        """`shown` is called with each verified motion as it goes on the topics, and so before the arm has run it.
+
+        `answer` takes the place of the server's own.
+        """
         self.unanswered += 1
         try:
-            answered = await _Answer(self._node, self._server, self.display, request, shown).result()
+            answered = await _Answer(self._node, self._server, self.display, request, shown).result(answer)
         finally:
             self.unanswered -= 1
         self.report(answered.result.outcome)
@@ -85,8 +94,8 @@ class _Answer:
         self._result = OptimizeTrajectory.Result()
         self._shown: Future | None = None
 
-    async def result(self) -> Answered:
-        answer = await self._server.answer(replace(self._request, show=self._begin_showing))
+    async def result(self, ask: Callable[[Request], Awaitable[Result]] | None) -> Answered:
+        answer = await (ask or self._server.answer)(replace(self._request, show=self._begin_showing))
         if self._shown:
             await self._shown
         error = answer.error or (self._shown.result() if self._shown else None)

@@ -45,6 +45,13 @@ TRAJECTORY_OPTIMIZER: Table = {
         (0.0, 10.0),
     ),
     "scene": Row(Kind.STRING, "", "The path of a file with the standing scene."),
+    "gripper": Row(
+        Kind.STRING, "", "The GripperCommand action for a cycle's grips and releases. none: they only wait."
+    ),
+    "gripper_positions": Row(
+        Kind.DOUBLES, None, "What a grip and a release command [m or rad]. Empty: the step's one other joint."
+    ),
+    "gripper_effort": Row(Kind.DOUBLE, 0.0, "The command's max_effort [N or N·m].", (0.0, 1e6)),
     "ghost_rate": Row(Kind.DOUBLE, 25.0, "Of the frames that play the last plan [Hz]. 0: none.", (0.0, 200.0)),
     "interactive_marker": Row(Kind.BOOL, True, "Offer RViz a marker at the tip, whose menu plans, executes and stops."),
 }

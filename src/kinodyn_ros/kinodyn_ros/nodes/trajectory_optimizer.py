@@ -1,4 +1,4 @@
-"""The node that plans a motion for an action goal and, if asked, has a controller run it."""
+"""The node that plans a motion or a cycle for an action goal and, if asked, has a controller run it."""
 
 import sys
 from collections.abc import Callable
@@ -16,8 +16,10 @@ from kinodyn.execution.server import MotionServer
 from kinodyn_ros.conversions.goals import goal_keys
 from kinodyn_ros.display.topics import Display
 from kinodyn_ros.execution.answer import Answers, end_goal
+from kinodyn_ros.execution.cycle_action import CycleAction
 from kinodyn_ros.execution.link import ActionLink
 from kinodyn_ros.execution.scene_service import SceneService
+from kinodyn_ros.execution.workcell import Workcell
 from kinodyn_ros.interaction.target_marker import TargetMarker
 from kinodyn_ros.nodes import parameters
 from kinodyn_ros.runtime.frames import Frames
@@ -39,10 +41,13 @@ class TrajectoryOptimizer(RobotNode):
         self.states = JointStates(self)
         self.frames = Frames(self, self.root_frame)
         self.display = Display(self)
-        link = ActionLink(self, *self.arm_controller())
+        controller, action = self.arm_controller()
+        link = ActionLink(self, controller, action)
         self.motions = MotionServer(self.robot, self, self.states, link, options, lambda: self.settings["speed_scale"])
         self.scene = SceneService(self, self.motions, self.frames.in_root, self.display)
         self.answers = Answers(self, self.motions, self.display)
+        cell = Workcell(self, controller, self.states, self.scene)
+        self._cycles = CycleAction(self, self.motions, self.answers, cell, self.accept_cancel)
         if self.settings["interactive_marker"]:
             self._marker = TargetMarker(self, self.motions, self.answers, self.states, self.frames)
         self.create_subscription(PoseStamped, "target_pose", self._begin_preview, 1)

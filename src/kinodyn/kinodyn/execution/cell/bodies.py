@@ -29,10 +29,13 @@ class Body:
     """[kg], while it is attached."""
     touch_links: tuple[str, ...] = ()
     """The links that it may touch, while it is attached."""
+    load: Payload | None = None
+    """Its centre of mass, inertia and grip in the frame of `shapes`, where they are known."""
 
     def transformed(self, transform: Array) -> "Body":
         """With `transform` (4, 4) applied from the left."""
-        return replace(self, shapes=moved(self.shapes, transform), pose=transform @ self.pose)
+        load = self.load.moved(transform) if self.load else None
+        return replace(self, shapes=moved(self.shapes, transform), pose=transform @ self.pose, load=load)
 
 
 def placed(shape: Obstacle, pose: Array) -> Obstacle:
@@ -42,7 +45,9 @@ def placed(shape: Obstacle, pose: Array) -> Obstacle:
 
 
 def as_payload(robot: Robot, body: Body) -> Payload:
-    """In the frame of its shapes, which its mass fills evenly. A mesh counts as its bounding box."""
+    """In the frame of its shapes, which its mass fills evenly unless it has a `load`. A mesh counts as its box."""
+    if body.load and body.load.mass == body.mass:
+        return Payload(body.mass, body.load.com, body.load.inertia, body.shapes, body.load.grip)
     solids = [_solid(robot, shape) for shape in body.shapes]
     volume = sum(solid.mass for solid in solids)
     whole = combined(solids)

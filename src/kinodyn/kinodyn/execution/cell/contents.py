@@ -12,7 +12,7 @@ from kinodyn.arrays import Array
 from kinodyn.collision import Obstacle
 from kinodyn.errors import InputError
 from kinodyn.execution.cell.bodies import Body, as_payload
-from kinodyn.execution.cell.links import Positions, link_in_tip, link_pose, moving_joints
+from kinodyn.execution.cell.links import Positions, last_moving_joint, link_in_tip, link_pose, moving_joints
 from kinodyn.files import shown, suggestion
 from kinodyn.goal import Goal, Task
 from kinodyn.goal.cell import in_cell
@@ -91,8 +91,9 @@ class Contents:
         robot = self.robot
         for link in (body.link, *body.touch_links):
             robot.tree.link(link, f"the attached object {shown(body.name)}")
-        if moving_joints(robot, body.link) not in ([], robot.joint_names):
-            cause = f"a load can only be carried beyond {robot.joint_names[-1]}, and {body.link} lies before it"
+        last = last_moving_joint(robot, robot.tip)
+        if last_moving_joint(robot, body.link) not in (None, last):
+            cause = f"a load can only be carried beyond {last}, and {body.link} lies before it"
             raise InputError(cause, field=f"the attached object {shown(body.name)}")
         as_payload(robot, body)  # refuses a wrong mass
         return replace(self, bodies={**self.bodies, body.name: body})
@@ -100,7 +101,7 @@ class Contents:
     def with_detached(self, name: str, positions: Positions) -> "Contents":
         """The attached body of this name stands where the arm, at `positions`, holds it."""
         body = self.in_root(name, positions)
-        return replace(self, bodies={**self.bodies, name: replace(body, link="", mass=0.0, touch_links=())})
+        return replace(self, bodies={**self.bodies, name: replace(body, link="", mass=0.0, touch_links=(), load=None)})
 
     def in_root(self, name: str, positions: Positions) -> Body:
         """A body with its shapes and its pose in the root link's frame."""
@@ -146,6 +147,12 @@ class Contents:
             changes["payload"] = combined([own, *loads] if own else loads)
         names = {*robot.link_names, *self.bodies, *(obstacle.name for obstacle in goal.obstacles)}
         return replace(goal, allowed_collisions=(*goal.allowed_collisions, *self._pairs(names)), **changes)
+
+    def whole_load(self, own: Payload | None) -> Payload | None:
+        """`own` and the bodies that the arm carries as one, in the tip's frame."""
+        posture = [0.0] * self.robot.dof
+        carried = replace(self, bodies={body.name: body for body in self.attached})
+        return carried.added_to(Goal(start=posture, target={"joints": posture}, payload=own), {}).payload
 
     def task_at(
         self, positions: Mapping[str, float], other_joints: Mapping[str, float], payload: Payload | None = None

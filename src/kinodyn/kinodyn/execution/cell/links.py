@@ -44,5 +44,15 @@ def link_in_tip(robot: Robot, link: str, positions: Positions) -> Array:
 
 
 def moving_joints(robot: Robot, link: str) -> list[str]:
-    """The joints of the chain that move `link`."""
-    return [joint.name for joint in robot.tree.path_to(link) if joint.name in robot.joint_names]
+    """The driven joints that move `link`, themselves or through joints that mimic them."""
+    leaders = {robot.tree.leader_of(name).joint for name in _arm_joints_to(robot, link)}
+    return [name for name in robot.joint_names if name in leaders]
+
+
+def last_moving_joint(robot: Robot, link: str) -> str | None:
+    """The last on the way to `link` that is driven or mimics a driven one. Links with the same one move as one."""
+    return next(reversed(_arm_joints_to(robot, link)), None)
+
+
+def _arm_joints_to(robot: Robot, link: str) -> list[str]:
+    return [joint.name for joint in robot.tree.path_to(link) if joint.name in robot.mechanism.names]

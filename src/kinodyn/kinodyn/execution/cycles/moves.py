@@ -1,0 +1,98 @@
+"""`MoveDraft`: one move of a planned cycle, which is verified again if the cell is no longer as it was planned."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.collision.world import World
+from kinodyn.errors import InputError
+from kinodyn.execution.cell.contents import Contents
+from kinodyn.execution.drafting import Draft
+from kinodyn.execution.failures import Code, ExecutionError
+from kinodyn.execution.jobs import Job
+from kinodyn.execution.scene import StandingScene
+from kinodyn.execution.workers import Workers
+from kinodyn.goal import Goal
+from kinodyn.goal.keys import about_known_bodies
+from kinodyn.model import Robot
+from kinodyn.motion import Motion
+from kinodyn.verification import verify_task
+from kinodyn.verification.cycles import step_task
+
+
+class MoveDraft(Draft):
+    """`motion` is verified in the scene of `version`, and `own` is its goal's part that is not the scene's.
+
+    `strays` are the positions [rad or m] of joints off the chain that are not where it has them. `require_load` raises
+    unless the scene's contents have the arm carry what it was planned with.
+    """
+
+    def __init__(
+        self,
+        job: Job,
+        robot: Robot,
+        scene: StandingScene,
+        workers: Workers,
+        motion: Motion,
+        own: Goal,
+        version: int,
+        strays: Mapping[str, float],
+        require_load: Callable[[Contents], None],
+    ) -> None:
+        super().__init__(job, robot, scene, workers, lambda: 1.0)
+        self.motion = motion
+        self._goal = own
+        self._version = -1 if strays else version
+        self._strays = strays
+        self._require_load = require_load
+
+    @property
+    def from_anywhere(self) -> bool:
+        return False
+
+    def goal(self, start: Callable[[], Sequence[Array]]) -> Goal:
+        assert self.motion.goal
+        return self.motion.goal
+
+    async def plan(
+        self, goal: Goal, previous: tuple[Motion, float] | None = None, too_late: Callable[[], bool] = lambda: False
+    ) -> None:
+        """It has been planned with its cycle."""
+
+    async def check_again(self, too_late: Callable[[], bool] | None = None) -> None:
+        try:
+            await super().check_again(too_late)
+        except ExecutionError as error:
+            if error.code != Code.NOT_VERIFIED:
+                raise
+            fingers = "".join(f" {name} is at {position:.4g}." for name, position in self._strays.items())
+            faults = "; ".join(map(str, self.motion.report.faults))
+            message = f"The cell has changed since the cycle was planned, so this move was not sent: {faults}.{fingers}"
+            raise ExecutionError(Code.SCENE_CHANGED, message) from None
+
+    async def check_rest(self, time: float) -> None:
+        """The whole motion is tried first, since its rest alone has lost the legs that may touch."""
+        self._watched, contents = await self._look()
+        whole = await self._compute(lambda: self._verified_among(contents, self.motion))
+        if not whole.report.verified:
+            await super().check_rest(time)
+
+    def _verified_among(self, contents: Contents, motion: Motion) -> Motion:
+        self._require_load(contents)
+        planned = motion.goal
+        assert planned
+        others = {**self._scene.other_joints(), **(planned.other_joints or {}), **self._strays}
+        present = contents.added_to(replace(self._goal, other_joints=others), {})
+        carried = (*(planned.payload.shape if planned.payload else ()), *(planned.tcp.shape if planned.tcp else ()))
+        names = {*self._robot.link_names, *(shape.name for shape in (*present.obstacles, *carried))}
+        keys = replace(planned, obstacles=(), allowed_collisions=present.allowed_collisions).to_dict()
+        keys = about_known_bodies(keys, names) | {"obstacles": present.obstacles, "other_joints": others or None}
+        try:
+            task = step_task(self._robot, Goal.from_dict(keys), World(self._robot))
+            ticks = np.rint(motion.times * 1e9)
+            motion = Motion.from_task(task, ticks, motion.positions, motion.velocities, motion.accelerations)
+            return motion.with_report(verify_task(task, motion).report)
+        except InputError as error:
+            raise ExecutionError(Code.SCENE_CHANGED, f"The move does not fit the cell as it is now: {error}.") from None

@@ -1,0 +1,134 @@
+"""`Setting`: a request's cycle put into the standing scene, so that it is planned among all that stands there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.cycles import Cycle, PlannedStep
+from kinodyn.cycles.steps import Move
+from kinodyn.errors import InputError
+from kinodyn.execution.cell.bodies import Body
+from kinodyn.execution.cell.contents import Contents
+from kinodyn.execution.drafting import START_KEYS
+from kinodyn.execution.safeguards import slowed_limits
+from kinodyn.goal import Goal, schema
+from kinodyn.goal.cell import cell_in_root
+from kinodyn.goal.goal import with_files_read
+from kinodyn.goal.sections import GoalLimits
+from kinodyn.model.obstacles import read_name
+
+_SURROUNDINGS = ("obstacles", "allowed_collisions", "payload", "base", "tcp", "other_joints")
+
+
+class Setting:
+    """The `cycle` of a `document`, with the scene's `contents` added. Raises `InputError` for a bad one.
+
+    Files that it names are in `folder`. Without a start of its own it has `start`: one to three rows (n,). It uses a
+    `share` of the limits. Its objects take the place of the scene's bodies of their names.
+    """
+
+    def __init__(
+        self,
+        document: Mapping[str, Any],
+        folder: Path,
+        contents: Contents,
+        other_joints: Mapping[str, float],
+        start: Sequence[Array],
+        share: float,
+    ) -> None:
+        self._robot = contents.robot
+        keys = with_files_read(document, folder)
+        if keys.get("start") is None:
+            given = {key: keys[key] for key in START_KEYS if keys.get(key) is not None}
+            keys |= {key: row.tolist() for key, row in zip(START_KEYS, start, strict=False)} | given
+        self._own = _standing_still(keys)
+        names = [read_name(name, "objects") for name in schema.a_map(keys.get("objects") or {}, "objects")]
+        for body in contents.attached:
+            if body.name in names:
+                cause = f"the scene has it attached to {body.link}. If the arm has let go of it, call detach_object"
+                raise InputError(cause, field=f"objects.{body.name}")
+        bare = replace(self._own, obstacles=(), allowed_collisions=())
+        added = contents.without(names).added_to(bare, other_joints)
+        self._added = added
+        self._carries = added.payload != bare.payload
+        keys["obstacles"] = (*added.obstacles, *self._own.obstacles)
+        keys["allowed_collisions"] = (*added.allowed_collisions, *self._own.allowed_collisions)
+        keys["other_joints"] = added.other_joints
+        if self._carries:
+            keys["payload"] = schema.plain(added.payload)
+        cycle = Cycle.from_dict({key: value for key, value in keys.items() if _is_set(value)}, folder=folder)
+        self._refuse_losses(cycle)
+        self.cycle = cycle if share == 1 else self._slowed(cycle, share)
+
+    @property
+    def start(self) -> Array:
+        """(n,) [rad or m]"""
+        return self._own.resolve(self._robot).start
+
+    def standing(self, name: str) -> Body:
+        """An object where the cycle begins with it."""
+        to_root = cell_in_root(self._own.base)
+        pose = self.cycle.objects[name].pose
+        return self._body(name).transformed(pose if to_root is None else to_root @ pose)
+
+    def held(self, name: str, pose: Array) -> Body:
+        """An object that is attached to the robot's tip, at `pose` (4, 4) in that frame."""
+        load = self.cycle.objects[name].named(name)
+        return replace(self._body(name), link=self._robot.tip, mass=load.mass, load=load).transformed(pose)
+
+    def own_goal(self, step: PlannedStep) -> Goal:
+        """A move's tool, payload, obstacles and allowed collisions, without the scene's and without the objects."""
+        assert isinstance(step.step, Move)
+        keys = self.cycle.keys_of(step.step)
+        for key in ("obstacles", "allowed_collisions"):
+            keys[key] = (keys.get(key) or ())[len(getattr(self._added, key)) :]
+        if self._carries:
+            keys["payload"] = self._own.payload
+        return _standing_still(keys)
+
+    @property
+    def own(self) -> Goal:
+        """The same for the cycle as a whole."""
+        return self._own
+
+    def _body(self, name: str) -> Body:
+        return Body(name, self.cycle.objects[name].named(name).shape, np.eye(4))
+
+    def _refuse_losses(self, cycle: Cycle) -> None:
+        """A move's own keys must not push out what the scene has added."""
+        for index, step in enumerate(cycle.steps):
+            keys = step.keys if isinstance(step, Move) else {}
+            for key in ("obstacles", "allowed_collisions"):
+                if getattr(self._added, key) and keys.get(key, ()) is None:
+                    raise InputError("a move cannot remove the standing scene's", field=f"steps[{index}].move.{key}")
+            for key in ("payload", "tcp"):
+                if self._carries and key in keys:
+                    cause = "a move cannot change this while the scene has objects attached"
+                    raise InputError(cause, field=f"steps[{index}].move.{key}")
+
+    def _slowed(self, cycle: Cycle, share: float) -> Cycle:
+        def limits(keys: Mapping[str, Any]) -> dict[str, Any]:
+            return slowed_limits(GoalLimits._read(keys.get("limits") or {}, "limits"), self._robot, share)
+
+        document: dict[str, Any] = cycle.to_dict() | {"limits": limits(cycle.keys)}
+        for step, written in zip(cycle.steps, document["steps"], strict=True):
+            if isinstance(step, Move) and "limits" in step.keys:
+                # What the move has removed must stay so, when it is laid over the cycle's limits again.
+                written["move"]["limits"] = dict.fromkeys(document["limits"]) | limits(cycle.keys_of(step))
+        return Cycle.from_dict(document)
+
+
+def _standing_still(keys: Mapping[str, Any]) -> Goal:
+    """A goal with the start and the surroundings in `keys`, whose payload may be a grip alone."""
+    kept = {key: keys[key] for key in ("start", *_SURROUNDINGS) if _is_set(keys.get(key))}
+    if isinstance(kept.get("payload"), Mapping):
+        kept["payload"] = {"mass": 0.0, **kept["payload"]}
+    return Goal.from_dict(kept | {"target": {"joints": keys["start"]}})
+
+
+def _is_set(value: object) -> bool:
+    return value is not None and not (isinstance(value, tuple) and not value)
