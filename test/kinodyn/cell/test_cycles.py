@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import json
 import pickle
 import threading
 from pathlib import Path
@@ -12,7 +13,9 @@ import yaml
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from kinodyn import Cycle, Goal, InputError, PlannedCycle, PlanningError, Refusal, load_robot, verify
+from kinodyn import Cycle, Goal, InputError, Payload, PlannedCycle, Planner, PlanningError, Refusal, load_robot, verify
+from kinodyn.cycles.planned import load_planned
+from kinodyn.exporting import export
 from support.cell_oracle import DOWN, Oracle, placement
 from support.chains import joint, link, urdf
 from support.motions import kinds
@@ -151,9 +154,44 @@ def test_verify_catches_a_cycle_that_is_broken_on_purpose():
         edited(lambda it: it["cycle"]["objects"]["part 1"]["shape"].update(box=[0.12, 0.1, 0.6]))
     )
     assert "start" in kinds(edited(lambda it: it["steps"][4].update(motion=it["steps"][7]["motion"])))
+    assert kinds(edited(lambda it: it["steps"][6].update(motion=it["steps"][7]["motion"]))) == {"standing_still"}
     # A stored pose counts for nothing: the object is where the motion has put it.
     assert edited(lambda it: it["steps"][3].update(flange=np.eye(4).tolist())).verified
     assert kinds(verify(robot, planned(), Cycle(start="home", steps=[{"wait": 1}]))) == {"steps"}
+
+
+def test_verify_lists_what_another_cycle_leaves_out():
+    lines = verify(planner_of("ur5e").robot, planned(), {"clearance": None, "limits": None}).not_checked
+    assert [line.partition(":")[0] for line in lines if "not in the one that was given" in line] == [
+        "clearance",
+        "limits.acceleration",
+    ]
+
+
+def test_a_planned_cycle_is_known_whatever_the_order_of_its_keys(tmp_path):
+    (tmp_path / "cycle.json").write_text(json.dumps(dict(reversed(planned().to_dict().items()))))
+    assert load_planned(tmp_path / "cycle.json").duration == planned().duration
+
+
+def test_a_held_object_never_takes_the_place_of_the_robots_own_payload():
+    robot = planner_of("ur5e").robot.with_payload(Payload(2.5))
+    with pytest.raises(InputError, match=r"^payload: ur5e carries 2.5 kg of its own"):
+        Planner(robot).plan_cycle(Cycle(**CELL))
+    with pytest.raises(InputError, match=r"^payload: ur5e carries 2.5 kg of its own"):
+        verify(robot, planned())
+
+
+def test_a_cycle_without_a_move_says_so_and_exports_quoted_fingers_as_numbers():
+    planner = planner_of("fr3")
+    cycle = planner.plan_cycle(Cycle(start="home", other_joints={"fr3_finger_joint1": "0.04"}, steps=[{"wait": 0.01}]))
+    assert any("the cycle has no move" in line for line in cycle.report.not_checked)
+    assert export(planner.robot, cycle, rate=100).other_joints["fr3_finger_joint1"].tolist() == [0.04, 0.04]
+
+
+def test_an_empty_key_is_like_none_at_all():
+    own = {"target": "home", "obstacles": CELL["obstacles"], "allowed_collisions": [["table", "tool0"]]}
+    cycle = Cycle(start="home", obstacles=None, allowed_collisions=None, steps=[{"move": own}])
+    assert [each.name for each in cycle.keys_of(cycle.steps[0])["obstacles"]] == ["table"]
 
 
 def turntable(**limit):
@@ -285,6 +323,11 @@ def test_a_refusal_names_its_step_and_a_cancel_ends_the_cycle():
             changed(4, move={"target": {"joints": "up", "velocity": [1] * 6}}),
             r"steps\[5\].grip: the arm must be at rest",
         ),
+        (CELL | {"payload": {"shape": {"sphere": 0.1}}}, "^payload.mass: is required"),
+        (
+            changed(9, move={"target": "home", "obstacles": [{"name": "part 1", "sphere": 0.1}]}),
+            r"an obstacle has this name too, in steps\[9\].move",
+        ),
         (CELL | {"steps": []}, "steps: expected a list of steps"),
         (CELL | {"steps": [{"wait": 1}] * 10_001}, "10,001 steps are above the limit"),
         (CELL | {"target": "up"}, "target: a cycle's targets stand in its steps"),
@@ -304,6 +347,10 @@ def test_a_bad_step_is_refused_as_the_file_is_read(keys, message):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
+        (CELL | {"start": "hom"}, "^start: the SRDF has no state"),
+        (CELL | {"limits": {"velocity": 100}}, "^limits.velocity: 100 rad/s is looser"),
+        (changed(9, move={"target": "home", "limits": {"velocity": 100}}), r"^steps\[9\].move.limits.velocity: "),
+        (CELL | {"allowed_collisions": [["part 1", "tabel"]]}, r"^allowed_collisions\[0\]: 'tabel'"),
         (changed(4, move={"target": "home"}), r"steps\[5\].grip.object: the tip is [\d.]+ m from part 2"),
         (changed(9, move={"target": {"joints": [0, 0]}}), r"steps\[9\].move.target.joints: expected 6 values"),
         (

@@ -1,6 +1,7 @@
 """`CellState`: where the arm and the objects are between two steps, and the goal that a step makes of that."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.cycles.cycle import Cycle, within
 from kinodyn.cycles.steps import Move, Release, Take
+from kinodyn.errors import InputError
 from kinodyn.goal import Goal
 from kinodyn.goal.cell import Placement, Tcp, in_cell, joints_by_name
 from kinodyn.goal.keys import CELL
@@ -20,6 +22,7 @@ from kinodyn.motion import Motion
 from kinodyn.spatial import inverse_pose
 
 _OF_A_HOLD = ("payload", "limits", "obstacles", "self_collision", "allowed_collisions", *CELL)
+_ALIKE_IN_EVERY_STEP = ("limits", "clearance", "self_collision", "allowed_collisions", "effort_weights", *CELL)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +48,30 @@ class CellState:
         start = {key: value for key, value in keys.items() if key.startswith("start")}
         poses = {name: each.pose for name, each in cycle.objects.items()}
         standing = {name: each.standing(name, each.pose) for name, each in cycle.objects.items()}
-        return cls(cycle, 0, start, poses, standing, keys.get("other_joints") or {}, keys.get("tcp"))
+        other_joints = joints_by_name(keys.get("other_joints") or {}, "other_joints")
+        return cls(cycle, 0, start, poses, standing, other_joints, keys.get("tcp"))
 
     @property
     def field(self) -> str:
         """The step's key in the cycle."""
         return f"steps[{self.index}].{self.cycle.steps[self.index].kind}"
+
+    @contextmanager
+    def blaming(self) -> Iterator[None]:
+        """Put the step before the field of an `InputError`, unless the key at fault stands beside `steps`."""
+        try:
+            yield
+        except InputError as error:
+            if self._is_the_cycles((error.field or "").partition(".")[0].partition("[")[0]):
+                raise
+            with within(self.field):
+                raise
+
+    def _is_the_cycles(self, key: str) -> bool:
+        if key.startswith("start"):
+            return self.index == 0
+        own = self.cycle.steps[self.index].to_dict()
+        return key in _ALIKE_IN_EVERY_STEP and key in self.cycle.keys and not (isinstance(own, dict) and key in own)
 
     @property
     def held(self) -> list[str]:

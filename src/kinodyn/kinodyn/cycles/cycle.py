@@ -103,11 +103,12 @@ class Cycle:
             raise InputError(
                 "a cycle's targets stand in its steps, as in `steps: [{move: {target: ...}}]`", field="target"
             )
-        keys = _prepared({key: value for key, value in document.items() if key in Goal._keys()}, folder)
+        given = {key: value for key, value in document.items() if key in Goal._keys() and value is not None}
+        keys = _prepared(given, folder)
         defaults = Goal.from_dict({"duration": 1.0} | keys | {"target": _ANYWHERE, "objective": None})
         self.keys = MappingProxyType({"version": defaults.version} | _plain_keys(keys, defaults))
         self.objects = MappingProxyType(dict(_objects(document.get("objects") or {}, folder)))
-        self._refuse_clashes(defaults)
+        self._refuse_clashes(defaults, "the cycle")
         steps: Any = document.get("steps")
         if not schema.is_list(steps) or not len(steps):
             raise InputError(
@@ -140,14 +141,15 @@ class Cycle:
             keys = _prepared(keys, folder, has_payload="payload" in self.keys)
             goal = Goal.from_dict(laid_over(self.keys, keys))
             self._refuse_unknown_touches(goal)
+        self._refuse_clashes(goal, where)
         if not goal.method.refine:
             raise InputError("a cycle has only verified motions", field=f"{where}.method.refine")
         return Move(MappingProxyType(_plain_keys(keys, goal)))
 
-    def _refuse_clashes(self, defaults: Goal) -> None:
-        for obstacle in defaults.obstacles:
+    def _refuse_clashes(self, goal: Goal, owner: str) -> None:
+        for obstacle in goal.obstacles:
             if obstacle.name in self.objects:
-                raise InputError("an obstacle has this name too", field=f"objects.{obstacle.name}")
+                raise InputError(f"an obstacle has this name too, in {owner}", field=f"objects.{obstacle.name}")
 
     def _refuse_unknown_touches(self, goal: Goal) -> None:
         legs: dict[str, LegKeys | None] = {"tool.retreat": goal.tool.retreat, "tool.approach": goal.tool.approach}
@@ -196,7 +198,7 @@ def within(where: str) -> Iterator[None]:
 def _prepared(keys: Mapping[str, Any], folder: Path | None, has_payload: bool = False) -> dict[str, Any]:
     """With the files that they name read. A `payload` may be only the grip for the objects."""
     keys = with_files_read(keys, folder or Path())
-    if isinstance(keys.get("payload"), Mapping) and not has_payload:
+    if isinstance(keys.get("payload"), Mapping) and not has_payload and set(keys["payload"]) <= {"grip"}:
         keys["payload"] = {"mass": 0.0, **keys["payload"]}
     return keys
 

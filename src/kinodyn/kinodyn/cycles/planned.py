@@ -1,6 +1,7 @@
 """`PlannedCycle`: a motion for each step of a cycle, and its file."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,7 +17,7 @@ from kinodyn.cycles.cycle import Cycle, within
 from kinodyn.cycles.report import CycleReport
 from kinodyn.cycles.steps import Move, Release, Step, Take
 from kinodyn.errors import InputError
-from kinodyn.files import FilePath, blame, number, read_document, shown, write_atomically
+from kinodyn.files import FilePath, blame, number, read_document, read_text, shown, write_atomically
 from kinodyn.files.kinds import kinds_by_look
 from kinodyn.goal import schema
 from kinodyn.motion import Motion, State
@@ -177,8 +178,12 @@ def check_name(path: FilePath) -> None:
 
 
 def is_planned_cycle(path: FilePath) -> bool:
-    """Whether the file begins as a planned cycle's does."""
-    return kinds_by_look(path) == ["planned cycle"]
+    """Whether the file looks like a planned cycle's. A pipe is left unread."""
+    kinds, file = kinds_by_look(path), Path(path).expanduser()
+    if kinds or file.suffix.lower() != ".json" or not file.is_file():
+        return kinds == ["planned cycle"]
+    # Another program may have put the keys in any order.
+    return re.search(rf'"format":\s*"{re.escape(FORMAT)}"', read_text(file)) is not None
 
 
 def load_planned(path: FilePath) -> Motion | PlannedCycle:

@@ -1,5 +1,6 @@
 """`verify` for a whole cycle: each step in the cell that the steps before have left, and the heat of all."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -10,14 +11,15 @@ from kinodyn.arrays import Array
 from kinodyn.collision.world import World
 from kinodyn.cycles import Cycle, CycleReport, PlannedCycle, PlannedStep, StepReport
 from kinodyn.cycles.cell_state import CellState
-from kinodyn.cycles.cycle import within
 from kinodyn.cycles.planned import INSTANT, loaded_state, next_step
 from kinodyn.cycles.steps import Move, Release, Take
 from kinodyn.errors import InputError
 from kinodyn.goal import Goal, Task
 from kinodyn.goal.cell import in_cell
 from kinodyn.goal.itinerary import posture_of
+from kinodyn.goal.keys import dropped
 from kinodyn.goal.sections import GoalLimits
+from kinodyn.goal.sections import payload as read_payload
 from kinodyn.goal.task_limits import tightened
 from kinodyn.model import Robot
 from kinodyn.motion import Fault, Motion, Report
@@ -27,6 +29,8 @@ from kinodyn.verification.verdicts import FITTED_SLACK
 from kinodyn.verification.verifier import verify_task
 
 _BINDING = 0.98  # the share of a limit from which it is said to hold a move back
+_WHEN = re.compile(r" at \d+\.\d+ s\b")  # in a fault's message; it means nothing for an arm at rest
+_STILL = 1e-6  # [rad or m], and their rates
 
 
 def verify_cycle(robot: Robot, planned: PlannedCycle, cycle: Cycle | Mapping[str, Any] | None = None) -> CycleReport:
@@ -45,6 +49,7 @@ def checked_cycle(robot: Robot, planned: PlannedCycle, cycle: object = None) -> 
     misfit = _misfit(robot, planned, cycle)
     if misfit is not None:
         raise InputError(misfit.message, field=misfit.kind)
+    refuse_lost_payload(robot, cycle)
     world, state = World(robot), CellState.first(cycle)
     steps: list[PlannedStep] = []
     for stored in planned.steps:
@@ -53,20 +58,54 @@ def checked_cycle(robot: Robot, planned: PlannedCycle, cycle: object = None) -> 
             motion = replace(stored.motion.in_order(robot.joint_names), goal=goal)
             if cycle is not planned.cycle:
                 motion = replace(motion, effort=None)  # The question is then whether the motors could do it.
-            with within(state.field):
+            with state.blaming():
                 report = verify_task(step_task(robot, goal, world), motion).report
             if cycle is planned.cycle:
                 report = _with_savings(report, stored.motion.report)
             steps.append(next_step(steps, state, motion.with_report(report), None))
         else:
-            steps.append(pause(robot, world, steps, state))
+            steps.append(_with_stillness(pause(robot, world, steps, state), stored.motion))
         state = steps[-1].after
     whole = cycle_report(robot, steps)
     if cycle is not planned.cycle:
         omitted = "effort_column: the cycle is given apart from its motions"
         kept = [line for line in whole.not_checked if not line.startswith("effort_column")]
-        whole = replace(whole, not_checked=(*kept, omitted))
+        whole = replace(whole, not_checked=(*kept, omitted, *_lost(planned.cycle, cycle)))
     return PlannedCycle(cycle, tuple(steps), whole)
+
+
+def refuse_lost_payload(robot: Robot, cycle: Cycle) -> None:
+    """A goal's payload replaces the robot's own, which would thus vanish whenever an object is held."""
+    carried = robot.payload
+    if carried is None or not (carried.mass or carried.shape) or not any(step.kind == "grip" for step in cycle.steps):
+        return
+    own = read_payload(cycle.keys.get("payload") or {"mass": 0.0}, "payload")
+    if not (own.mass or own.shape):
+        cause = (
+            f"{robot.name} carries {carried.mass:g} kg of its own, which a held object would replace. "
+            "Give that load as the cycle's `tcp` or `payload`, and not with the robot"
+        )
+        raise InputError(cause, field="payload")
+
+
+def _with_stillness(step: PlannedStep, stored: Motion) -> PlannedStep:
+    """A grip, release or wait is checked as it should be, so the `stored` motion must be that one."""
+    stored = stored.in_order(step.motion.joint_names)
+    departures = [stored.positions - step.motion.positions[0], stored.velocities, stored.accelerations]
+    if np.abs(departures).max() <= _STILL:
+        return step
+    fault = Fault("standing_still", "its motion does not stand still where the step before has left the arm", None, 0.0)
+    report = replace(step.motion.report, verified=False, faults=(*step.motion.report.faults, fault))
+    return replace(step, motion=step.motion.with_report(report))
+
+
+def _lost(own: Cycle, used: Cycle) -> list[str]:
+    """A line for each condition of a planned cycle's `own` that the `used` one lacks. Their steps are of one kind."""
+    names = [f"objects.{name}" for name in own.objects if name not in used.objects]
+    for before, after in zip(own.steps, used.steps, strict=True):
+        if isinstance(before, Move) and isinstance(after, Move):
+            names += dropped(Goal.from_dict(own.keys_of(before)), Goal.from_dict(used.keys_of(after)))
+    return [f"{name}: in the planned cycle, but not in the one that was given" for name in dict.fromkeys(names)]
 
 
 def _cycle_for(planned: PlannedCycle, cycle: object) -> Cycle:
@@ -101,7 +140,7 @@ def pause(robot: Robot, world: World, steps: Sequence[PlannedStep], state: CellS
     """The grip, release or wait that follows `steps`, with what `verify` finds of it."""
     step = state.cycle.steps[state.index]
     assert not isinstance(step, Move)
-    with within(state.field):
+    with state.blaming():
         flange = None
         if isinstance(step, Release):
             flange = state.flange(robot, posture_of(robot, Goal.from_dict(_staying(state)).start, "start"))
@@ -110,6 +149,8 @@ def pause(robot: Robot, world: World, steps: Sequence[PlannedStep], state: CellS
         rest = np.zeros((2, robot.dof))
         motion = Motion.from_task(task, [0, round(1e9 * (step.time or INSTANT))], task.start + rest, rest, rest)
         report = verify_task(task, motion).report
+    faults = [replace(fault, message=_WHEN.sub("", fault.message), time=0.0) for fault in report.faults]
+    report = replace(report, faults=tuple(faults))
     if isinstance(step, Take) and flange is not None:
         report = _with_reach(report, step, state.grip_distance(flange))
     return next_step(steps, state, motion.with_report(report), flange)
@@ -206,8 +247,12 @@ def _in_step(fault: Fault, step: PlannedStep) -> Fault:
 
 
 def _not_checked(steps: Sequence[PlannedStep], moves: Sequence[PlannedStep]) -> Iterator[str]:
-    lines = [(step, line) for step in moves for line in step.motion.report.not_checked if not line.startswith("rms_")]
-    yield from _by_step(lines, len(moves))
+    lines = [(step, line) for step in moves for line in step.motion.report.not_checked]
+    told = {line for _, line in lines}
+    lines += [(step, line) for step in steps for line in step.motion.report.not_checked if line not in told]
+    yield from _by_step([(step, line) for step, line in lines if not line.startswith("rms_")], len(moves))
+    if not any(step.kind == "move" for step in steps):
+        yield "clearance and tool: the cycle has no move, and at rest the tool may touch anything"
     joints = [step.motion.goal.other_joints for step in steps if step.motion.goal]
     if any(each != joints[0] for each in joints) or (steps[-1].after.other_joints != steps[-1].before.other_joints):
         yield "other_joints on their way: they are checked where they stand during each move, and not as they move"

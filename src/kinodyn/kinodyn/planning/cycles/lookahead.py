@@ -15,7 +15,6 @@ from numpy.typing import NDArray
 from kinodyn.arrays import Array
 from kinodyn.collision.linkage import Linkage
 from kinodyn.cycles.cell_state import CellState
-from kinodyn.cycles.cycle import within
 from kinodyn.cycles.steps import Move, Release, Take
 from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.goal import Task, Waypoint
@@ -29,7 +28,7 @@ from kinodyn.planning.routing.router import Guide
 from kinodyn.planning.seeds.time_estimate import least_times, usable_rates
 from kinodyn.progress import Run
 from kinodyn.spatial import interpolate_poses, inverse_pose, make_pose, pose_error
-from kinodyn.verification.cycles import step_task, too_far
+from kinodyn.verification.cycles import refuse_lost_payload, step_task, too_far
 
 DEAD_END = 1e3
 """[s] The price of a posture from which no way on was found."""
@@ -82,17 +81,16 @@ def look_ahead(cache: PlannerCache, robot: Robot, state: CellState, run: Run) ->
     and `PlanningError` for a pose that is out of reach.
     """
     cycle = state.cycle
+    refuse_lost_payload(robot, cycle)
     outlooks: dict[int, Outlook] = {}
     latest: Outlook | None = None
-    postures, arrivals = np.empty((0, robot.dof)), np.zeros(1)
+    postures, arrivals = state.hold_goal().resolve(robot).start[None], np.zeros(1)
     is_certain, doubtful = True, set[str]()
     while state.index < len(cycle.steps):
         run.check()
         step = cycle.steps[state.index]
         goal = state.move_goal() if isinstance(step, Move) else None
-        with within(state.field), in_step(state):
-            if not len(postures):
-                postures = state.hold_goal().resolve(robot).start[None]
+        with state.blaming(), in_step(state):
             if goal is not None:
                 task = step_task(robot, goal, cache.world)
                 latest = _outlook(cache.serving(task.robot), task, postures, arrivals)

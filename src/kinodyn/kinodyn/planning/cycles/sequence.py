@@ -9,7 +9,6 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.cycles import Cycle, PlannedCycle, PlannedStep
 from kinodyn.cycles.cell_state import CellState
-from kinodyn.cycles.cycle import within
 from kinodyn.cycles.planned import next_step
 from kinodyn.cycles.steps import Move
 from kinodyn.errors import InputError, PlanningError, Refusal
@@ -98,12 +97,11 @@ class Sequence:
                     raise InputError(fault.message, field=f"{state.field}.object")
                 code = _PAUSE_REFUSALS.get(fault.kind, Refusal.TOO_HEAVY)
                 needed = None if fault.value is None else abs(fault.value)
-                raise PlanningError(
-                    f"Standing still, {fault}.", code, joint=fault.joint, needed=needed, limit=fault.limit
-                )
+                reason = f"Standing still, {fault}."
+                raise PlanningError(reason, code, joint=fault.joint, needed=needed, limit=fault.limit)
             return step
         goal, outlook = state.move_goal(), self._outlooks.get(state.index)
-        with within(state.field):
+        with state.blaming():
             task = step_task(self._robot, goal, self._cache.world)
             task = replace(task, limits=replace(task.limits, rms_effort=self._caps))
             try:
