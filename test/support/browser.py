@@ -34,6 +34,12 @@ def opened(url):
     assert not faults
 
 
+def fill(box, text):
+    """Of several inputs in quick succession, viser sends only the last. So each gets the time to be sent."""
+    box.fill(text)
+    box.page.evaluate("new Promise(done => setTimeout(done, 60))")
+
+
 def press(page, button):
     page.get_by_role("button", name=button, exact=True).dispatch_event("click")
 

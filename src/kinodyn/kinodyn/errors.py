@@ -68,6 +68,8 @@ class Refusal(StrEnum):
     """A state in the goal takes more torque than a motor has."""
     TOO_SHORT = "too_short"
     """The limits do not allow the move in the given duration."""
+    TOO_FAST = "too_fast"
+    """The arm cannot hold a feed, or meet a moving pose in time."""
     CANNOT_BRAKE = "cannot_brake"
     """A moving start cannot stop inside a joint's range."""
     UNREACHABLE = "unreachable"
@@ -84,8 +86,9 @@ class PlanningError(KinodynError):
     """No verified motion was found.
 
     `impossible` is true only where no motion can exist. `needed` and `limit` are in the SI unit of the
-    quantity that the message names. `shortest_duration` [s] and `heaviest_payload` [kg] say what would work.
-    `step` is the index of the step of a cycle that has no motion.
+    quantity that the message names. `shortest_duration` [s], `heaviest_payload` [kg] and `fastest_feed` [m/s] say what
+    would work, and `latest_meeting` [s] until when a moving pose could have been met. `step` is the index of the step
+    of a cycle that has no motion.
     """
 
     def __init__(
@@ -101,6 +104,8 @@ class PlanningError(KinodynError):
         shortest_duration: float | None = None,
         heaviest_payload: float | None = None,
         step: int | None = None,
+        fastest_feed: float | None = None,
+        latest_meeting: float | None = None,
     ) -> None:
         super().__init__(reason)
         self.reason = reason
@@ -113,6 +118,8 @@ class PlanningError(KinodynError):
         self.shortest_duration = shortest_duration
         self.heaviest_payload = heaviest_payload
         self.step = step
+        self.fastest_feed = fastest_feed
+        self.latest_meeting = latest_meeting
 
     def _changed(self, **fields: Any) -> "PlanningError":
         return PlanningError(**vars(self) | fields)

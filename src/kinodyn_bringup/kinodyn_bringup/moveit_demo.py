@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from kinodyn.errors import KinodynError
-from kinodyn.execution.moveit.configuration import xacro_args
+from kinodyn.errors import InputError, KinodynError
+from kinodyn.execution.moveit.configuration import Configuration, xacro_args
 from kinodyn.model.loading.description_files import bundled_robots
 from kinodyn_bringup.demo import interruptible, stay
 from kinodyn_bringup.isolation import WAYS_OUT, private_domain
@@ -38,6 +38,9 @@ def main() -> int:
         parameters["package_paths"] = arguments.package_path
     names = ["move_group", "fk_broadcaster", *SIMULATORS]
     try:
+        is_package = "moveit_config" in parameters
+        if is_package and not arguments.robot and not Configuration.of(arguments.config, arguments.package_path).urdf:
+            raise InputError("the package names no URDF; give --robot")
         parameters |= {f"xacro_args.{name}": value for name, value in xacro_args(arguments.xacro_args).items()}
         with private_domain() as domain, Nodes(arguments.output / "log") as nodes, interruptible():
             print(f"Starting {', '.join(names)}\n  on loopback, in ROS domain {domain}.", flush=True)

@@ -30,7 +30,7 @@ def test_a_table_without_a_quaternion_gives_positions(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("x,y,z,roll\n1,2,3,0", "unknown column 'roll'"),
+        ("x,y,z,roll\n1,2,3,0", "expected one column pitch"),
         ("x,y,z,qx,qy,qz\n1,2,3,0,0,0", "one column qw, found 0"),
         ("x,y,z,x\n1,2,3,4", "one column x, found 2"),
         ("x,y,z\n", "no row"),

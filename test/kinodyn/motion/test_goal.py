@@ -62,6 +62,17 @@ def test_the_version_1_sample_of_a_set_of_targets_means_what_it_says():
     assert (task.objective, tuple(task.robot.payload.grip)) == ("smooth", (70, 15, 4))
 
 
+def test_the_version_1_sample_of_a_process_means_what_it_says():
+    goal = Goal.load(SAMPLE.with_name("goal_v1_process.yaml"))
+    _, circle, curve, part = goal.resolve(load_robot("ur5e")).waypoints
+    assert np.linalg.norm(circle.path.positions - [0.5, 0, 0.2], axis=1) == pytest.approx(0.1)
+    assert circle.path.positions[1, 1] > 0 and (circle.path.tolerance, circle.path.angle) == (0.0005, 0.02)
+    assert (circle.feed.speed, circle.feed.within, circle.rules.wrench) == (0.25, 0.05, (0, 0, 30, 0, 0, 1))
+    assert curve.path.positions[:, :2].tolist() == [[0.4, 0], [0.4, 0.1], [0.5, 0.1]] and curve.path.axes == (2,)
+    assert (part.moving.tolist(), part.track) == ([0, 0.2, 0], 0.4)
+    assert Goal.from_dict(goal.to_dict()) == goal == pickle.loads(pickle.dumps(goal))
+
+
 def test_the_version_1_sample_of_a_cycle_means_what_it_says():
     cycle = Cycle.load(SAMPLE.with_name("cycle_v1.yaml"))
     assert [step.kind for step in cycle.steps] == ["move", "grip", "move", "release", "wait"]
@@ -77,8 +88,8 @@ def test_the_samples_hold_every_key_and_the_manual_names_it():
     def declared(section):
         return {*section._keys(), *(name for child in section.__subclasses__() for name in declared(child))}
 
-    manual = (Path(__file__).parents[3] / "docs/files.md").read_text()
-    manual += (Path(__file__).parents[3] / "docs/cycles.md").read_text()
+    docs = Path(__file__).parents[3] / "docs"
+    manual = "".join((docs / f"{page}.md").read_text() for page in ("files", "cycles", "process"))
     assert declared(Section) <= names([read_document(path) for path in SAMPLE.parent.glob("*_v1*.yaml")])
     assert [name for name in declared(Section) if not re.search(rf"[`.]{name}[`.]", manual)] == []
 

@@ -14,7 +14,7 @@ from kinodyn.spatial import make_pose
 from kinodyn.viz.page.brief import outlines, possible_outlines
 from kinodyn.viz.page.page import Page
 from kinodyn.viz.solids import Solid
-from support.browser import needs_chromium, opened, press
+from support.browser import fill, needs_chromium, opened, press
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*KINODYN_CC is none")
 
@@ -66,11 +66,11 @@ def motion():
 
 
 def set_payload(browser):
-    browser.get_by_label("Payload [kg]").fill("0.2")
+    fill(browser.get_by_label("Payload [kg]"), "0.2")
 
 
 def set_duration(browser):
-    browser.get_by_label("Duration [s]").fill("1.5")
+    fill(browser.get_by_label("Duration [s]"), "1.5")
 
 
 def set_objective(browser):
@@ -79,7 +79,7 @@ def set_objective(browser):
 
 
 def set_target(browser):
-    browser.locator(".mantine-Slider-root + div input").last.fill("-0.3")
+    fill(browser.locator(".mantine-Slider-root + div input").last, "-0.3")
 
 
 def set_start(browser):
@@ -126,7 +126,7 @@ class TestTheForm:
         visit.show(motion)
         set_duration(visit.browser)
         visit.expect_stale("duration")
-        visit.browser.get_by_label("Duration [s]").fill("1")
+        fill(visit.browser.get_by_label("Duration [s]"), "1")
         assert visit.saved().duration == 1.0
         set_payload(visit.browser)
         visit.expect_stale("payload")

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 from kinodyn import Goal, InputError, Motion, Payload, load_robot, verify
 from kinodyn.viz import Viewer
-from support.browser import changes_from, needs_chromium, opened, press, scene, tip_position
+from support.browser import changes_from, fill, needs_chromium, opened, press, scene, tip_position
 from support.motions import stops
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*KINODYN_CC is none")
@@ -50,7 +50,7 @@ def field(page, index):
 
 def pose(page, robot, q):
     for joint, value in zip((-2, -1), q, strict=True):
-        field(page, joint).fill(str(value))
+        fill(field(page, joint), str(value))
         field(page, joint).blur()
     for value in robot.fk(q)[[0, 2], 3]:
         expect(page.locator("#tip")).to_contain_text(f"{value:.4f}")
@@ -84,7 +84,7 @@ def test_plan_plays_a_motion_that_can_be_scrubbed_and_saved(page, robot, tmp_pat
     expect(page.locator("#torque")).to_contain_text(f"Torque at {motion.duration:.3f} s")
     expect(page.locator("#effort-chart polyline")).to_have_count(2)
 
-    field(page, 0).fill("0.1")
+    fill(field(page, 0), "0.1")
     expect(page.locator("#torque")).to_contain_text("Torque at 0.100 s")
     state = motion.sample(0.1)
     expect(page.locator("#torque")).to_contain_text(f"{robot.inverse_dynamics(*state)[0]:.1f} of 20 N·m")
@@ -97,7 +97,7 @@ def test_a_collision_and_a_refusal_are_explained_and_names_stay_text(page, robot
     expect(page.locator("#objections")).to_contain_text(f"deep in {BALL}")
     pose(page, robot, [-1.8, -0.4])
     expect(page.locator("#objections")).to_have_count(0)
-    page.get_by_label("Payload [kg]").fill("50")
+    fill(page.get_by_label("Payload [kg]"), "50")
     expect(page.locator("#torque")).to_contain_text(
         f"{robot.with_payload(Payload(50)).gravity_torque([-1.8, -0.4])[0]:.1f}"
     )
@@ -118,7 +118,7 @@ def test_a_plan_from_a_new_start_can_be_cancelled(viewer, page, robot, monkeypat
         return plan(goal, cancel=cancel)
 
     monkeypatch.setattr(viewer._page._request, "_plan", slow_plan)
-    page.get_by_label("Payload [kg]").fill("0")
+    fill(page.get_by_label("Payload [kg]"), "0")
     pose(page, robot, [-1.5, 0.25])
     press(page, "Start here")
     pose(page, robot, [-1.2, 0.5])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import threading
 import weakref
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from kinodyn.collision.link_pairs import POSTURES_TRIED, RIGID, LinkPairs, link_
 from kinodyn.collision.linkage import Linkage
 from kinodyn.collision.omissions import unseen_links
 from kinodyn.collision.shapes.distance_query import DistanceQuery
+from kinodyn.collision.shapes.lazy import lazy
 from kinodyn.collision.shapes.solids import Form, Solid
 from kinodyn.collision.shapes.surface import surface_of
 from kinodyn.errors import InputError
@@ -58,7 +58,7 @@ class Links:
         self.not_checked = list(unseen_links(robot, {solid.name for solid in self.solids}, set(self.faults)))
         self.arms: dict[tuple[Obstacle, ...], Arm] = {}
 
-    @cached_property
+    @lazy
     def pairs(self) -> LinkPairs:
         """The links that are checked against each other, and those that are not."""
         lower, upper = sampling_range(self._limits.lower, self._limits.upper)
@@ -79,13 +79,13 @@ class Arm:
         self.radii = np.array([np.linalg.norm(p - c, axis=1).max() for p, c in zip(clouds, middles, strict=True)])
         self._reach: tuple[Array, tuple[Array, Array]] | None = None
 
-    @cached_property
+    @lazy
     def pairs(self) -> list[tuple[int, int]]:
         """Indices into `solids`."""
         carried = [(a, b) for a in self.payload for b in self.links.solids if a.frame != b.frame]
         return [(self.solids.index(a), self.solids.index(b)) for a, b in self.links.pairs.checked + carried]
 
-    @cached_property
+    @lazy
     def skipped(self) -> dict[str, list[tuple[str, str]]]:
         """By reason, the names of the pairs that may collide and are not among `pairs`."""
         query = DistanceQuery(self.linkage.poses(np.zeros((1, len(self.linkage.mechanism.driven)))))

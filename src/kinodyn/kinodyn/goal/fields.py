@@ -73,6 +73,10 @@ class GoalFields(Section):
             raise InputError("cannot be given when the objective is time; remove one", field=prefix + "duration")
         if self.effort_weights is not None and (self.duration is None or self.objective == "smooth"):
             raise InputError("count only for least effort, which needs a duration", field=prefix + "effort_weights")
+        if self.duration is not None:
+            places = (*self.via, *(place for _, place in self.target.places()))
+            if any(place.feed or place.moving is not None for place in places):
+                raise InputError("a feed or a moving pose sets the time; leave this out", field=prefix + "duration")
 
     @property
     def scene(self) -> Scene:

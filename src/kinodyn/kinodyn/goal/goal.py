@@ -11,6 +11,7 @@ from kinodyn.errors import InputError
 from kinodyn.files import FilePath, blame, read_document, to_yaml, write_atomically
 from kinodyn.goal import schema
 from kinodyn.goal.fields import GoalFields
+from kinodyn.goal.paths.pose_list import with_file_read
 from kinodyn.goal.task import Task, resolve
 from kinodyn.model import Robot
 from kinodyn.model.obstacles import read_payload_shapes
@@ -27,7 +28,7 @@ def read_keys(path: FilePath) -> dict[str, Any]:
 
 
 def with_files_read(document: Mapping[str, Any], folder: Path) -> dict[str, Any]:
-    """A goal's keys, with the scene and mesh files that they name looked up in `folder`."""
+    """A goal's keys, with the scene, mesh and pose files that they name looked up in `folder`."""
     keys = dict(document)
     if keys.get("obstacles") is not None:
         keys["obstacles"] = read_obstacles(keys["obstacles"], folder=folder)
@@ -35,7 +36,19 @@ def with_files_read(document: Mapping[str, Any], folder: Path) -> dict[str, Any]
         keys["payload"] = {**payload, "shape": read_payload_shapes(payload.get("shape"), folder)}
     if isinstance(tcp := keys.get("tcp"), Mapping) and "shape" in tcp:
         keys["tcp"] = {**tcp, "shape": read_payload_shapes(tcp.get("shape"), folder, "tcp.shape", "tcp")}
-    return keys
+    return keys | {name: _with_curves_read(keys[name], name, folder) for name in ("via", "target") if name in keys}
+
+
+def _with_curves_read(places: Any, name: str, folder: Path) -> Any:
+    """A place, or a list of them."""
+    if isinstance(places, list | tuple):
+        return [_with_curves_read(place, f"{name}[{index}]", folder) for index, place in enumerate(places)]
+    if not isinstance(places, Mapping):
+        return places
+    readers = {"curve": with_file_read, "any_of": _with_curves_read}
+    return {**places} | {
+        key: read(places[key], f"{name}.{key}", folder) for key, read in readers.items() if key in places
+    }
 
 
 @dataclass(frozen=True, init=False, repr=False)

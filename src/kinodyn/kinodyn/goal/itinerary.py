@@ -14,9 +14,16 @@ from kinodyn.goal import schema
 from kinodyn.goal.cell import cell_in_root
 from kinodyn.goal.degrees import degrees_hint
 from kinodyn.goal.fields import GoalFields
-from kinodyn.goal.places import AXES, LINE_ANGLE, LINE_TOLERANCE, LegKeys, Place, PoseTolerance, Straight, Stroke
+from kinodyn.goal.paths.keys import AXES, LINE_ANGLE, LINE_TOLERANCE, Arc, Curve, Straight
+from kinodyn.goal.paths.legs import End, path_of
+from kinodyn.goal.places import (
+    LegKeys,
+    Place,
+    PoseTolerance,
+    Stroke,
+)
 from kinodyn.goal.schema import JointValues
-from kinodyn.goal.waypoints import LegRules, Line, Upright, Waypoint, swing
+from kinodyn.goal.waypoints import FeedRule, LegRules, Line, Upright, Waypoint, swing
 from kinodyn.model import Limits, Robot
 from kinodyn.spatial import as_quaternion, rotation_from_axis_angle, rotation_from_quaternion, so3_exp
 
@@ -59,13 +66,13 @@ class Itinerary:
         for index, via in enumerate(goal.via):
             waypoint = self._waypoint(via, f"via[{index}]", last_posture)
             last_posture = last_posture if waypoint.joints is None else waypoint.joints
-            legs.append((waypoint, via.line))
+            legs.append((waypoint, via.way))
         shared = self._with_lines(start, legs)
         choices = []
         for entry, (name, place) in enumerate(goal.target.places()):
             for target in _turned(self._waypoint(place, name, last_posture), place):
                 own = self._with_lines((start, *shared)[-1], self._last_legs(target, place))
-                choices.append(Choice(entry if goal.target.any_of else None, shared + own))
+                choices.append(Choice(entry if goal.target.any_of else None, _with_ramps(shared + own)))
         return tuple(choices)
 
     def upright(self) -> Upright | None:
@@ -81,18 +88,34 @@ class Itinerary:
         """With an approach, the target's `line` is for the leg before. Its rules are for both, under the approach's."""
         approach = self._goal.tool.approach
         if approach is None:
-            return [(target, place.line)]
+            return [(target, place.way)]
+        for key in ("arc", "curve", "feed"):
+            if getattr(place, key) is not None:
+                cause = "leads to the target itself, so there is no room for tool.approach; set that to null"
+                raise InputError(cause, field=f"{target.field}.{key}")
         before = replace(self._stroke_end(target, approach, "tool.approach", -1.0), rules=target.rules)
+        before = replace(before, moving=target.moving)
         rules = self._rules(approach, "tool.approach")
         rules = LegRules(
             rules.field or target.rules.field,
             rules.speed or target.rules.speed,
             target.rules.clearance if rules.clearance is None else rules.clearance,
             rules.touching | target.rules.touching,
+            rules.wrench or target.rules.wrench,
         )
         return [(before, place.line), (replace(target, rules=rules), approach)]
 
     def _waypoint(self, place: Place, name: str, last_posture: Array) -> Waypoint:
+        waypoint = self._standing(place, name, last_posture)
+        if place.feed is not None:
+            if place.feed.speed > (self._goal.tool.speed or np.inf):
+                raise InputError(f"is above tool.speed, {self._goal.tool.speed:g} m/s", field=f"{name}.feed")
+            return replace(waypoint, feed=FeedRule(place.feed.speed, place.feed.within))
+        if place.moving is not None:
+            return replace(waypoint, moving=frozen(self._in_root(place.moving)), track=place.track)
+        return waypoint
+
+    def _standing(self, place: Place, name: str, last_posture: Array) -> Waypoint:
         rules, asked = self._rules(place, name), place.tolerance
         tolerance, angle = (asked.position, asked.angle) if isinstance(asked, PoseTolerance) else (asked, asked)
         if place.pose is None:
@@ -111,7 +134,10 @@ class Itinerary:
         return np.asarray(vectors) if self._to_root is None else self._to_root[:3, :3] @ vectors
 
     def _rules(self, keys: LegKeys, name: str) -> LegRules:
-        if keys.speed is None and keys.clearance is None and not keys.touching:
+        wrench = None
+        if keys.wrench is not None and any(keys.wrench):
+            wrench = tuple(np.concatenate([self._in_root(keys.wrench[:3]), self._in_root(keys.wrench[3:])]).tolist())
+        if keys.speed is None and keys.clearance is None and not keys.touching and wrench is None:
             return LegRules()
         known = dict.fromkeys(obstacle.name for obstacle in self._goal.obstacles)
         touching: set[str] = set()
@@ -120,7 +146,7 @@ class Itinerary:
             if not matches and "*" not in pattern:
                 raise schema.unknown("obstacle", pattern, known, f"{name}.touching")
             touching.update(matches)
-        return LegRules(name, keys.speed, keys.clearance, frozenset(touching))
+        return LegRules(name, keys.speed, keys.clearance, frozenset(touching), wrench)
 
     def _unwrapped(self, joints: Array, before: Array, name: str) -> Array:
         robot = self._robot
@@ -187,29 +213,48 @@ class Itinerary:
 
     def _with_lines(self, before: Waypoint, legs: list[_Leg]) -> tuple[Waypoint, ...]:
         waypoints = []
-        for waypoint, straight in legs:
-            waypoints.append(
-                waypoint if straight is None else replace(waypoint, line=self._line(before, waypoint, straight))
-            )
+        for waypoint, way in legs:
+            if isinstance(way, Arc | Curve):
+                to_root = np.eye(4) if self._to_root is None else self._to_root
+                path = path_of(way, *self._ends(before, waypoint), to_root, waypoint.field)
+                waypoints.append(replace(waypoint, path=path))
+            else:
+                waypoints.append(waypoint if way is None else replace(waypoint, line=self._line(before, waypoint, way)))
             before = waypoint
         return tuple(waypoints)
 
-    def _line(self, start: Waypoint, end: Waypoint, straight: Straight) -> Line:
+    def _ends(self, start: Waypoint, end: Waypoint) -> tuple[End, End, int | None]:
+        """Of a leg that has a shape, and the axis about which the tip may spin on it."""
         for waypoint in (end, start):
             if any(axis < 3 for axis in waypoint.free):
                 raise InputError(
                     "a straight leg needs a definite position at each end", field=f"{waypoint.field}.pose.free"
                 )
-        (start_position, start_rotation), (end_position, end_rotation) = self._pose(start), self._pose(end)
+        if (start.moving is not None or end.moving is not None) and not np.array_equal(start.moving, end.moving):  # type: ignore[arg-type]
+            cause = f"a line, an arc or a curve needs ends that move alike, and {start.field} and {end.field} do not"
+            raise InputError(cause, field=f"{(start if end.moving is None else end).field}.moving")
+        first, last = End(*self._pose(start)), End(*self._pose(end))
         turns = sorted({*start.free, *end.free})
-        spin = turns[0] - 3 if len(turns) == 1 else None
         if len(turns) > 1:
-            start_rotation = None if start.free else start_rotation
-            end_rotation = None if end.free else end_rotation
-        elif spin is not None and start_rotation is not None and end_rotation is not None:
+            first = first._replace(rotation=None) if start.free else first
+            last = last._replace(rotation=None) if end.free else last
+        return first, last, turns[0] - 3 if len(turns) == 1 else None
+
+    def _line(self, start: Waypoint, end: Waypoint, straight: Straight) -> Line:
+        (start_position, start_rotation), (end_position, end_rotation), spin = self._ends(start, end)
+        if spin is not None and start_rotation is not None and end_rotation is not None:
             end_rotation = frozen(so3_exp(swing(start_rotation[:, spin], end_rotation[:, spin])) @ start_rotation)
         tolerance, angle = straight.tolerance or LINE_TOLERANCE, straight.angle or LINE_ANGLE
         return Line(start_position, end_position, start_rotation, end_rotation, tolerance, angle, spin)
+
+
+def _with_ramps(waypoints: tuple[Waypoint, ...]) -> tuple[Waypoint, ...]:
+    """A feed may ramp on the first leg and on the last."""
+    first, *rest = waypoints
+    legs = [first if first.feed is None else replace(first, feed=replace(first.feed, ramps_up=True)), *rest]
+    if legs[-1].feed is not None:
+        legs[-1] = replace(legs[-1], feed=replace(legs[-1].feed, ramps_down=True))
+    return tuple(legs)
 
 
 def _turned(target: Waypoint, place: Place) -> Iterator[Waypoint]:

@@ -107,7 +107,7 @@ def dropped(own: Goal, used: Goal) -> list[str]:
         still = used.clearance.to_dict() if isinstance(used.clearance, Clearances) else {}
         lost += [f"clearance.{key}" for key in own.clearance.to_dict() if key != "default" and key not in still]
     lost += _lacking(own.limits.to_dict(), used.limits.to_dict(), "limits")
-    for key in ("speed", "clearance"):
+    for key in ("speed", "clearance", "wrench", "arc", "curve", "feed", "moving"):
         if _has_leg_key(own, key) and not _has_leg_key(used, key):
             lost.append(f"a leg's {key}")
     own_tool = _without(own.tool.to_dict(), "retreat", "approach")

@@ -10,17 +10,28 @@ from kinodyn.collision.contents import Clearances
 from kinodyn.collision.scene import read_clearance
 from kinodyn.errors import InputError
 from kinodyn.goal import schema
+from kinodyn.goal.paths.keys import (
+    AXES,
+    Arc,
+    Curve,
+    Feed,
+    Straight,
+    position,
+    quaternion,
+    read_angle,
+    read_axes,
+    read_direction,
+    read_line,
+    read_tolerance,
+)
 from kinodyn.goal.schema import JointValues, Section, key
 from kinodyn.model.obstacles import read_name
 from kinodyn.spatial import as_pose, quaternion_from_rotation
 
-AXES = ("x", "y", "z", "rx", "ry", "rz")
 MAX_VIA_POINTS = 500
 MAX_TARGETS = 256
 MAX_SYMMETRY = 36
-LINE_TOLERANCE = 1e-3  # [m]
-LINE_ANGLE = 1e-2  # [rad]
-LEAST_TOLERANCE = 1e-5  # [m or rad] that of a pose target
+MAX_TRACK = 600.0  # [s]
 
 
 def posture(value: Any, name: str) -> JointValues | str:
@@ -30,54 +41,12 @@ def posture(value: Any, name: str) -> JointValues | str:
     return schema.joint_values(value, name)
 
 
-def _tolerance(value: Any, name: str) -> float:
-    if (tolerance := schema.positive(value, name)) < LEAST_TOLERANCE:
-        raise InputError(f"must be at least {LEAST_TOLERANCE:g}, not {tolerance:g}", field=name)
-    return tolerance
-
-
-def _angle(value: Any, name: str) -> float:
-    if (angle := _tolerance(value, name)) >= math.pi:
-        raise InputError(f"must be below π rad, not {angle:g}; for degrees, write {angle:g} deg", field=name)
-    return angle
-
-
-def _components(letters: str, *, nonzero: bool = False) -> schema.Reader[tuple[float, ...]]:
-    """A list, or a map by letter as ROS prints it."""
-    read_list = schema.list_of(schema.moderate, len(letters))
-
-    def read(value: Any, name: str) -> tuple[float, ...]:
-        if isinstance(value, Mapping):
-            schema.refuse_unknown(value, tuple(letters), f"{name}.")
-            values = tuple(schema.moderate(value.get(letter), f"{name}.{letter}") for letter in letters)
-        elif len(letters) == 4 and schema.is_list(value) and len(value) == 3:
-            raise InputError("expected a quaternion x y z w; got 3 values", field=name)
-        else:
-            values = read_list(value, name)
-        if nonzero and max(map(abs, values)) < 1e-12:
-            raise InputError(f"all zeros is not {'a rotation' if len(letters) == 4 else 'a direction'}", field=name)
-        return values
-
-    return read
-
-
-position = _components("xyz")
-quaternion = _components("xyzw", nonzero=True)
-_direction = _components("xyz", nonzero=True)
-
-
 def matrix_as_keys(value: Any, name: str) -> Any:
     """A 4×4 pose, as `robot.fk` gives it, as a position and an orientation. Anything else stays."""
     if getattr(value, "shape", None) != (4, 4):
         return value
     matrix = as_pose(value, name)
     return {"position": matrix[:3, 3], "orientation": quaternion_from_rotation(matrix[:3, :3])}
-
-
-def _axes(value: Any, name: str) -> tuple[str, ...]:
-    words = value.replace(",", " ").split() if isinstance(value, str) else value
-    chosen = set(schema.list_of(schema.choice(*AXES))(words, name))
-    return tuple(axis for axis in AXES if axis in chosen)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -90,7 +59,7 @@ class Pose(Section):
 
     position: tuple[float, ...] = key(position, required=True)
     orientation: tuple[float, ...] | None = key(quaternion)
-    free: tuple[str, ...] = key(_axes, default=())
+    free: tuple[str, ...] = key(read_axes, default=())
     symmetry: int = key(schema.whole(1, MAX_SYMMETRY), default=1)
 
     def _check(self, prefix: str) -> None:
@@ -106,34 +75,24 @@ class Pose(Section):
         return super()._read(matrix_as_keys(value, name), name)
 
 
-@dataclass(frozen=True, init=False, repr=False)
-class Straight(Section):
-    """How near the tip keeps to a straight line [m], and to an even turn along it [rad]."""
-
-    tolerance: float | None = key(_tolerance)
-    angle: float | None = key(_angle)
-
-
-def _line(value: Any, name: str) -> Straight | None:
-    if isinstance(value, Mapping | Straight):
-        return Straight._read(value, name)
-    if isinstance(value, bool) or (isinstance(value, str) and value.strip().lower() in ("true", "false")):
-        return Straight() if schema.flag(value, name) else None
-    return Straight(tolerance=_tolerance(value, name))
+def _track(value: Any, name: str) -> float:
+    if (seconds := schema.not_negative(value, name)) > MAX_TRACK:
+        raise InputError(f"{seconds:g} s is above the limit of {MAX_TRACK:g} s", field=name)
+    return seconds
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class PoseTolerance(Section):
     """By how much a pose may be missed: [m] and [rad]. What is left out must be met."""
 
-    position: float | None = key(_tolerance)
-    angle: float | None = key(_angle)
+    position: float | None = key(read_tolerance)
+    angle: float | None = key(read_angle)
 
 
 def _place_tolerance(value: Any, name: str) -> float | PoseTolerance:
     if isinstance(value, Mapping | PoseTolerance):
         return PoseTolerance._read(value, name)
-    return schema.not_negative(value, name) and _tolerance(value, name)
+    return schema.not_negative(value, name) and read_tolerance(value, name)
 
 
 def names(value: Any, name: str) -> tuple[str, ...]:
@@ -143,32 +102,73 @@ def names(value: Any, name: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True, init=False, repr=False)
 class LegKeys(Section):
-    """What holds on one leg alone: the tip's `speed` [m/s], a `clearance`, and what the tool may be `touching`."""
+    """What holds on one leg alone: the tip's `speed` [m/s], a `clearance`, and what the tool may be `touching`.
+
+    `wrench` is what the world exerts on the tip: a force [N], then a moment [N·m], on the axes of the goal's frame.
+    """
 
     speed: float | None = key(schema.positive)
     clearance: float | Clearances | None = key(read_clearance)
     touching: tuple[str, ...] = key(names, default=())
+    wrench: tuple[float, ...] | None = key(schema.list_of(schema.moderate, 6))
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class Place(LegKeys):
-    """A posture or a pose, and the rules for the leg that ends there. With `line`, that leg is straight."""
+    """A posture or a pose, and the rules for the leg that ends there, which may be a `line`, an `arc` or a `curve`.
+
+    A pose that is `moving` [m/s] is given at time 0. The tip meets it, and follows it for `track` [s].
+    """
 
     joints: JointValues | str | None = key(posture)
     pose: Pose | None = key(Pose._read)
-    line: Straight | None = key(_line)
+    line: Straight | None = key(read_line)
     tolerance: float | PoseTolerance = key(_place_tolerance, default=0.0)
+    arc: Arc | None = key(Arc._read)
+    curve: Curve | None = key(Curve._read)
+    feed: Feed | None = key(Feed._read)
+    moving: tuple[float, ...] | None = key(position)
+    track: float = key(_track, default=0.0)
+
+    @property
+    def way(self) -> Straight | None:
+        """Whichever of `line`, `arc` and `curve` it has."""
+        return self.line or self.arc or self.curve
 
     @classmethod
     def _read(cls, value: Any, name: str) -> Self:
         return super()._read({"joints": value} if isinstance(value, str) else value, name)
 
     def _check(self, prefix: str) -> None:
+        if self.curve is not None and self.joints is None and self.pose is None:
+            last = self.curve.poses[-1]
+            vars(self)["pose"] = Pose(position=last[:3], orientation=last[3:] or None, free=self.curve.free)
         if (self.joints is None) == (self.pose is None):
             cause = "needs joints or a pose" if self.joints is None else "give joints or a pose, not both"
             raise InputError(cause, field=prefix.removesuffix(".") or None)
         if self.joints is not None and isinstance(self.tolerance, PoseTolerance):
             raise InputError("is one number for joints, which bounds each of them", field=prefix + "tolerance")
+        self._check_process(prefix)
+
+    def _check_process(self, prefix: str) -> None:
+        ways = [name for name in ("line", "arc", "curve") if getattr(self, name) is not None]
+        if len(ways) > 1:
+            raise InputError(f"a leg has one shape; give {' or '.join(ways)}", field=prefix + ways[-1])
+        if self.feed is not None and not ways:
+            raise InputError("needs a path to keep to: give this leg a line, an arc or a curve", field=prefix + "feed")
+        if self.feed is not None and self.feed.speed > (self.speed or math.inf):
+            raise InputError(f"is above this leg's speed limit of {self.speed:g} m/s", field=prefix + "feed")
+        if self.track and self.moving is None:
+            raise InputError("needs `moving`, the velocity of what the tip follows", field=prefix + "track")
+        if self.moving is None:
+            return
+        if self.pose is None:
+            raise InputError("needs a pose, not joints", field=prefix + "moving")
+        if any(axis in self.pose.free for axis in "xyz") or sum(axis[0] == "r" for axis in self.pose.free) == 2:
+            raise InputError("a moving pose can free one axis of rotation, or all three", field=prefix + "pose.free")
+        for name in ("arc", "curve", "feed"):
+            if getattr(self, name) is not None:
+                raise InputError("cannot lead to a pose that is moving", field=prefix + name)
 
 
 def _alternatives(value: Any, name: str) -> tuple[Place, ...]:
@@ -191,6 +191,12 @@ class Target(Place):
         elif self.joints is not None or self.pose is not None:
             raise InputError("give any_of, or joints or a pose, not both", field=prefix + "any_of")
         count = sum(place.pose.symmetry if place.pose else 1 for _, place in self.places(prefix.removesuffix(".")))
+        for name, place in self.places(prefix.removesuffix(".")):
+            for rate in ("velocity", "acceleration"):
+                is_own = place.moving is not None or place.arc or place.curve or place.feed
+                if is_own and getattr(self, rate) not in (None, "free"):
+                    cause = f"{name} decides how the motion ends, at rest or with what is moving; leave this out"
+                    raise InputError(cause, field=prefix + rate)
         if count > MAX_TARGETS:
             raise InputError(
                 f"with their symmetries, {count:,} targets are above the limit of {MAX_TARGETS}",
@@ -234,13 +240,13 @@ def via_points(value: Any, name: str) -> tuple[Via, ...]:
 class Cone(Section):
     """`axis`, in the tip's frame, stays within `angle` of `direction`, in the goal's."""
 
-    angle: float = key(_angle, required=True)
-    axis: tuple[float, ...] | None = key(_direction)
-    direction: tuple[float, ...] | None = key(_direction)
+    angle: float = key(read_angle, required=True)
+    axis: tuple[float, ...] | None = key(read_direction)
+    direction: tuple[float, ...] | None = key(read_direction)
 
     @classmethod
     def _read(cls, value: Any, name: str) -> Self:
-        return super()._read(value if isinstance(value, Mapping | cls) else {"angle": _angle(value, name)}, name)
+        return super()._read(value if isinstance(value, Mapping | cls) else {"angle": read_angle(value, name)}, name)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -248,8 +254,8 @@ class Stroke(Straight, LegKeys):
     """A straight first or last leg. The tip travels along `axis` (its own frame) or `direction` (the goal's)."""
 
     distance: float = key(schema.positive, required=True)
-    axis: tuple[float, ...] | None = key(_direction)
-    direction: tuple[float, ...] | None = key(_direction)
+    axis: tuple[float, ...] | None = key(read_direction)
+    direction: tuple[float, ...] | None = key(read_direction)
 
     @classmethod
     def _read(cls, value: Any, name: str) -> Self:

@@ -212,6 +212,25 @@ def list_of(entry: Reader[Value], *lengths: int) -> Reader[tuple[Value, ...]]:
     return read
 
 
+def components(letters: str, *, nonzero: bool = False) -> Reader[tuple[float, ...]]:
+    """A list, or a map by letter as ROS prints it."""
+    read_list = list_of(moderate, len(letters))
+
+    def read(value: Any, name: str) -> tuple[float, ...]:
+        if isinstance(value, Mapping):
+            refuse_unknown(value, tuple(letters), f"{name}.")
+            values = tuple(moderate(value.get(letter), f"{name}.{letter}") for letter in letters)
+        elif len(letters) == 4 and is_list(value) and len(value) == 3:
+            raise InputError("expected a quaternion x y z w; got 3 values", field=name)
+        else:
+            values = read_list(value, name)
+        if nonzero and max(map(abs, values)) < 1e-12:
+            raise InputError(f"all zeros is not {'a rotation' if len(letters) == 4 else 'a direction'}", field=name)
+        return values
+
+    return read
+
+
 def per_joint(entry: Reader[Any], *, one_for_all: bool = False) -> Reader[Any]:
     """A list in joint order or a map by joint name; with `one_for_all`, a single value too."""
     read_list = list_of(entry)

@@ -9,7 +9,9 @@ import numpy as np
 
 from kinodyn.arrays import Array, frozen
 from kinodyn.collision import Scene
+from kinodyn.collision.shapes.lazy import lazy
 from kinodyn.collision.world import World
+from kinodyn.errors import InputError
 from kinodyn.goal.cell import in_cell
 from kinodyn.goal.fields import GoalFields, Objective
 from kinodyn.goal.itinerary import Choice, Itinerary, posture_of
@@ -64,7 +66,7 @@ class Task:
         if self.world is None:
             vars(self)["world"] = World(self.robot, self.scene)
 
-    @cached_property
+    @lazy
     def checker(self) -> "CollisionChecker":
         """For the robot, its payload and the scene. Raises `InputError` if the scene does not fit the robot."""
         return self.world.checker_for(self.robot, self.scene)
@@ -103,6 +105,11 @@ class Task:
         return recovery_of(self.robot, self.limits, self.start, self.start_velocity, self.start_acceleration)
 
     @property
+    def has_wrench(self) -> bool:
+        """Whether the world pushes the tip on some leg."""
+        return any(point.rules.wrench is not None for point in self.waypoints)
+
+    @property
     def is_rest_to_rest(self) -> bool:
         """Whether no velocity or acceleration other than zero is given at either end."""
         rates = (self.start_velocity, self.start_acceleration, self.target_velocity, self.target_acceleration)
@@ -134,6 +141,9 @@ def resolve(goal: GoalFields, robot: Robot) -> Task:
     limits = tightened(robot, goal.limits)
     itinerary = Itinerary(goal, robot, start, limits)
     choices = itinerary.choices()
+    ends_moving = [choice.waypoints[-1].moving is not None for choice in choices]
+    if any(ends_moving) and not all(ends_moving):
+        raise InputError("either all targets of a set are moving or none is", field="target.any_of")
     return Task(
         goal=goal,
         robot=robot if goal.payload is None else robot.with_payload(goal.payload),
@@ -142,8 +152,8 @@ def resolve(goal: GoalFields, robot: Robot) -> Task:
         start_velocity=rate(goal.start_velocity, "start_velocity"),
         start_acceleration=rate(goal.start_acceleration, "start_acceleration"),
         waypoints=choices[0].waypoints,
-        target_velocity=rate(goal.target.velocity, "target.velocity"),
-        target_acceleration=rate(goal.target.acceleration, "target.acceleration"),
+        target_velocity=None if ends_moving[0] else rate(goal.target.velocity, "target.velocity"),
+        target_acceleration=None if ends_moving[0] else rate(goal.target.acceleration, "target.acceleration"),
         tip_speed=goal.tool.speed or np.inf,
         upright=itinerary.upright(),
         objective=goal.objective or ("time" if goal.duration is None else "effort"),

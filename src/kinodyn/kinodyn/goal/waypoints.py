@@ -1,12 +1,16 @@
 """What a goal asks of the way, applied to one robot. Poses are the tip's, in the root link's frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.collision.contents import Clearances
+from kinodyn.goal.paths.tip_path import TipPath
 from kinodyn.spatial import skew, so3_log
+
+TRACK_TOLERANCE = (1e-3, 1e-2)
+"""[m] and [rad] within which the tip follows a moving pose that has no tolerance of its own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,14 +46,26 @@ class LegRules:
     """[m/s] of the tip."""
     clearance: float | Clearances | None = None
     touching: frozenset[str] = frozenset()
+    wrench: tuple[float, ...] | None = None
+    """The force [N] and the moment [N·m] of the world on the tip, on the root's axes."""
 
     def __bool__(self) -> bool:
-        return self.speed is not None or self.changes_scene
+        return self.speed is not None or self.wrench is not None or self.changes_scene
 
     @property
     def changes_scene(self) -> bool:
         """Whether collisions are judged otherwise on this leg."""
         return self.clearance is not None or bool(self.touching)
+
+
+@dataclass(frozen=True)
+class FeedRule:
+    """The tip's `speed` [m/s] on one leg, to the share `within`. It may ramp where the leg is an end of the motion."""
+
+    speed: float
+    within: float
+    ramps_up: bool = False
+    ramps_down: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +88,24 @@ class Waypoint:
     rules: LegRules = LegRules()
     note: str | None = None
     """How it departs from the goal's own numbers, if it does."""
+    path: TipPath | None = None
+    """The arc or the curve that ends here."""
+    feed: FeedRule | None = None
+    moving: Array | None = None
+    """(3,) [m/s]: `position` is then that at time 0, and a `line` moves along with it."""
+    track: float | None = None
+    """[s] for which the tip follows it, after which the leg ends. With None it is only passed, at any velocity."""
+
+    @property
+    def is_process(self) -> bool:
+        """Whether its leg has an arc, a curve or a feed, or it is moving."""
+        return self.path is not None or self.feed is not None or self.moving is not None
+
+    def at_time(self, time: float) -> "Waypoint":
+        """A moving pose as it stands at `time` [s], with the tolerances within which it is followed."""
+        assert self.position is not None and self.moving is not None
+        tolerance, angle = self.tolerance or TRACK_TOLERANCE[0], self.angle or TRACK_TOLERANCE[1]
+        return replace(self, position=self.position + time * self.moving, tolerance=tolerance, angle=angle, moving=None)
 
     @property
     def spin(self) -> int | None:

@@ -13,10 +13,10 @@ from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.files import number
 from kinodyn.goal import Goal, Task
 from kinodyn.identification.excitation_limits import ExcitationLimits, spline_states
-from kinodyn.identification.threads import on_one_core
 from kinodyn.identification.unknowns import Unknowns
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
+from kinodyn.threads import on_one_core
 from kinodyn.verification import verify_task
 
 _SPAN = 0.5  # [s] between knots

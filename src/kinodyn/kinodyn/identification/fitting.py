@@ -19,11 +19,11 @@ from kinodyn.identification.residuals import suggests_root_damping, suspected_co
 from kinodyn.identification.result import Estimate, Identification, relative_error
 from kinodyn.identification.samples import Samples
 from kinodyn.identification.signals import prepare
-from kinodyn.identification.threads import on_one_core
 from kinodyn.identification.unknowns import Unknowns
 from kinodyn.model import Robot
 from kinodyn.model.loading.dynamics_file import read_gearing
 from kinodyn.model.loading.loader import with_dynamics
+from kinodyn.threads import on_one_core
 
 _BLOCK = 2000  # samples in the regressor at a time
 _ROUNDS = 3  # of weighting the joints by the fit before

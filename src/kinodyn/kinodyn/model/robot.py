@@ -84,6 +84,8 @@ class Robot(Record):
     _inverse_fault: InputError | None
     _forward_fault: InputError | None
     payload: Payload | None = None
+    _wrench: tuple[float, ...] | None = None
+    """What the world exerts on the tip; see `wrenches.pushed`. The dynamics and `gravity_torque` count it."""
     _workspace: Workspace = field(default_factory=Workspace)
 
     def __repr__(self) -> str:
@@ -250,7 +252,8 @@ class Robot(Record):
 
     def gravity_torque(self, q: ArrayLike) -> Array:
         """g(q): the torque that holds the arm and its payload still."""
-        return self._evaluate("computeGeneralizedGravity", (self.dof,), *self._states(q=q))
+        (q,) = self._states(q=q)
+        return self._less_wrench(self._evaluate("computeGeneralizedGravity", (self.dof,), q), q)
 
     def friction_torque(self, v: ArrayLike) -> Array:
         """damping·v + friction·tanh(v / 0.05): what the motors lose, with any further terms of a dynamics file."""
@@ -272,16 +275,19 @@ class Robot(Record):
             rigid = self._evaluate("rnea", (self.dof,), q, v, a)
         if self._motors.is_coupled:
             rigid = rigid + a @ self._motors.coupled_inertia
-        return rigid + self.friction_torque(v)
+        return self._less_wrench(rigid + self.friction_torque(v), q)
 
     def forward_dynamics(self, q: ArrayLike, v: ArrayLike, torque: ArrayLike) -> Array:
         """The acceleration that `torque` causes: the inverse of `inverse_dynamics`."""
         self.require_dynamics(forward=True)
         q, v, torque = self._states(q=q, v=v, torque=torque)
-        if self._motors.is_coupled or self.mechanism.followers:
+        if self._motors.is_coupled or self.mechanism.followers or self._wrench is not None:
             surplus = torque - self.inverse_dynamics(q, v, np.zeros_like(v))
             return np.asarray(np.linalg.solve(self.mass_matrix(q), surplus[..., None])[..., 0], dtype=float)
         return self._evaluate("aba", (self.dof,), q, v, torque - self.friction_torque(v))
+
+    def _less_wrench(self, torque: Array, q: Array) -> Array:
+        return torque if self._wrench is None else torque - np.array(self._wrench) @ self.jacobian(q)
 
     @property
     def _data(self) -> Any:

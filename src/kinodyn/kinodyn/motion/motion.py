@@ -16,6 +16,7 @@ from kinodyn.goal.goal import Goal
 from kinodyn.goal.sections import MAX_DURATION
 from kinodyn.goal.task import Task
 from kinodyn.model import Limits
+from kinodyn.model.wrenches import pushed, wrench_torques
 from kinodyn.motion.io import motion_file
 from kinodyn.motion.io.motion_file import MotionFile
 from kinodyn.motion.points import COLUMNS, MAX_POINTS, Points, checked_names
@@ -84,18 +85,30 @@ class Motion:
 
     @classmethod
     def from_task(
-        cls, task: Task, nanoseconds: ArrayLike, positions: Array, velocities: Array, accelerations: Array
+        cls,
+        task: Task,
+        nanoseconds: ArrayLike,
+        positions: Array,
+        velocities: Array,
+        accelerations: Array,
+        wrenches: Array | None = None,
     ) -> "Motion":
-        """The optimiser's answer as an unverified motion, for kinodyn's own use."""
-        robot = task.robot
+        """The optimiser's answer as an unverified motion, for kinodyn's own use.
+
+        `wrenches` (N, 6) act on the tip at its points. By default that of the last leg acts at all.
+        """
+        robot = pushed(task.robot, task.waypoints[-1].rules.wrench if wrenches is None else None)
         has_torque = robot.has_masses and np.isfinite([positions, velocities, accelerations]).all()
+        effort = robot.inverse_dynamics(positions, velocities, accelerations) if has_torque else None
+        if effort is not None and wrenches is not None:
+            effort = effort + wrench_torques(robot, positions, wrenches)
         return cls(
             robot.joint_names,
             np.asarray(nanoseconds) / 1e9,
             positions,
             velocities,
             accelerations,
-            effort=robot.inverse_dynamics(positions, velocities, accelerations) if has_torque else None,
+            effort=effort,
             goal=task.goal,
             limits=task.limits,
             robot={"name": robot.name, "tip": robot.tip, "model_hash": robot.model_hash},

@@ -20,9 +20,13 @@ from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.repair import repair
 from kinodyn.planning.route import Leg, Route
 from kinodyn.planning.seeds.default import stopping_guess
+from kinodyn.planning.seeds.time_estimate import time_to_stop
 from kinodyn.verification import verify_task
+from kinodyn.verification.verifier import route_of
 
 _DROPPED_KEYS = ("via", "objective", "duration", "effort_weights", "method", "tool")
+_LEAST_STOP, _STEP = 0.03, 0.004  # [s] of a stop along an arc or a curve, and between its points
+_STOPS, _SLOWER = 8, 1.35
 
 
 class _Stopping(Context):
@@ -40,24 +44,35 @@ def stopping_task(robot: Robot, motion: Motion, time: float) -> Task:
         return Goal.from_dict(keys).resolve(robot)
     old = motion.goal.resolve(robot)
     tool = {name: value for name, value in vars(motion.goal.tool).items() if name not in ("retreat", "approach")}
+    to_cell = np.eye(3) if motion.goal.base is None else motion.goal.base.pose[:3, :3]
     if old.upright is not None:
-        to_cell = np.eye(3) if motion.goal.base is None else motion.goal.base.pose[:3, :3]
         tool["upright"] = vars(old.upright) | {"direction": to_cell @ old.upright.direction}
     kept = {name: value for name, value in vars(motion.goal).items() if name not in _DROPPED_KEYS}
     legs = _legs_from(old, motion, time)
     keys["target"] |= _mildest([leg.rules for leg in legs], old)
+    if legs[0].rules.wrench is not None:
+        keys["target"]["wrench"] = (np.reshape(legs[0].rules.wrench, (2, 3)) @ to_cell.T).ravel()
     task = Goal.from_dict(kept | keys | {"tool": tool}).resolve(robot)
-    return replace(task, waypoints=(replace(task.waypoints[0], line=legs[0].line),))
+    line = legs[0].line if legs[0].moving is None else None
+    return replace(task, waypoints=(replace(task.waypoints[0], line=line, path=legs[0].path),))
 
 
 def brake(context: Context, rest: Motion | None) -> Answer:
     """The quickest verified stop that is found for a `stopping_task`, or else the `rest` of the running motion."""
-    task = context.task
+    task = replace(context.task, waypoints=(replace(context.task.waypoints[0], path=None),))
     free = replace(task, waypoints=(replace(task.waypoints[0], line=None),))
+    if context.task.waypoints[0].path is not None and rest is not None:
+        staying_on = _along(context, free, rest)
+        if staying_on is not None:
+            return staying_on
     answers = [_quickest_stop(context, task)]
     if not answers[0].verified and task.waypoints[0].line is not None:
         answers.append(_quickest_stop(context, free))
-    if rest is not None and not (answers[-1].verified and answers[-1].cost < rest.duration):
+    if (
+        rest is not None
+        and not rest.velocities[-1].any()
+        and not (answers[-1].verified and answers[-1].cost < rest.duration)
+    ):
         ending = _ending_at(free, rest.positions[-1])
         motion = Motion.from_task(
             ending, np.rint(rest.times * 1e9), rest.positions, rest.velocities, rest.accelerations
@@ -72,6 +87,24 @@ def brake(context: Context, rest: Motion | None) -> Answer:
     if verified:
         return min(verified, key=lambda answer: answer.cost)
     raise overrun(context) or not_found(answers[0])
+
+
+def _along(context: Context, task: Task, rest: Motion) -> Answer | None:
+    """A stop on the way that the `rest` of the running motion takes: its clock is slowed smoothly to a standstill."""
+    shortest = max(time_to_stop(task, task.start, task.start_velocity, task.start_acceleration), _LEAST_STOP)
+    for seconds in np.minimum(shortest * _SLOWER ** np.arange(_STOPS), 2 * rest.duration).tolist():
+        context.run.check()
+        nanoseconds = np.rint(np.linspace(0, 1e9 * seconds, int(np.clip(seconds / _STEP, 8, 1000))))
+        u = (nanoseconds / nanoseconds[-1])[:, None]
+        q, v, a = rest.sample(seconds * (u - u**3 + u**4 / 2)[:, 0])
+        pace, change = 1 - 3 * u**2 + 2 * u**3, 6 * (u**2 - u) / seconds
+        ending = _ending_at(task, q[-1])
+        motion = Motion.from_task(ending, nanoseconds, q, pace * v + 0.0, pace**2 * a + change * v + 0.0)
+        with context.run.stage("verifying"):
+            answer = Answer.of(ending, (Leg(q[[0, -1]], ending.waypoints[0]),), motion)
+        if answer.verified:
+            return replace(answer, notes=("the arm stops on the way that it was going",))
+    return None
 
 
 def overrun(context: Context) -> PlanningError | None:
@@ -109,10 +142,10 @@ def _ending_at(task: Task, posture: Array) -> Task:
 
 def _legs_from(task: Task, motion: Motion, time: float) -> tuple[Waypoint, ...]:
     """The waypoints that `motion` has yet to reach at `time` [s]."""
-    if not any(point.line or point.rules for each in task.alternatives() for point in each.waypoints):
+    if not any(point.line or point.path or point.rules for each in task.alternatives() for point in each.waypoints):
         return task.waypoints[-1:]
-    found = verify_task(task, motion)
-    return found.waypoints[int(np.searchsorted(found.via_times, time, side="right")) :]
+    waypoints, times = route_of(task, motion)
+    return waypoints[int(np.searchsorted((times or ())[1:-1], time, side="right")) :]
 
 
 def _mildest(rules: list[LegRules], task: Task) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from kinodyn.kinematics import IKSolver
 from kinodyn.model import Robot
 from kinodyn.planning.nlp.layout import Layouts
 from kinodyn.planning.nlp.terms import Term
+from kinodyn.spatial import inverse_pose
 from kinodyn.symbolic.chain import Chain
 from kinodyn.symbolic.dynamics import body_parameters
 
@@ -69,6 +70,10 @@ class PlannerCache:
         frame = robot.mechanism.tip_frame
         own = self._like.robot._bare_model.inertias[frame]
         return body_parameters(self.chain, robot.pinocchio.inertias[frame]) - body_parameters(self.chain, own)
+
+    def tip_offset(self, robot: Robot) -> Array:
+        """(3,) [m]: the tip of `robot`, in the frame of the tip that the terms for torque know."""
+        return (inverse_pose(self._like.robot.tip_in_last_joint) @ robot.tip_in_last_joint)[:3, 3]
 
     @property
     def kernels(self) -> list[BatchKernel]:

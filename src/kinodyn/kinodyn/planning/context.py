@@ -10,7 +10,7 @@ from kinodyn.motion import Motion
 from kinodyn.planning.answer import Answer, better
 from kinodyn.planning.cache import PlannerCache
 from kinodyn.planning.nlp.spline import Spline
-from kinodyn.planning.route import Route
+from kinodyn.planning.route import Route, wrenches_on
 from kinodyn.planning.routing.legs import exact_postures
 from kinodyn.progress import Run
 from kinodyn.verification import verify_task
@@ -36,7 +36,7 @@ class Context:
         """Make a motion of `spline`, and verify it. `origin` gives the further fields of the `Answer`."""
         with self.run.stage("verifying"):
             task, postures = self.ends_for(route, spline)
-            motion = _motion(task, spline, postures)
+            motion = _motion(task, route, spline, postures)
             answer = Answer(route, spline, motion, verify_task(task, motion), **origin)  # type: ignore[arg-type]
         return self.keep(answer)
 
@@ -51,9 +51,10 @@ class Context:
         return self.task, exact_postures(self.cache, self.task, route, spline.postures)
 
 
-def _motion(task: Task, spline: Spline, postures: Array) -> Motion:
+def _motion(task: Task, route: Route, spline: Spline, postures: Array) -> Motion:
     """`spline` in whole nanoseconds, changed as little as it takes to meet `postures` and the task's ends exactly."""
     mesh = spline.mesh
     nanoseconds = np.rint(mesh.times * (1e9 if task.duration is None else 1e9 * task.duration / mesh.duration))
     exact = Spline.through(task, replace(mesh, steps=np.diff(nanoseconds) / 1e9), spline.accelerations, postures)
-    return Motion.from_task(task, nanoseconds, exact.positions, exact.velocities, exact.accelerations)
+    wrenches = wrenches_on(route)[np.append(mesh.legs, -1)] if task.has_wrench else None
+    return Motion.from_task(task, nanoseconds, exact.positions, exact.velocities, exact.accelerations, wrenches)

@@ -220,7 +220,26 @@ class Sampling:
     seed: int = 0
 
 
+@dataclass(frozen=True)
+class Process:
+    """Arcs, curves, feeds and moving poses, in `process/`."""
+
+    branches: int = 3
+    """Of the ways along one course, so many are fitted and timed before the search is widened."""
+    failures: int = 6
+    """Ways that hold, but to or from which no free leg is found, before the goal is refused."""
+    pace: float = 0.4
+    """[m/s] for which a leg without a feed is smoothed."""
+    beam: int = 120
+    """The cheapest postures that are kept at each station. As many again are kept for being far apart."""
+    stiffness: float = 10.0
+    """The weight of a share of the tolerance against a share of a joint's limit, where neither binds."""
+    soon_enough: float = 0.01
+    """The share of the time to a moving pose that the arm may spend waiting for it."""
+
+
 PIPELINE = Pipeline()
+PROCESS = Process()
 REPAIR = Repair()
 SOLVES = Solves()
 MESH = Meshing()

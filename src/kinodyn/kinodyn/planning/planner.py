@@ -27,6 +27,7 @@ from kinodyn.planning.routing.router import Guide
 from kinodyn.planning.seeds.warm_start import remainder
 from kinodyn.planning.without_solving import staying
 from kinodyn.progress import OutOfTime, Progress, Run
+from kinodyn.threads import on_one_core
 
 _BINDING = 0.98  # the share of a limit from which it may be listed as binding
 _WORTH_TELLING = 5e-4  # of the cost
@@ -137,8 +138,9 @@ class Planner:
     def brake(self, motion: Motion, time: float) -> Motion:
         """A verified quick stop from the state of `motion` at `time` [s], under its goal's payload, limits and scene.
 
-        The tip stays on a line that it is following, if it can. Where no quicker stop verifies, the answer is the
-        rest of `motion`, and its report says so. An RMS limit never slows a stop, and stands under `not_checked`.
+        The tip stays on a line, an arc or a curve that it is following, if it can. Where no quicker stop verifies, the
+        answer is the rest of `motion`, and its report says so. An RMS limit never slows a stop, and stands
+        under `not_checked`.
         """
         run, rest = Run(), remainder(self.robot, motion, time)
         task = stopping_task(self.robot, motion, time)
@@ -146,7 +148,15 @@ class Planner:
         return self._answer(task, run, staying if task.is_rest_to_rest else lambda context: brake(context, rest))
 
     def _planned(self, task: Task, run: Run, rest: Motion | None, guide: Guide | None) -> Motion:
-        motion = self._answer(task, run, lambda context: pipeline.plan(context, rest, guide))
+        def find(context: Context) -> Answer:
+            if any(point.is_process for each in task.choices or (task,) for point in each.waypoints):
+                from kinodyn.planning.process import chain  # SciPy takes a while to import.
+
+                with on_one_core():
+                    return chain.plan(context, guide)
+            return pipeline.plan(context, rest, guide)
+
+        motion = self._answer(task, run, find)
         refuse_runaway(task, motion.velocities)
         return motion
 

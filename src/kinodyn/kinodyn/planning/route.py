@@ -7,6 +7,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.collision.checker import CollisionChecker
 from kinodyn.goal import Task, Waypoint
+from kinodyn.model.wrenches import NO_WRENCH
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,11 @@ class Candidate:
     """[s] Roughly its least time, with `Leg.onward`."""
     is_sampled: bool = False
     """Whether its paths come from the sampling planner, and not straight from the router."""
+
+
+def wrenches_on(route: Route) -> Array:
+    """(legs, 6): what the world exerts on the tip on each leg."""
+    return np.array([leg.waypoint.rules.wrench or NO_WRENCH for leg in route])
 
 
 def ends_of(route: Route) -> Array:

@@ -34,7 +34,7 @@ def retimed(context: Context, candidates: Sequence[Candidate]) -> Answer | None:
     from kinodyn.retiming import time_polyline  # SciPy takes a while to import.
 
     task = context.task
-    for candidate in reversed(candidates if task.is_rest_to_rest else ()):
+    for candidate in reversed(candidates if task.is_rest_to_rest and not task.has_wrench else ()):
         paths = [leg.path if leg.corners is None else leg.corners for leg in candidate.route]
         corners = np.vstack([task.start, *(path[1:] for path in paths)])
         legs = zip(candidate.route, paths, strict=True)

@@ -153,7 +153,7 @@ def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
             attempts.append((cost, timing, motion, progress, found))
             if not converged or (factor < _WORTH_REPAIRING if can_slow else factor == 1):
                 break
-            limits.tighten(timing, _shares(task, limits, motion, found))
+            limits.tighten(timing, reached_shares(task, limits, motion, found))
 
     _, timing, motion, progress, found = min(attempts, key=lambda attempt: attempt[0])
     for attempt in range(_SLOWINGS if can_slow else 0):
@@ -173,7 +173,7 @@ def _timed(task: Task, path: Path, run: Run) -> tuple[Motion, Motion, Report]:
     return motion, progress, found.report
 
 
-def _shares(task: Task, limits: PathLimits, motion: Motion, found: Verification) -> Array:
+def reached_shares(task: Task, limits: PathLimits, motion: Motion, found: Verification) -> Array:
     """The value that each row of `limits` really reaches on each interval."""
     states = np.einsum("dpjk,ps->dskj", motion._curve.polynomials(slice(None)), _POWERS)
     is_early = motion.times[:-1, None] < task.recovery.until

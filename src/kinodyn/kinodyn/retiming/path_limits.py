@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.goal import Task
+from kinodyn.model.wrenches import wrench_torques
 from kinodyn.retiming.banded import Model, minimise
 from kinodyn.retiming.timing import Grid, Timing
 from kinodyn.verification.checks.speed_envelope import allowed_speed
@@ -34,6 +36,16 @@ def _speed_limits(task: Task, places: Array) -> Array:
     return np.where(is_early[:, None], recovery.speed, task.limits.velocity)
 
 
+class Conditions(Protocol):
+    """What a goal asks of some stretches of a path only."""
+
+    def slowness(self, places: Array, q: Array, first: Array) -> Array:
+        """(K,) [s for each unit of s]: 1 over the most ṡ at K `places`, where the path has q and q′, each (K, n)."""
+
+    def wrenches(self, places: Array) -> Array:
+        """(K, 6): what the world exerts on the tip at K `places`."""
+
+
 class PathLimits:
     """The least-time program on one grid. Each row is a share of a limit.
 
@@ -43,7 +55,7 @@ class PathLimits:
     speed-torque curve has the two rows (τ ± lost) / peak, where `lost` is what the speed takes off the peak torque.
     """
 
-    def __init__(self, task: Task, grid: Grid) -> None:
+    def __init__(self, task: Task, grid: Grid, conditions: Conditions | None = None) -> None:
         self.grid, robot, limits = grid, task.robot, task.limits
         places, self._basis = grid.points(_FRACTIONS)
         self._times = grid.quadrature(_SIMPSON).ravel()
@@ -59,6 +71,8 @@ class PathLimits:
         for tool in tools:
             if tool.order == 1:
                 slowness = np.maximum(slowness, tool.share(q, first, rest))
+        if conditions is not None:
+            slowness = np.maximum(slowness, conditions.slowness(places, q, first))
         self._slowness = slowness**2
 
         def torque_terms(shift: float) -> Array:
@@ -70,6 +84,8 @@ class PathLimits:
             v, a = np.vstack([first, rest, rest]), np.vstack([second, first / 2, rest])
             terms = (robot.inverse_dynamics(np.tile(q, (3, 1)), v, a) - robot.friction_torque(v)).reshape(3, *q.shape)
             terms[:2] -= terms[2]
+            if conditions is not None:
+                terms[2] += wrench_torques(robot, q, conditions.wrenches(places))
             return terms.transpose(0, 2, 1)
 
         # For each kind, the factors of b, b′, b″ and 1. Those of the two rates are still to be multiplied by √b.

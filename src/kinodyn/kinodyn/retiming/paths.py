@@ -154,6 +154,10 @@ def _task(robot: Robot, corners: Array, goal: Goal | Mapping[str, Any]) -> Task:
 
 def _refuse_misfit(task: Task, corners: Array) -> None:
     """Raise an `InputError` for a key of the goal that no timing of `corners` can honour."""
+    for point in task.waypoints:
+        for key, value in {"feed": point.feed, "moving": point.moving, "wrench": point.rules.wrench}.items():
+            if value is not None:
+                raise InputError("retime cannot keep to this; plan the goal instead", field=f"{point.field}.{key}")
     ends = _ends(task.robot, corners)
     rest = np.zeros(task.robot.dof)
     if task.start_velocity.any():

@@ -123,12 +123,12 @@ def smoothed(
     return Path(knots, derivatives, np.array([0, len(knots) - 1]), legs.corners[-1], launch)
 
 
-def _samples(legs: Polyline, knots: Array, count: int) -> Array:
+def samples_on(legs: Polyline, knots: Array, count: int) -> Array:
     return np.union1d(np.linspace(knots[:-1], knots[1:], count, endpoint=False), legs.places)
 
 
 def _span_errors(spline: BSpline, legs: Polyline, knots: Array) -> Array:
-    places = _samples(legs, knots, 4 * _SAMPLES)
+    places = samples_on(legs, knots, 4 * _SAMPLES)
     return np.maximum.reduceat(
         np.abs(spline(places) - legs.at(places)).max(axis=1), np.searchsorted(places, knots[:-1])
     )
@@ -143,7 +143,7 @@ def _halved(knots: Array, which: np.ndarray) -> Array:
     return knots
 
 
-def _basis(knots: Array, places: Array, orders: tuple[int, ...]) -> Basis:
+def spline_basis(knots: Array, places: Array, orders: tuple[int, ...]) -> Basis:
     """The derivatives of the given `orders` of the clamped cubic B-spline on `knots`."""
     columns = np.searchsorted(knots[1:-1], places, side="right") + np.arange(4)[:, None]
     # Of four consecutive B-splines, each is alone in its class modulo 4.
@@ -153,14 +153,14 @@ def _basis(knots: Array, places: Array, orders: tuple[int, ...]) -> Basis:
     )
 
 
-def _widths(places: Array) -> Array:
+def widths_of(places: Array) -> Array:
     return np.convolve(np.diff(places), [0.5, 0.5])
 
 
 def _least_squares(legs: Polyline, knots: Array, ranges: Array, launch: Launch | None) -> BSpline:
     """The fit that meets both ends exactly. A spline lies between its coefficients, which keep to `ranges`."""
-    places, size = _samples(legs, knots, _SAMPLES), len(knots) + 2
-    basis, widths = _basis(knots, places, (0,)), _widths(places)
+    places, size = samples_on(legs, knots, _SAMPLES), len(knots) + 2
+    basis, widths = spline_basis(knots, places, (0,)), widths_of(places)
     coefficients = np.zeros((size, legs.corners.shape[1]))
     first = legs.corners[:1] if launch is None else launch.coefficients(legs.corners[0], knots)
     coefficients[: len(first)], coefficients[-1], free = first, legs.corners[-1], slice(len(first), -1)
@@ -183,16 +183,16 @@ def _least_bent(
 
     After a `launch` the arm cannot slow down for a sudden change of curvature, so there |q‴|² counts too.
     """
-    places, (size, joints) = _samples(legs, knots, _SAMPLES), fitted.c.shape
+    places, (size, joints) = samples_on(legs, knots, _SAMPLES), fitted.c.shape
     orders = (0, 2) if launch is None else (0, 2, 3)
     fixed = 1 if launch is None else len(launch.coefficients(legs.corners[0], knots))
-    one = _basis(knots, places, orders)
+    one = spline_basis(knots, places, orders)
     movable = one.weights * ((one.columns >= fixed) & (one.columns < size - 1)) * tolerance
     basis = Basis(np.hstack([one.columns + joint * size for joint in range(joints)]), np.tile(movable, joints))
     offset = np.array([fitted(places) - legs.at(places), *(fitted(places, nu=order) for order in orders[1:])])
     offset = offset.transpose(0, 2, 1).reshape(len(orders), -1)
     # The small weight on the distance keeps a joint on its line where nothing is gained by leaving it.
-    weights = np.outer([1e-3, 1.0], np.tile(_widths(places), joints))
+    weights = np.outer([1e-3, 1.0], np.tile(widths_of(places), joints))
     if launch is not None:
         reach = launch.speed * _LAUNCH_TIME
         weights = np.vstack([weights, weights[1] * np.tile(reach**2 * np.exp(-places / reach), joints)])

@@ -13,6 +13,7 @@ from kinodyn.arrays import Array
 from kinodyn.model import Payload, Robot
 from kinodyn.symbolic.actuators import actuator_torque
 from kinodyn.symbolic.chain import ROUND_OFF, Chain, joint_rotation, moving_states, reflected, snapped
+from kinodyn.symbolic.kinematics import link_kinematics
 
 _Z = casadi.SX([0, 0, 1])
 _UPPER = np.triu_indices(4)
@@ -82,6 +83,12 @@ def joint_torque(
         forces[parent] = forces[parent] + force
         moments[parent] = moments[parent] + step.to_parent(moment) + casadi.cross(step.offset, force)
     return reflected(robot, torque.T).T + actuator_torque(robot.actuators, v, a)
+
+
+def wrench_torque(robot: Robot, q: casadi.SX, push: casadi.SX) -> casadi.SX:
+    """τ (n,) that holds a `push` (9,): a force and a moment on the root's axes, and their point in the tip's frame."""
+    rotation, _, jacobian = link_kinematics(robot, q)
+    return -jacobian.T @ casadi.vertcat(push[:3], push[3:6] + casadi.cross(rotation @ push[6:], push[:3]))
 
 
 class _Frame(NamedTuple):

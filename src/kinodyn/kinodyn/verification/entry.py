@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from kinodyn.cycles import Cycle, PlannedCycle
+from kinodyn.cycles.planned import is_planned_cycle
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath
-from kinodyn.files.kinds import kinds_by_look
 from kinodyn.goal import Goal
 from kinodyn.goal.keys import changed
 from kinodyn.model import Robot
@@ -29,7 +29,7 @@ def verify(
 
     A `PlannedCycle` or its file gives a `CycleReport`. `goal` is then a `Cycle`, or some of its keys.
     """
-    if isinstance(motion, str | os.PathLike) and kinds_by_look(motion) == ["planned cycle"]:
+    if isinstance(motion, str | os.PathLike) and is_planned_cycle(motion):
         motion = PlannedCycle.load(motion)
     if isinstance(motion, PlannedCycle):
         return verify_cycle(robot, motion, goal)  # type: ignore[arg-type]

@@ -10,6 +10,7 @@ from kinodyn.motion.motion import Motion
 from kinodyn.motion.quintic import Curve
 from kinodyn.motion.report import Fault, Usage
 from kinodyn.verification.numerics.peaks import Peaks
+from kinodyn.verification.wrenches import Wrenches
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,13 @@ class Findings:
         if subject.task is not None and len(self.via_times) != len(subject.task.waypoints) - 1:
             return None
         return (0.0, *self.via_times, subject.motion.duration)
+
+    def wrenches(self, subject: Subject) -> Wrenches:
+        """Of the goal's legs. Where a via point is missed the legs cannot be told apart, and none acts."""
+        task, times = subject.task, self.leg_times(subject)
+        if task is None or times is None:
+            return Wrenches((0.0, subject.motion.duration), (None,))
+        return Wrenches.of(task.waypoints, times)
 
     def add_tip_usage(self, kind: str, usage: Usage) -> None:
         """List a limit on the tip as checked. Of several legs, the one that comes nearest to its limit is kept."""

@@ -27,14 +27,16 @@ from kinodyn.verification.checks.collisions import check_collisions
 from kinodyn.verification.checks.effort_column import check_effort_column
 from kinodyn.verification.checks.interpolation import check_interpolation
 from kinodyn.verification.checks.joint_limits import check_joint_limits
+from kinodyn.verification.checks.legs.feed import check_feeds
+from kinodyn.verification.checks.legs.route import check_route
 from kinodyn.verification.checks.other_model import note_other_model
-from kinodyn.verification.checks.route import check_route
 from kinodyn.verification.checks.smoothness import check_smoothness
 from kinodyn.verification.checks.speed_envelope import check_speed_envelope
 from kinodyn.verification.checks.tool import check_tool_limits
 from kinodyn.verification.checks.torque import check_torque
 from kinodyn.verification.findings import Findings, Subject
 from kinodyn.verification.numerics.peaks import Peaks
+from kinodyn.verification.wrenches import Wrenches
 
 CHECKS = (
     check_start,
@@ -42,10 +44,11 @@ CHECKS = (
     check_duration,
     check_joint_limits,
     check_speed_envelope,
+    check_route,
+    check_feeds,
     check_torque,
     check_effort_column,
     check_smoothness,
-    check_route,
     check_tool_limits,
     check_collisions,
     note_other_model,
@@ -116,6 +119,26 @@ def verify_task(task: Task, motion: Motion) -> Verification:
     motion = motion.in_order(task.robot.joint_names)
     findings = _run_checks(Subject(task.robot, task.limits, motion, motion._curve, task))
     return Verification(_report(findings), findings.peaks, findings.via_times, findings.waypoints)
+
+
+def route_of(task: Task, motion: Motion) -> tuple[tuple[Waypoint, ...], tuple[float, ...] | None]:
+    """The waypoints that `motion` is judged by, and when it starts, passes each and ends [s], unless it misses one."""
+    motion = motion.in_order(task.robot.joint_names)
+    subject, findings = Subject(task.robot, task.limits, motion, motion._curve, task), Findings()
+    task = targets_met(subject)[0] if task.choices else task
+    subject = replace(subject, task=task)
+    check_route(subject, findings)
+    return task.waypoints, findings.leg_times(subject)
+
+
+def wrenches_of(task: Task | None, motion: Motion) -> Wrenches:
+    """What the world exerts on the tip during `motion`. Raises `InputError` if that cannot be told."""
+    if task is None or not any(each.has_wrench for each in task.alternatives()):
+        return Wrenches((0.0, motion.duration), (None,))
+    legs, times = route_of(task, motion)
+    if times is None:
+        raise InputError("the motion misses a via point, so it is unknown when this acts", field="wrench")
+    return Wrenches.of(legs, times)
 
 
 def task_of(robot: Robot, motion: Motion, goal: Goal | None = None) -> Task | None:

@@ -19,7 +19,7 @@ from kinodyn.execution.moveit.constraints import (
     inner_radius,
     is_breach,
 )
-from kinodyn.goal.places import LEAST_TOLERANCE
+from kinodyn.goal.paths.keys import LEAST_TOLERANCE
 from kinodyn.spatial import make_pose
 
 _EXACT = 1e-3  # [rad or m] MoveIt's clients send up to this where they mean the very place

@@ -7,6 +7,7 @@ from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Task
 from kinodyn.goal.refusals import heaviest_payload
 from kinodyn.goal.unbounded import refuse_unbounded
+from kinodyn.model.wrenches import NO_WRENCH, wrench_torques
 from kinodyn.verification import LIMIT_SLACK
 
 
@@ -39,7 +40,9 @@ def check_torque(task: Task, target: Array, certain: bool) -> None:
     if not ends or not robot.has_masses:
         return
     states = np.array(list(ends.values())).transpose(1, 0, 2)
-    torques = np.abs(robot.inverse_dynamics(*states))
+    legs = {"start": task.waypoints[0], "target": task.waypoints[-1]}
+    wrenches = np.array([legs[end].rules.wrench or NO_WRENCH for end in ends])
+    torques = np.abs(robot.inverse_dynamics(*states) + wrench_torques(robot, states[0], wrenches))
     for (end, (_, v, a)), torque in zip(ends.items(), torques, strict=True):
         limits = task.limits.effort_at(v)
         shares = torque / limits
@@ -49,13 +52,14 @@ def check_torque(task: Task, target: Array, certain: bool) -> None:
         name, unit = robot.joint_names[joint], robot.unit(joint, "effort")
         needed, limit = float(torque[joint]), float(limits[joint])
         what = f"The {end} state" if v.any() or a.any() else f"Holding the {end} still"
+        what += "" if legs[end].rules.wrench is None else f" against {legs[end].rules.field}.wrench"
         when = " at that speed" if v[joint] and limit < task.limits.effort[joint] else ""
         reason = f"{what} takes {needed:.4g} {unit} of {name}, whose limit{when} is {limit:.4g} {unit}"
         reason += "." if sure else ", in the best posture that was found for the pose."
-        heaviest = heaviest_payload(task, *states)
+        heaviest = None if wrenches.any() else heaviest_payload(task, *states)
         if heaviest is not None:
             reason += f" Both ends allow a payload of {heaviest:.4g} kg."
-        elif robot.payload is not None and robot.payload.mass:
+        elif robot.payload is not None and robot.payload.mass and not wrenches.any():
             reason += " A lighter payload would not help."
         raise PlanningError(
             reason,

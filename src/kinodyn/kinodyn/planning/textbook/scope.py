@@ -5,6 +5,7 @@ import numpy as np
 from kinodyn.errors import InputError
 from kinodyn.goal import Task
 
+_PROCESS = ("arc", "curve", "feed", "wrench", "moving")
 _RATES = ("jerk", "effort_rate")
 
 
@@ -20,6 +21,7 @@ def check_scope(task: Task) -> None:
         "tool.approach": goal.tool.approach is not None,
         "tool.retreat": goal.tool.retreat is not None,
         "target.line": task.waypoints[-1].line is not None,
+        **{f"target.{key}": getattr(goal.target, key) is not None for key in _PROCESS},
         "target.any_of": bool(goal.target.any_of),
         "target.pose.symmetry": bool(task.choices),
         "target.speed": task.waypoints[-1].rules.speed is not None,

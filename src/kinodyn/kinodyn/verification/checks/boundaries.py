@@ -82,7 +82,7 @@ def _nearest_turn(task: Task, target: Array, end: Array) -> Array:
     if not task.robot.continuous.any():
         return target
     nearest = end + task.robot.short_way(target - end)
-    if len(task.waypoints) > 1 or task.waypoints[0].line is not None:  # the way there decides the turn
+    if len(task.waypoints) > 1 or task.waypoints[0].line or task.waypoints[0].path:  # the way there decides the turn
         return nearest
     return np.where(np.abs(nearest - task.start) <= np.pi + STATE_TOLERANCE, nearest, target)
 
@@ -93,6 +93,8 @@ def _compare_place(subject: Subject, findings: Findings, task: Task) -> None:
         joints = _nearest_turn(task, target.joints, end)
         _compare(subject, findings, "target", "position", end, joints, target.tolerance + STATE_TOLERANCE)
         return
+    if target.moving is not None:
+        target = target.at_time(subject.motion.duration)
     misses = pose_misses(task, target, end)
     allowed = np.maximum([target.tolerance, target.angle], POSE_TOLERANCE)
     if (misses <= allowed).all():

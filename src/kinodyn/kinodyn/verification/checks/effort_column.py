@@ -2,8 +2,11 @@
 
 import numpy as np
 
+from kinodyn.arrays import Array
+from kinodyn.model.wrenches import wrench_torques
 from kinodyn.motion.report import Fault
 from kinodyn.verification.findings import Findings, Subject
+from kinodyn.verification.numerics.passes import VIA_TOLERANCE
 
 EFFORT_TOLERANCE = 1e-5  # [N·m or N]
 
@@ -18,6 +21,8 @@ def check_effort_column(subject: Subject, findings: Findings) -> None:
         return
     findings.checked.append("effort_column")
     needed = robot.inverse_dynamics(motion.positions, motion.velocities, motion.accelerations)
+    if subject.task is not None and subject.task.has_wrench:
+        needed = _with_wrenches(subject, findings, needed)
     error = np.abs(motion.effort - needed)
     if error.max() <= EFFORT_TOLERANCE:
         return
@@ -29,3 +34,19 @@ def check_effort_column(subject: Subject, findings: Findings) -> None:
         f"{true:.8g} {unit} there: it was made for another robot or payload, or changed since"
     )
     findings.faults.append(Fault("effort_column", message, name, time, listed, true))
+
+
+def _with_wrenches(subject: Subject, findings: Findings, bare: Array) -> Array:
+    """A point that lies on a via point, where the wrench changes, may list the torque with either."""
+    robot, motion, wrenches = subject.robot, subject.motion, findings.wrenches(subject)
+    assert motion.effort is not None
+    needed = bare + wrench_torques(robot, motion.positions, wrenches.at(motion.times))
+    for time in wrenches.times[1:-1]:
+        is_away = np.abs(motion.positions - motion.sample(time).positions).max(axis=1) > VIA_TOLERANCE
+        visits = np.append(0, is_away.cumsum())
+        there = np.flatnonzero(~is_away & (visits[1:] == visits[np.searchsorted(motion.times, time)]))
+        for side in wrenches.at([np.nextafter(time, -np.inf), time]):
+            other = bare[there] + wrench_torques(robot, motion.positions[there], np.tile(side, (len(there), 1)))
+            fits = np.abs(motion.effort[there] - other).max(axis=1) <= EFFORT_TOLERANCE
+            needed[there[fits]] = other[fits]
+    return needed

@@ -15,6 +15,7 @@ from kinodyn.verification.numerics.peaks import PeakSearch
 from kinodyn.verification.numerics.pieces import TooWild
 from kinodyn.verification.numerics.torque_profile import torque_profile
 from kinodyn.verification.verdicts import FITTED_SLACK, judge_joint_limit, record_usage, too_wild
+from kinodyn.verification.wrenches import Wrenches
 
 
 class EffortIntegrals(NamedTuple):
@@ -26,12 +27,12 @@ class EffortIntegrals(NamedTuple):
     """∫max(τ·v, 0) dt [J]: what each motor gives, if braking returns nothing."""
 
 
-def effort_integrals(robot: Robot, motion: Motion) -> EffortIntegrals:
+def effort_integrals(robot: Robot, motion: Motion, wrenches: Wrenches | None = None) -> EffortIntegrals:
     """On the whole curve of `motion`, in the joint order of `robot`, which must carry the payload itself."""
     robot.require_masses("heating and energy")
     curve = motion.in_order(robot.joint_names)._curve
     try:
-        profile = torque_profile(robot, curve, robot.limits, None, integrals=True)
+        profile = torque_profile(robot, curve, robot.limits, None, integrals=True, wrenches=wrenches)
     except TooWild as wild:
         raise InputError(too_wild("effort", "the torque", wild).message, field="motion") from None
     return EffortIntegrals(profile.squares, profile.work)
@@ -46,8 +47,9 @@ def check_torque(subject: Subject, findings: Findings) -> None:
         findings.cost = subject.motion.duration if weights is None else None
         return
     has_rms_limit = bool(np.isfinite(limits.rms_effort).any())
+    wrenches = findings.wrenches(subject)
     try:
-        profile = torque_profile(robot, subject.curve, limits, weights, integrals=has_rms_limit)
+        profile = torque_profile(robot, subject.curve, limits, weights, integrals=has_rms_limit, wrenches=wrenches)
     except TooWild as wild:
         findings.faults.append(too_wild("effort", "the torque", wild))
         return
@@ -64,6 +66,8 @@ def check_torque(subject: Subject, findings: Findings) -> None:
         _judge_rms(subject, findings, np.sqrt(profile.squares / subject.motion.duration))
     elif np.isfinite(robot.limits.rms_effort).any():
         findings.not_checked.append("rms_effort: this is only a part of what the arm does, and is not judged alone")
+    if task is not None and task.has_wrench:
+        _note_wrench(subject, findings, wrenches)
     if robot._massless_links:
         links = ", ".join(robot._massless_links)
         findings.not_checked.append(f"masses: none is given for {links}, so the true torque may be higher")
@@ -72,12 +76,26 @@ def check_torque(subject: Subject, findings: Findings) -> None:
     findings.cost = subject.motion.duration if weights is None else profile.cost
 
 
+def _note_wrench(subject: Subject, findings: Findings, wrenches: Wrenches) -> None:
+    if findings.leg_times(subject) is None:
+        findings.not_checked.append("wrench: a via point is missed, so the torque is without it")
+        return
+    findings.checked.append("wrench")
+    if len(wrenches.wrenches) > 1 and np.isfinite(subject.limits.effort_rate).any():
+        findings.not_checked.append("effort_rate where a wrench begins or ends: the goal does not say how fast it does")
+    payload = subject.robot.payload
+    if payload is not None and payload.grip is not None:
+        findings.not_checked.append("payload.grip under the wrench: it acts on the tip, and not on what the grip holds")
+
+
 def _without_masses(subject: Subject, findings: Findings) -> None:
     robot, limits = subject.robot, subject.limits
     findings.not_checked.append(
         f"effort: no moving link of {robot.name} has mass, so torque is unknown, and with it whether the motors can "
         f"do this{' with the payload' if robot.payload is not None and robot.payload.mass else ''}"
     )
+    if subject.task is not None and subject.task.has_wrench:
+        findings.not_checked.append("wrench: it counts only in the torque, which is unknown")
     sudden = np.abs(subject.motion.accelerations).max(axis=0) * np.isinf(limits.acceleration) * np.isinf(limits.jerk)
     if sudden.any():
         joint = int(sudden.argmax())

@@ -11,7 +11,7 @@ from kinodyn.goal.waypoints import Waypoint
 from kinodyn.model import Robot
 from kinodyn.verification.numerics.peaks import CELLS, GRID
 from kinodyn.verification.numerics.pieces import Pieces, interpolation
-from kinodyn.verification.numerics.tip_path import angle_between, angle_of_chord, length
+from kinodyn.verification.numerics.tip_path import angle_between, angle_of_chord, length, seen_from
 
 VIA_TOLERANCE = 1e-3  # [rad or m] for a via point without a tolerance of its own
 
@@ -42,8 +42,8 @@ def find_passes(robot: Robot, pieces: Pieces, points: Sequence[Waypoint], allowe
     found = [(np.empty(0, np.intp), np.empty(0), np.empty(0))]
     alike: dict[Hashable, list[int]] = {}
     for index, via in enumerate(points):
-        # Free axes of translation are the point's own.
-        own = index if via.free and via.free[0] < 3 else None
+        # Free axes of translation, and a velocity, are the point's own.
+        own = index if (via.free and via.free[0] < 3) or via.moving is not None else None
         kind = via.joints is None, via.rotation is None, via.free, own, metres_a_radian(via)
         alike.setdefault(kind, []).append(index)
     for members in map(np.array, alike.values()):
@@ -74,6 +74,13 @@ def nearest_approach(robot: Robot, pieces: Pieces, point: Waypoint) -> tuple[flo
     return float(time[0]), pieces._replace(values=nodes).at(time)[:, 0] - place
 
 
+def pose_shares(point: Waypoint, poses: Array) -> Array:
+    """The larger share of its two tolerances by which the tip's `poses` (12, ...) miss the pose of `point`."""
+    place = _place(point)
+    difference = (poses[: len(place)].T - place).T
+    return (length(difference) if point.rotation is None else _pose_distance(point, difference)) / point.tolerance
+
+
 def _place(point: Waypoint) -> Array:
     return np.concatenate([part.ravel() for part in (point.joints, point.position, point.rotation) if part is not None])
 
@@ -82,7 +89,8 @@ def _space(robot: Robot, pieces: Pieces, point: Waypoint) -> tuple[Array, Metric
     """The polynomials that `point` is compared with, and how."""
     if point.joints is not None:
         return pieces.states[0], partial(_joint_distance, robot)
-    return (pieces.values[:3], length) if point.rotation is None else (pieces.values, partial(_pose_distance, point))
+    poses = seen_from(pieces, point.moving).values
+    return (poses[:3], length) if point.rotation is None else (poses, partial(_pose_distance, point))
 
 
 def _joint_distance(robot: Robot, difference: Array) -> Array:

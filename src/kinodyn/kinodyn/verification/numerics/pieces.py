@@ -61,6 +61,10 @@ class Pieces(NamedTuple):
     def part(self, which: slice | NDArray[np.intp]) -> "Pieces":
         return Pieces(self.starts[which], self.steps[which], self.states[:, :, which], self.values[:, which])
 
+    def times(self) -> Array:
+        """(P, nodes) [s]: time itself as one more polynomial."""
+        return self.starts[:, None] + self.steps[:, None] * _NODES
+
     def slopes(self) -> Array:
         """The derivative of `values` by time."""
         return (self.values - self.values[..., :1]) @ _SLOPES / self.steps[:, None]

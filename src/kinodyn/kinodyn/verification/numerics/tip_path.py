@@ -22,6 +22,7 @@ class TipPose:
         lines = [point.line for point in task.waypoints if point.line is not None]
         tolerances = [1e-3, *(each for point in task.waypoints for each in (point.tolerance, point.angle) if each)]
         tolerances += [min(line.tolerance, line.angle) for line in lines]
+        tolerances += [min(point.path.tolerance, point.path.angle) for point in task.waypoints if point.path]
         self._robot = task.robot
         self._tolerance = min(tolerances)
 
@@ -41,6 +42,15 @@ def tip_poses(robot: Robot, positions: Array) -> Array:
     """(12, K) for the postures (K, n)."""
     matrices = robot.fk(positions)
     return np.concatenate([matrices[:, :3, 3], matrices[:, :3, :3].reshape(-1, 9)], axis=1).T
+
+
+def seen_from(pieces: Pieces, velocity: Array | None) -> Pieces:
+    """The tip's poses in a frame that moves at `velocity` (3,) [m/s], and is the root's at time 0."""
+    if velocity is None:
+        return pieces
+    values = pieces.values.copy()
+    values[:3] -= velocity[:, None, None] * pieces.times()
+    return pieces._replace(values=values)
 
 
 def length(vectors: Array) -> Array:

@@ -4,6 +4,7 @@ The part of friction that changes sharply where a motor reverses is never interp
 velocity polynomial wherever it is wanted.
 """
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from kinodyn.model.limits import torque_on_curve
 from kinodyn.motion.quintic import Curve
 from kinodyn.verification.numerics.peaks import CELLS, GRID, PeakSearch
 from kinodyn.verification.numerics.pieces import FIT_TOLERANCE, SLOPE_ERROR, Pieces, fit, interpolation
+from kinodyn.verification.wrenches import Wrenches
 
 _FRICTION_BAND = 8 * FRICTION_SPEED  # beyond this speed, Coulomb friction is constant to 2e-7
 _BISECTIONS = 24  # of a cell
@@ -36,9 +38,15 @@ class TorqueProfile(NamedTuple):
 
 
 def torque_profile(
-    robot: Robot, curve: Curve, limits: Limits, weights: Array | None, *, integrals: bool = False
+    robot: Robot,
+    curve: Curve,
+    limits: Limits,
+    weights: Array | None,
+    *,
+    integrals: bool = False,
+    wrenches: Wrenches | None = None,
 ) -> TorqueProfile:
-    """Locate the peaks on `curve`. Raises `TooWild` where that would take unbounded work."""
+    """Locate the peaks on `curve`, under `wrenches`. Raises `TooWild` where that would take unbounded work."""
     torque, rate, cost = PeakSearch(limits.effort), PeakSearch(limits.effort_rate, jumps=True), 0.0
     at_speed, curves = PeakSearch(np.ones(robot.dof)), limits.curves()
     squares, work = np.zeros((2, robot.dof))
@@ -51,7 +59,9 @@ def torque_profile(
             allowed[own] = torque_on_curve(points, values[1, own])
         return smooth.torque_formula(values, joint) / allowed
 
-    for pieces in fit(robot, curve, smooth):
+    stretches = [(robot, curve)] if wrenches is None else wrenches.stretches(robot, curve)
+    fits = (fit(robot, part, smooth if each is robot else _SmoothTorque(each, limits)) for each, part in stretches)
+    for pieces in chain.from_iterable(fits):
         speed, acceleration = pieces.states[1:]
         nodes = pieces.values[None]
         if smooth.has_friction or curves:

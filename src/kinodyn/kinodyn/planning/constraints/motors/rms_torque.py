@@ -11,12 +11,14 @@ import numpy as np
 from numpy.polynomial.legendre import leggauss
 
 from kinodyn.arrays import Array
+from kinodyn.model.wrenches import wrench_torques
 from kinodyn.planning.constraints.boundary import state_term
 from kinodyn.planning.constraints.constraint import Constraint, Review, Setup
 from kinodyn.planning.constraints.motors.squared_torque import effort_block, effort_term
 from kinodyn.planning.nlp.block import Block
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.nlp.transcription import Solution
+from kinodyn.planning.route import wrenches_on
 from kinodyn.verification import Verification
 from kinodyn.verification.time_scaling import slowed_torques
 
@@ -93,7 +95,9 @@ class RmsTorque(Constraint):
         steps = spline.mesh.steps
         states = spline.at(np.arange(len(steps)).repeat(len(_NODES)), np.tile((1 + _NODES) / 2, len(steps)))
         rule = np.outer(steps / steps.sum(), _WEIGHTS / 2).ravel()
-        return np.sqrt(rule @ slowed_torques(self.setup.task.robot, states, _FACTORS) ** 2) / self._limits
+        robot, wrenches = self.setup.task.robot, wrenches_on(self.setup.route)[spline.mesh.legs.repeat(len(_NODES))]
+        torques = slowed_torques(robot, states, _FACTORS) + wrench_torques(robot, states[0], wrenches)
+        return np.sqrt(rule @ torques**2) / self._limits
 
     def _weigh_more(self, solution: Solution, shares: Array) -> Review:
         """In a given duration, only a joint's weight can cool it."""

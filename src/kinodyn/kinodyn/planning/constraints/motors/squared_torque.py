@@ -5,23 +5,22 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.model import Robot
-from kinodyn.planning.cache import GEOMETRY_TOLERANCE
 from kinodyn.planning.constraints.constraint import Constraint
+from kinodyn.planning.constraints.motors.loads import loaded_torque, term_and_loads
 from kinodyn.planning.nlp.block import Block
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.nlp.stage import Stage
 from kinodyn.planning.nlp.terms import Term
-from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque
 
 
-def effort_term(robot: Robot) -> Term:
-    """Cost: step·(τᵀRτ + w·‖a‖²). Parameters: the payload, R (n²) and w."""
+def effort_term(robot: Robot, is_pushed: bool = False) -> Term:
+    """Cost: step·(τᵀRτ + w·‖a‖²). Parameters: the load, R (n²) and w."""
     stage = Stage(robot.dof)
     (q, v, a, step), inner = stage.point(3, with_step=True)
-    load = casadi.SX.sym("load", PAYLOAD_SIZE)
+    torque, load = loaded_torque(robot, q, v, a, is_pushed)
     weights = casadi.SX.sym("R", robot.dof, robot.dof)
     smoothing = casadi.SX.sym("w")
-    torque = casadi.sqrt(step) * joint_torque(robot, q, v, a, load, GEOMETRY_TOLERANCE)
+    torque = casadi.sqrt(step) * torque
     cost = smoothing * step * casadi.sumsqr(a)
     return Term(stage, [load, weights, smoothing], cost=cost, squares=(torque, weights), inner=inner)
 
@@ -37,7 +36,6 @@ def effort_block(owner: Constraint, spline: Spline, weights: Array, smoothing: f
     rule = np.append(rule[owner.intervals], np.ones(len(closing))) / 6
     intervals = np.append(owner.intervals.repeat(2), closing)
     fractions = np.append(np.arange(2 * len(owner.intervals)) % 2 / 2, np.ones(len(closing)))
-    parameters = np.empty((len(intervals), PAYLOAD_SIZE + weights.size + 1))
-    parameters[:, :PAYLOAD_SIZE] = setup.cache.load(setup.task.robot)
-    parameters[:, PAYLOAD_SIZE:] = np.outer(rule, np.append(weights / setup.scaling.cost, smoothing))
-    return Block(setup.cache.term(effort_term), intervals, fractions, parameters)
+    term, loads = term_and_loads(setup, effort_term, intervals)
+    parameters = np.hstack([loads, np.outer(rule, np.append(weights / setup.scaling.cost, smoothing))])
+    return Block(term, intervals, fractions, parameters)

@@ -1,36 +1,36 @@
 """Limits on torque and its rate."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import casadi
 import numpy as np
 
 from kinodyn.arrays import Array, Indices
 from kinodyn.model import Robot
-from kinodyn.planning.cache import GEOMETRY_TOLERANCE
+from kinodyn.model.wrenches import pushed
 from kinodyn.planning.constraints.collocation_points import CollocationPoints
 from kinodyn.planning.constraints.constraint import Constraint, Review, Setup
+from kinodyn.planning.constraints.motors.loads import equally_pushed, loaded_torque, term_and_loads
 from kinodyn.planning.nlp.block import Block
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.nlp.stage import Stage
 from kinodyn.planning.nlp.terms import Term
 from kinodyn.planning.nlp.transcription import Solution
 from kinodyn.planning.options import MARGINS
-from kinodyn.symbolic.dynamics import PAYLOAD_SIZE, joint_torque
 from kinodyn.verification import Verification
 from kinodyn.verification.numerics.peaks import NO_PEAKS
 
 
-def torque_term(robot: Robot) -> Term:
+def torque_term(robot: Robot, is_pushed: bool = False) -> Term:
     """Rows: τ, and τ over the step for differences in time, each (n,) and scaled.
 
-    Parameters: the payload, and the scales (2n).
+    Parameters: the load, and the scales (2n).
     """
     stage = Stage(robot.dof)
     (q, v, a, step), inner = stage.point(3, with_step=True)
-    load = casadi.SX.sym("load", PAYLOAD_SIZE)
+    torque, load = loaded_torque(robot, q, v, a, is_pushed)
     scales = casadi.SX.sym("scale", 2 * robot.dof)
-    torque = joint_torque(robot, q, v, a, load, GEOMETRY_TOLERANCE)
     return Term(stage, [load, scales], scales * casadi.vertcat(torque, torque / step), inner=inner)
 
 
@@ -51,12 +51,16 @@ class TorqueLimits(Constraint):
         ones = np.ones(task.robot.dof)
         self._points = CollocationPoints(self.intervals, closed, 2, MARGINS.torque * ones, MARGINS.coarse_torque)
         self._rates = CollocationPoints(self.intervals, closed[:0], 1, MARGINS.torque_rate * ones, np.inf)
-        self._load = setup.cache.load(task.robot)
+        self._robot = pushed(task.robot, setup.route[self.legs.start].waypoint.rules.wrench)
         self._limits = np.concatenate([task.limits.effort, task.limits.effort_rate])
         self._binds = np.zeros(len(self._limits), dtype=bool)
         if task.objective == "time":
             self._add_rows(np.flatnonzero(np.isfinite(self._limits)))
         self._look_at(guess, MARGINS.torque_in_reach)
+
+    @classmethod
+    def needed(cls, setup: Setup) -> list[Self]:
+        return [cls(setup, legs) for legs in equally_pushed(setup.route)]
 
     def blocks(self, spline: Spline) -> list[Block]:
         if not self._binds.any():
@@ -66,9 +70,8 @@ class TorqueLimits(Constraint):
         upper = np.where(self._binds, np.concatenate([points.margins, rate_margins], axis=1), np.inf)
         if task.start_acceleration is not None and self.legs.start == 0:
             upper[0, :dof] = np.inf
-        parameters = np.empty((len(upper), PAYLOAD_SIZE + 2 * dof))
-        parameters[:, :PAYLOAD_SIZE] = self._load
-        parameters[:, PAYLOAD_SIZE:] = 1 / self._limits
+        term, loads = term_and_loads(self.setup, torque_term, points.intervals)
+        parameters = np.hstack([loads, np.broadcast_to(1 / self._limits, upper.shape)])
         into = None
         if self._binds[dof:].any():
             inner = len(self.intervals) * points.density
@@ -77,7 +80,6 @@ class TorqueLimits(Constraint):
             upper[1:inner:2, dof:] = upper[inner:, dof:] = np.inf
             parameters[:, -dof:] *= points.density
             parameters[0::2, -dof:] *= -1
-        term = self.setup.cache.term(torque_term)
         return [Block(term, points.intervals, points.fractions, parameters, -upper, upper, into)]
 
     def review(self, solution: Solution) -> Review:
@@ -103,8 +105,11 @@ class TorqueLimits(Constraint):
         """Add the rows for limits of which `spline` uses more than `share` at its knots. False if there are none."""
         if (self._binds | np.isinf(self._limits)).all():
             return False
-        torque = self.setup.task.robot.inverse_dynamics(spline.positions, spline.velocities, spline.accelerations)
-        rate = (torque[1:] - torque[:-1]) / spline.mesh.steps[:, None]
+        knots = slice(self.intervals[0], self.intervals[-1] + 2)
+        torque = self._robot.inverse_dynamics(
+            spline.positions[knots], spline.velocities[knots], spline.accelerations[knots]
+        )
+        rate = (torque[1:] - torque[:-1]) / spline.mesh.steps[self.intervals, None]
         used = np.concatenate([np.abs(torque).max(axis=0), np.abs(rate).max(axis=0)]) > share * self._limits
         return self._add_rows(np.flatnonzero(used))
 

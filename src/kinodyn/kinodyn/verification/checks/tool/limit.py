@@ -1,12 +1,14 @@
 """`ToolLimit`: the kind of promise that bounds one quantity of the tool at every instant."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import ClassVar
 
 import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.goal import Task, Waypoint
+from kinodyn.model import Robot
 from kinodyn.motion.quintic import Curve
 from kinodyn.motion.report import Fault, Usage
 from kinodyn.verification.findings import Findings, Subject
@@ -85,11 +87,15 @@ class ToolLimit(ABC):
         along = (weight * moving).sum(axis=1)
         return (along + np.sqrt(along**2 + spare * (moving**2).sum(axis=1))) / spare
 
+    def fitted(self, robot: Robot, curve: Curve) -> Iterator[Pieces]:
+        """The vector along `curve`. Raises `TooWild` where that would take unbounded work."""
+        return fit(robot, curve, _Fitted(self))
+
     def check(self, subject: Subject, findings: Findings, curve: Curve) -> None:
         """Find the quantity's peak on `curve`, which is where it holds, and judge it."""
         search = PeakSearch(np.array([self.limit]))
         try:
-            for pieces in fit(subject.robot, curve, _Fitted(self)):
+            for pieces in self.fitted(subject.robot, curve):
                 search.add(pieces, pieces.values[:, None], lambda vectors, _: self.magnitude(length(vectors)))
         except TooWild as wild:
             findings.faults.append(too_wild("tool", "the path", wild))

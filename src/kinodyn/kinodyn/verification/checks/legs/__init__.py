@@ -1,0 +1,1 @@
+"""What a goal asks of the way: via points in order, and the shape and the pace of the legs between them."""
