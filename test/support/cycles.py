@@ -42,3 +42,39 @@ def cycle_keys():
 @functools.cache
 def short_cycle():
     return planner_of("ur5e").plan_cycle(Cycle.from_dict(cycle_keys()))
+
+
+BELT = [0, 0.25, 0]
+ON_BELT = [0.5, -0.4, 0.06]
+PUSH = [10, 0, 60, 0, 0, 0]
+
+
+def belt_keys():
+    """Wait, pick a part from a belt, and press it along an arc. The arm stands on a turned pedestal."""
+    down = {"orientation": [1, 0, 0, 0]}
+    arc = {"arc": {"through": [0.45, 0.35, 0.15]}, "feed": 0.25, "wrench": PUSH}
+    return {
+        "start": [-0.9, -1.4, 1.5, -1.7, -1.57, 0],
+        "base": {"position": [0, 0.1, 0.05], "orientation": Rotation.from_euler("z", 0.3).as_quat().tolist()},
+        "tcp": {"position": [0, 0, 0.1], "mass": 0.8},
+        "obstacles": [{"name": "belt", "box": [0.3, 3, 0.1], "position": [0.5, 0, -0.05]}],
+        "allowed_collisions": [["part", "wrist_3_link"]],
+        "objects": {"part": {"mass": 2, "shape": {"box": [0.06] * 3}, "position": [0.5, -0.4, 0.03], "moving": BELT}},
+        "steps": [
+            {"wait": 0.1},
+            {"move": {"target": {"pose": {"position": ON_BELT, "symmetry": 2} | down, "moving": BELT}}},
+            {"grip": {"object": "part", "time": 0.2}},
+            {
+                "move": {
+                    "tool": {"retreat": {"distance": 0.05, "touching": "belt"}},
+                    "target": {"pose": {"position": [0.5, 0.3, 0.15]} | down},
+                }
+            },
+            {"move": {"target": {"pose": {"position": [0.4, 0.3, 0.15]} | down} | arc}},
+        ],
+    }
+
+
+@functools.cache
+def belt_cycle():
+    return planner_of("ur5e").plan_cycle(Cycle.from_dict(belt_keys()))

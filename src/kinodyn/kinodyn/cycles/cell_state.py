@@ -1,6 +1,6 @@
 """`CellState`: where the arm and the objects are between two steps, and the goal that a step makes of that."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from kinodyn.arrays import Array
+from kinodyn.cycles.belts import LEAST_RIDE, followed, later, move_alike
 from kinodyn.cycles.cycle import Cycle, within
 from kinodyn.cycles.steps import Move, Release, Take
 from kinodyn.errors import InputError
-from kinodyn.goal import Goal
+from kinodyn.goal import Goal, schema
 from kinodyn.goal.cell import Placement, Tcp, in_cell, joints_by_name
-from kinodyn.goal.keys import CELL
+from kinodyn.goal.keys import CELL, about_known_bodies
 from kinodyn.goal.sections import payload as read_payload
 from kinodyn.model import Payload, Robot
 from kinodyn.model.obstacles import Obstacle
@@ -34,12 +35,18 @@ class CellState:
     start: Mapping[str, Any]
     """The goal keys of the arm's state."""
     poses: Mapping[str, Array]
-    """Of each object: in the flange's frame while it is held, else in the cell's."""
+    """Of each object: in the flange's frame while it is held, else in the cell's at the cycle's start."""
     standing: Mapping[str, tuple[Obstacle, ...]]
-    """The shapes of those that are not held, in the cell's frame."""
+    """The shapes of those that are not held, in the cell's frame. One that is moving has none."""
     other_joints: Mapping[str, float]
     tool: Mapping[str, Any] | None
     """The `tcp` of the latest move."""
+    velocities: Mapping[str, Sequence[float]]
+    """[m/s] in the cell's frame, of the objects that move and are not held."""
+    clock: float = 0.0
+    """[s] since the cycle's start."""
+    riding: Sequence[Mapping[str, Any]] = ()
+    """If the latest move's target is moving, its places at the cycle's start. The tip follows one of them."""
 
     @classmethod
     def first(cls, cycle: Cycle) -> "CellState":
@@ -47,9 +54,11 @@ class CellState:
         keys = cycle.keys
         start = {key: value for key, value in keys.items() if key.startswith("start")}
         poses = {name: each.pose for name, each in cycle.objects.items()}
-        standing = {name: each.standing(name, each.pose) for name, each in cycle.objects.items()}
+        objects = cycle.objects.items()
+        velocities = {name: each.moving for name, each in objects if each.moving and any(each.moving)}
+        standing = {name: () if name in velocities else each.standing(name, each.pose) for name, each in objects}
         other_joints = joints_by_name(keys.get("other_joints") or {}, "other_joints")
-        return cls(cycle, 0, start, poses, standing, other_joints, keys.get("tcp"))
+        return cls(cycle, 0, start, poses, standing, other_joints, keys.get("tcp"), velocities)
 
     @property
     def field(self) -> str:
@@ -81,7 +90,8 @@ class CellState:
     def move_goal(self) -> Goal:
         """For the step, which is a move.
 
-        Its first leg may touch what was just released, and its last leg what is gripped next.
+        Its first leg may touch what was just released, and its last leg what is gripped next. A retreat moves on
+        with what the tip is following.
         """
         step = self.cycle.steps[self.index]
         assert isinstance(step, Move)
@@ -90,48 +100,73 @@ class CellState:
         with within(self.field):
             keys = self._in_cell(keys) | {"other_joints": {**self.other_joints, **own_joints} or None}
             legs = _legs(keys)
+            if self.riding and keys["tool"].get("retreat") is not None:
+                keys["tool"]["retreat"]["moving"] = self.riding[0]["moving"]
             for ends, names in ((legs[0], self._handled(-1, "release")), (legs[-1], self._handled(1, "grip"))):
                 for leg in ends if names else ():
                     leg["touching"] = [*_listed(leg.get("touching")), *names]
-            held = self.held
+            held = {*self.held, *self.velocities}
             for leg in (leg for ends in legs for leg in ends if leg.get("touching")):
                 leg["touching"] = [name for name in _listed(leg["touching"]) if str(name).strip() not in held]
-            return Goal.from_dict(keys)
+            keys["via"] = [later(place, self.clock) for place in keys["via"]]
+            return Goal.from_dict(keys | {"target": later(keys["target"], self.clock)})
 
-    def hold_goal(self) -> Goal:
-        """For the arm standing still in this state, on whatever its tool touches."""
+    def hold_goal(self, time: float = 0.0) -> Goal:
+        """For the arm standing still in this state, or `riding` on for `time` [s], on whatever its tool touches."""
         keys = {key: value for key, value in self.cycle.keys.items() if key in _OF_A_HOLD} | {"tcp": self.tool}
-        target = {"joints": self.start["start"], "touching": "*"}
+        target: dict[str, Any] = {"joints": self.start["start"], "touching": "*"}
+        if self.riding:
+            places = [later(place, self.clock) for place in self.riding]
+            target = places[0] if len(places) == 1 else {"any_of": places}
+            target |= {"track": max(time, LEAST_RIDE), "touching": "*"}
         return Goal.from_dict(self._in_cell(keys) | {"target": target, "other_joints": self.other_joints or None})
 
     def after_move(self, motion: Motion) -> "CellState":
         """Once the step's `motion`, in the robot's joint order, has run."""
-        rates = {"start_velocity": motion.velocities[-1], "start_acceleration": motion.accelerations[-1]}
-        return self.arrived({"start": motion.positions[-1]} | {key: rate for key, rate in rates.items() if rate.any()})
+        return self.arrived(_end_of(motion)).after(motion.duration)
+
+    def after(self, seconds: float, following: Motion | None = None) -> "CellState":
+        """When so many `seconds` have passed, in which the arm may have been `following` a moving pose."""
+        start = self.start if following is None else _plain(_end_of(following))
+        return replace(self, start=start, clock=round(1e9 * (self.clock + seconds)) / 1e9)
 
     def arrived(self, start: Mapping[str, Array]) -> "CellState":
         """Once the step, a move, has brought the arm into the state with the goal keys `start`."""
         step = self.cycle.steps[self.index]
         assert isinstance(step, Move)
-        plain = {key: value.tolist() for key, value in start.items()}
-        return replace(self, index=self.index + 1, start=plain, tool=self.cycle.keys_of(step).get("tcp"))
+        tool = self.cycle.keys_of(step).get("tcp")
+        return replace(self, index=self.index + 1, start=_plain(start), tool=tool, riding=followed(step.keys["target"]))
 
     def after_pause(self, flange: Array) -> "CellState":
-        """After the step, which is no move, with the flange at that pose in the cell."""
+        """After the step, which is no move, with the flange at that pose in the cell as it begins. No time passes."""
         step = self.cycle.steps[self.index]
         if not isinstance(step, Release):
             return replace(self, index=self.index + 1)
         name, standing = step.object, dict(self.standing)
+        velocities = {other: velocity for other, velocity in self.velocities.items() if other != name}
         if isinstance(step, Take):
-            pose = inverse_pose(flange) @ self.poses[name]
+            pose = inverse_pose(flange) @ self._pose_now(name)
             del standing[name]
+        elif self.riding and not move_alike(self.riding[0]["moving"], None):
+            velocities[name] = self.riding[0]["moving"]
+            pose = _shifted(flange @ self.poses[name], velocities[name], -self.clock)
+            standing[name] = ()
         else:
             pose = flange @ self.poses[name]
             standing[name] = self.cycle.objects[name].standing(name, pose)
         joints = {**self.other_joints, **(step.other_joints or {})}
-        return CellState(
-            self.cycle, self.index + 1, self.start, {**self.poses, name: pose}, standing, joints, self.tool
+        poses = {**self.poses, name: pose}
+        return replace(
+            self, index=self.index + 1, poses=poses, standing=standing, other_joints=joints, velocities=velocities
         )
+
+    def moving_objects(self) -> list[tuple[tuple[Obstacle, ...], Sequence[float]]]:
+        """The shapes of each as they stand now in the cell, and its velocity [m/s]."""
+        objects = self.cycle.objects
+        return [(objects[name].standing(name, self._pose_now(name)), each) for name, each in self.velocities.items()]
+
+    def _pose_now(self, name: str) -> Array:
+        return _shifted(self.poses[name], self.velocities.get(name, (0.0, 0.0, 0.0)), self.clock)
 
     def flange(self, robot: Robot, posture: Array) -> Array:
         """The pose in the cell of the flange of `robot` in `posture` (n,)."""
@@ -143,7 +178,7 @@ class CellState:
         """[m] From the tool centre point to the object of the step, a grip, with the flange at that pose."""
         step = self.cycle.steps[self.index]
         assert isinstance(step, Take)
-        point = inverse_pose(self.poses[step.object]) @ flange @ _tcp_pose(self.tool)[:, 3]
+        point = inverse_pose(self._pose_now(step.object)) @ flange @ _tcp_pose(self.tool)[:, 3]
         return self.cycle.objects[step.object].distance(point[:3])
 
     def held_bodies(self, tcp: Tcp | Mapping[str, Any] | None) -> list[Payload]:
@@ -159,6 +194,9 @@ class CellState:
             *(keys.get("obstacles") or ()),
             *(each for some in self.standing.values() for each in some),
         )
+        if self.velocities:
+            rules = {key: schema.plain(keys[key]) for key in ("allowed_collisions", "clearance") if key in keys}
+            keys |= about_known_bodies(rules, _AllBut(self.velocities))
         parts = self.held_bodies(keys.get("tcp"))
         own = None if keys.get("payload") is None else read_payload(keys["payload"], "payload")
         if parts:
@@ -176,6 +214,29 @@ class CellState:
                 names.append(step.object)
             index += way
         return names
+
+
+class _AllBut(frozenset[str]):
+    """Holds every name that it was not made of."""
+
+    def __contains__(self, name: object) -> bool:
+        return not super().__contains__(name)
+
+
+def _end_of(motion: Motion) -> dict[str, Array]:
+    """The goal keys of a start in its last state."""
+    rates = {"start_velocity": motion.velocities[-1], "start_acceleration": motion.accelerations[-1]}
+    return {"start": motion.positions[-1]} | {key: rate for key, rate in rates.items() if rate.any()}
+
+
+def _plain(start: Mapping[str, Array]) -> dict[str, Any]:
+    return {key: value.tolist() for key, value in start.items()}
+
+
+def _shifted(pose: Array, velocity: Sequence[float], seconds: float) -> Array:
+    shifted = pose.copy()
+    shifted[:3, 3] += np.multiply(seconds, velocity)
+    return shifted
 
 
 def _tcp_pose(keys: Tcp | Mapping[str, Any] | None) -> Array:

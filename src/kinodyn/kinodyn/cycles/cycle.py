@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from kinodyn.cycles.belts import followed, in_words, move_alike
 from kinodyn.cycles.objects import Object, object_shapes
 from kinodyn.cycles.steps import KINDS, Move, Release, Step, Take, Wait, seconds
 from kinodyn.errors import InputError
@@ -118,6 +119,7 @@ class Cycle:
             raise InputError(f"{len(steps):,} steps are above the limit of {MAX_STEPS:,}", field="steps")
         self.steps = tuple(self._step(step, index, folder) for index, step in enumerate(steps))
         self._refuse_impossible_order(defaults)
+        self._refuse_slipping_grips()
 
     def _step(self, given: Any, index: int, folder: Path | None) -> Step:
         where = f"steps[{index}]"
@@ -142,6 +144,9 @@ class Cycle:
             goal = Goal.from_dict(laid_over(self.keys, keys))
             self._refuse_unknown_touches(goal)
         self._refuse_clashes(goal, where)
+        velocities = [place.moving for _, place in goal.target.places()]
+        if not all(move_alike(velocities[0], other) for other in velocities):
+            raise InputError("in a cycle, the targets of a set must move alike", field=f"{where}.target.any_of")
         if not goal.method.refine:
             raise InputError("a cycle has only verified motions", field=f"{where}.method.refine")
         return Move(MappingProxyType(_plain_keys(keys, goal)))
@@ -184,6 +189,22 @@ class Cycle:
                 )
                 raise InputError(cause, field=f"{where}.object")
             held ^= {step.object}
+
+    def _refuse_slipping_grips(self) -> None:
+        """The tip must move as the object does that it grips."""
+        velocities: dict[str, Any] = {name: each.moving for name, each in self.objects.items()}
+        tip = None
+        for index, step in enumerate(self.steps):
+            if isinstance(step, Move):
+                tip = next((place.get("moving") for place in followed(step.keys["target"])), None)
+            elif isinstance(step, Take) and not move_alike(tip, velocities[step.object]):
+                cause = (
+                    f"{shown(step.object)} {in_words(velocities[step.object])}, and the tip {in_words(tip)}. "
+                    "Give the object and the target of the move before the same `moving`"
+                )
+                raise InputError(cause, field=f"steps[{index}].grip.object")
+            elif isinstance(step, Release):
+                velocities[step.object] = tip
 
 
 @contextmanager

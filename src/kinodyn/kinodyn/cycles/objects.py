@@ -36,7 +36,8 @@ def object_shapes(value: Any, name: str, folder: Path | None = None) -> tuple[Ob
 class Object(Placement):
     """A rigid body at a pose in the cell. `shape`, `com` [m] and `inertia` [kg·m²] are in its own frame.
 
-    Without the last two it is solid and of even density. A mesh then counts as the box round it.
+    Without the last two it is solid and of even density. A mesh then counts as the box round it. One that is `moving`
+    [m/s] has its pose at the cycle's start, and keeps that velocity until it is gripped.
     """
 
     mass: float = key(schema.not_negative, required=True)
@@ -44,6 +45,7 @@ class Object(Placement):
     com: tuple[float, ...] | None = key(position)
     inertia: tuple[float, ...] | None = key(schema.list_of(schema.moderate, 3, 6))
     grip: Grip | None = key(read_grip)
+    moving: tuple[float, ...] | None = key(position)
 
     def _check(self, prefix: str) -> None:
         super()._check(prefix)

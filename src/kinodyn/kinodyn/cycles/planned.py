@@ -19,7 +19,8 @@ from kinodyn.cycles.steps import Move, Release, Step, Take
 from kinodyn.errors import InputError
 from kinodyn.files import FilePath, blame, number, read_document, read_text, shown, write_atomically
 from kinodyn.files.kinds import kinds_by_look
-from kinodyn.goal import schema
+from kinodyn.goal import Goal, schema
+from kinodyn.goal.keys import has_leg_key
 from kinodyn.motion import Motion, State
 from kinodyn.spatial import as_pose
 
@@ -36,6 +37,7 @@ class PlannedStep:
 
     Its `motion` has the goal for it: the objects that stand are its obstacles, and those that are held its payload.
     For a grip, release or wait it stands still, with the object held, and lasts `INSTANT` if the step takes no time.
+    After a move to a moving target, it follows that instead.
     """
 
     step: Step
@@ -51,12 +53,18 @@ class PlannedStep:
         """move, grip, release or wait."""
         return self.step.kind
 
+    @property
+    def is_still(self) -> bool:
+        """Whether it is a grip, a release or a wait in which the tip follows nothing."""
+        return not isinstance(self.step, Move) and not self.before.riding
+
     @cached_property
     def after(self) -> CellState:
         """The cell once the step is done."""
         if isinstance(self.step, Move):
             return self.before.after_move(self.motion)
-        return self.before.after_pause(np.eye(4) if self.flange is None else self.flange)
+        state = self.before.after_pause(np.eye(4) if self.flange is None else self.flange)
+        return state.after(self.duration, None if self.is_still else self.motion)
 
 
 def loaded_state(before: CellState, flange: Array | None) -> CellState:
@@ -65,11 +73,19 @@ def loaded_state(before: CellState, flange: Array | None) -> CellState:
     return before.after_pause(flange) if is_grip and flange is not None else before
 
 
+def pause_goal(before: CellState, flange: Array | None) -> Goal:
+    """Of the step that is no move."""
+    step = before.cycle.steps[before.index]
+    assert not isinstance(step, Move)
+    return loaded_state(before, flange).hold_goal(step.time)
+
+
 def next_step(steps: Sequence[PlannedStep], before: CellState, motion: Motion, flange: Array | None) -> PlannedStep:
     """The step that follows `steps` in the state `before`."""
     step = before.cycle.steps[before.index]
     start = round(1e9 * (steps[-1].start + steps[-1].duration)) / 1e9 if steps else 0.0
-    return PlannedStep(step, start, motion.duration if isinstance(step, Move) else step.time, motion, before, flange)
+    duration = motion.duration if isinstance(step, Move) or before.riding else step.time
+    return PlannedStep(step, start, duration, motion, before, flange)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,6 +105,12 @@ class PlannedCycle:
     def motions(self) -> list[Motion]:
         """One for each move."""
         return [step.motion for step in self.steps if step.kind == "move"]
+
+    @property
+    def timed_steps(self) -> int:
+        """How many steps, from the first on, must keep their times, because the tip meets something that moves."""
+        goals = [step.motion.goal for step in self.steps]
+        return max((index + 1 for index, goal in enumerate(goals) if goal and has_leg_key(goal, "moving")), default=0)
 
     @property
     def joint_names(self) -> list[str]:
@@ -205,7 +227,7 @@ def _stored_steps(cycle: Cycle, stored: Any) -> Iterator[PlannedStep]:
             motion = Motion.from_dict(entry.get("motion"))
             motion = motion.in_order(latest[0].motion.joint_names) if latest else motion
         flange = as_pose(entry.get("flange"), f"{where}.flange") if isinstance(step, Release) else None
-        goal = state.move_goal() if isinstance(step, Move) else loaded_state(state, flange).hold_goal()
+        goal = state.move_goal() if isinstance(step, Move) else pause_goal(state, flange)
         latest = [next_step(latest, state, replace(motion, goal=goal), flange)]
         yield latest[0]
         state = latest[0].after

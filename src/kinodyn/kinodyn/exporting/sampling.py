@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinodyn.arrays import Array, frozen
+from kinodyn.arrays import Array, Indices, frozen
 from kinodyn.cycles import Cycle, PlannedCycle, PlannedStep
 from kinodyn.cycles.planned import load_planned
 from kinodyn.cycles.steps import Release
@@ -17,6 +17,7 @@ from kinodyn.exporting.table import Event, Export, check_name, read_rate
 from kinodyn.files import FilePath
 from kinodyn.goal import Goal
 from kinodyn.goal.cell import in_cell
+from kinodyn.goal.keys import has_leg_key
 from kinodyn.model import Robot
 from kinodyn.motion import Motion, Report
 from kinodyn.verification import verify
@@ -48,6 +49,7 @@ def export(
     """`motion`, a planned cycle or the file of either as rows at `rate` [Hz], saved as CSV if there is a `path`.
 
     The last row is exactly the target, and so is a row at every stop in a cycle: the arm stands still until that row.
+    Until the last moving pose has been met, nothing waits for a row, since the part would not.
     It is verified first, against `goal` or its own. If it fails, this raises `KinodynError` and writes nothing.
     """
     rate = read_rate(rate, "rate")
@@ -63,12 +65,13 @@ def export(
         planned = checked_cycle(robot, motion, goal)
         _require_verified(planned.report)
         parts = [_part(robot, step.motion, step.motion.goal, step.duration) for step in planned.steps]
-        table = _table(robot, parts, rate, planned.steps)
+        table = _table(robot, parts, rate, planned.steps, planned.timed_steps)
     else:
         _require_verified(verify(robot, motion, goal))
         assert not isinstance(goal, Cycle)
         part = _part(robot, motion.in_order(robot.joint_names), goal or motion.goal, motion.duration)
-        table = _table(robot, [part], rate, ())
+        goal = goal or motion.goal
+        table = _table(robot, [part], rate, (), int(goal is not None and has_leg_key(goal, "moving")))
     if path is not None:
         table.save(path)
     return table
@@ -90,12 +93,15 @@ def _part(robot: Robot, motion: Motion, goal: Goal | None, duration: float) -> _
     return _Part(fitted, motion, round(_NANO * duration))
 
 
-def _table(robot: Robot, parts: Sequence[_Part], rate: float, steps: Sequence[PlannedStep]) -> Export:
-    starts, last_row = _schedule(parts, rate, {step.before.index for step in steps if isinstance(step.step, Release)})
+def _table(robot: Robot, parts: Sequence[_Part], rate: float, steps: Sequence[PlannedStep], timed: int) -> Export:
+    """The first `timed` parts keep their times."""
+    handling = {step.before.index for step in steps if isinstance(step.step, Release)}
+    starts, last_row = _schedule(parts, rate, handling, timed)
     fingers = _other_joints(robot, steps)
     _refuse_size(last_row + 1, robot.dof, rate, 3 * bool(steps) + len(fingers))
     ticks = np.rint(np.arange(last_row + 1) * _NANO / rate).astype(np.int64)
     first_rows = np.searchsorted(ticks, [0, *starts[1:], ticks[-1] + 1])
+    _refuse_shared_rows(first_rows, handling, steps)
     states = np.empty((3, len(ticks), robot.dof))
     for index, part in enumerate(parts):
         rows = slice(first_rows[index], first_rows[index + 1])
@@ -104,7 +110,7 @@ def _table(robot: Robot, parts: Sequence[_Part], rate: float, steps: Sequence[Pl
     for index, (start, part) in enumerate(zip(starts, parts, strict=True)):
         first = np.searchsorted(ticks, start, side="right") - 1
         rows = slice(first, np.searchsorted(ticks, start + part.length) + 1)
-        if not steps or steps[index].kind == "move":
+        if not steps or not steps[index].is_still:
             bounds.append(departure(part.robot, part.motion, (ticks[rows] - start) / _NANO, states[0, rows]))
     under_way = np.repeat(np.arange(len(parts)), np.diff(first_rows))
     events = [
@@ -128,23 +134,38 @@ def _table(robot: Robot, parts: Sequence[_Part], rate: float, steps: Sequence[Pl
     )
 
 
-def _schedule(parts: Sequence[_Part], rate: float, events: set[int]) -> tuple[list[int], int]:
+def _refuse_shared_rows(first_rows: Indices, events: set[int], steps: Sequence[PlannedStep]) -> None:
+    taken = {int(first_rows[-1])}
+    for index in sorted(events):
+        if int(first_rows[index]) in taken:
+            cause = (
+                f"{steps[index].before.field} gets no row of its own, and cannot wait for one while a part moves; "
+                "raise the rate, or give each grip and release a `time` of a period or more"
+            )
+            raise InputError(cause, field="rate")
+        taken.add(int(first_rows[index]))
+
+
+def _schedule(parts: Sequence[_Part], rate: float, events: set[int], timed: int) -> tuple[list[int], int]:
     """When each part begins [ns], and the index of the last row. Each of the `events` has a row of its own.
 
     The arm can wait for a row only at rest. So what ends moving waits before it sets off, and not at its end.
+    If that is among the first `timed` parts, which cannot wait at all, the table ends with the last row within it.
     """
     starts: list[int] = []
     row = 0
     first = 0
     for index, part in enumerate(parts):
         stops = _rests(part.motion, -1)
-        if not stops and index < len(parts) - 1:
+        if (not stops or index < timed - 1) and index < len(parts) - 1:
             continue
         offsets = np.cumsum([0, *(each.length for each in parts[first : index + 1])]).tolist()
         begin = _tick(row, rate)
         row = max(_row_from(begin + offsets[-1], rate), row + (index in events))
         spare = _tick(row, rate) - begin - offsets[-1]
-        if spare and not stops:
+        if spare and not stops and first < timed:
+            row -= 1
+        elif spare and not stops:
             if not _rests(parts[first].motion, 0):
                 cause = f"the arm moves at both ends, so {offsets[-1] / _NANO:g} s must be a whole number of periods"
                 raise InputError(f"{cause}; plan it with such a `duration`", field="rate")

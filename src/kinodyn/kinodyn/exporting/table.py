@@ -49,7 +49,10 @@ class Export:
     tip_departure: float
     """[m] The same for the tip's origin, which is the TCP where there is one."""
     waiting: float
-    """[s] by which the table outlasts the plan, because the arm stands still until the next row."""
+    """[s] by which the table outlasts the plan, because the arm stands still until the next row.
+
+    Negative if the plan ends on a moving part, between two rows.
+    """
     steps: Indices | None
     """(K,): for a cycle, the step that is under way from each row on."""
     events: tuple[Event, ...]
@@ -60,7 +63,9 @@ class Export:
         """As text for people."""
         first = f"{len(self.times):,} rows at {self.rate:g} Hz over {self.times[-1]:.4f} s"
         first += f", with {len(self.events)} gripper events." if self.events else "."
-        if self.waiting:
+        if self.waiting < 0:
+            first += f" The last row is {-1e3 * self.waiting:.4g} ms before the end, since a moving part sets the time."
+        elif self.waiting:
             first += f" Standing still until the next row adds {1e3 * self.waiting:.4g} ms."
         bounds = [
             f"{_rounded_up(bound)} {self.robot.unit(joint, 'position')}"

@@ -75,7 +75,8 @@ class GoalFields(Section):
             raise InputError("count only for least effort, which needs a duration", field=prefix + "effort_weights")
         if self.duration is not None:
             places = (*self.via, *(place for _, place in self.target.places()))
-            if any(place.feed or place.moving is not None for place in places):
+            is_riding = self.tool.retreat is not None and self.tool.retreat.moving is not None
+            if is_riding or any(place.feed or place.moving is not None for place in places):
                 raise InputError("a feed or a moving pose sets the time; leave this out", field=prefix + "duration")
 
     @property

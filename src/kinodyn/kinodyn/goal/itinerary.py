@@ -60,8 +60,14 @@ class Itinerary:
         last_posture = self._start
         start = Waypoint("start", self._start, None, None, 0.0, None)
         legs: list[_Leg] = []
+        first = (*goal.via, goal.target)[0]
+        if goal.start_velocity is not None and goal.tool.retreat is None and first.line and first.moving is not None:
+            start = replace(start, moving=frozen(self._in_root(first.moving)))  # The tip may be following it already.
         if goal.tool.retreat is not None:
             end = self._stroke_end(start, goal.tool.retreat, "tool.retreat", 1.0)
+            if goal.tool.retreat.moving is not None:
+                start = replace(start, moving=frozen(self._in_root(goal.tool.retreat.moving)))
+                end = replace(end, moving=start.moving)
             legs.append((replace(end, rules=self._rules(goal.tool.retreat, "tool.retreat")), goal.tool.retreat))
         for index, via in enumerate(goal.via):
             waypoint = self._waypoint(via, f"via[{index}]", last_posture)

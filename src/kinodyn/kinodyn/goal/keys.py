@@ -108,13 +108,14 @@ def dropped(own: Goal, used: Goal) -> list[str]:
         lost += [f"clearance.{key}" for key in own.clearance.to_dict() if key != "default" and key not in still]
     lost += _lacking(own.limits.to_dict(), used.limits.to_dict(), "limits")
     for key in ("speed", "clearance", "wrench", "arc", "curve", "feed", "moving"):
-        if _has_leg_key(own, key) and not _has_leg_key(used, key):
+        if has_leg_key(own, key) and not has_leg_key(used, key):
             lost.append(f"a leg's {key}")
     own_tool = _without(own.tool.to_dict(), "retreat", "approach")
     return lost + [f"tool.{key}" for key in own_tool if getattr(used.tool, key) is None]
 
 
-def _has_leg_key(goal: Goal, key: str) -> bool:
+def has_leg_key(goal: Goal, key: str) -> bool:
+    """Whether any via point, target or stroke has that key."""
     legs = (*goal.via, goal.target, *goal.target.any_of, goal.tool.retreat, goal.tool.approach)
     return any(getattr(leg, key, None) is not None for leg in legs)
 

@@ -251,11 +251,15 @@ class Cone(Section):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Stroke(Straight, LegKeys):
-    """A straight first or last leg. The tip travels along `axis` (its own frame) or `direction` (the goal's)."""
+    """A straight first or last leg. The tip travels along `axis` (its own frame) or `direction` (the goal's).
+
+    A retreat that is `moving` [m/s] is straight as seen from what moves so, as the tip does at the start.
+    """
 
     distance: float = key(schema.positive, required=True)
     axis: tuple[float, ...] | None = key(read_direction)
     direction: tuple[float, ...] | None = key(read_direction)
+    moving: tuple[float, ...] | None = key(position)
 
     @classmethod
     def _read(cls, value: Any, name: str) -> Self:
@@ -276,3 +280,7 @@ class Tool(Section):
     retreat: Stroke | None = key(Stroke._read)
     approach: Stroke | None = key(Stroke._read)
     acceleration: float | None = key(schema.positive)
+
+    def _check(self, prefix: str) -> None:
+        if self.approach is not None and self.approach.moving is not None:
+            raise InputError("an approach moves with its target; give this there", field=prefix + "approach.moving")

@@ -16,6 +16,7 @@ from kinodyn.simulation.disturbances import Disturbance, Schedule
 from kinodyn.simulation.plant import Plant
 from kinodyn.simulation.radau import NODES
 from kinodyn.simulation.simulator import Simulator
+from kinodyn.verification.wrenches import Wrenches
 
 MAX_STEP = 2e-3  # [s] a longer step is taken in parts
 
@@ -111,16 +112,26 @@ class SimulatedArm:
         """Whether a disturbance acts or waits."""
         return bool(self._simulator.schedule)
 
-    def step(self, reference: Sequence[ArrayLike], dt: float = 1e-3, feedforward: ArrayLike | None = None) -> None:
+    def step(
+        self,
+        reference: Sequence[ArrayLike],
+        dt: float = 1e-3,
+        feedforward: ArrayLike | None = None,
+        *,
+        wrench: ArrayLike | None = None,
+    ) -> None:
         """Advance by `dt` [s] towards `reference`: positions, velocities and accelerations at the end of the step.
 
-        `feedforward` replaces the inverse dynamics of the reference. Raises `Diverged` if the arm comes to spin too
-        fast to simulate; it then needs a `reset`.
+        `feedforward` replaces the inverse dynamics of the reference. `wrench` (6,) is a process force [N] and moment
+        [N·m] on the root's axes: it pushes the tip during this step, and the default feedforward holds it.
+        Raises `Diverged` if the arm comes to spin too fast to simulate; it then needs a `reset`.
         """
         if not 0 < dt <= 1:
             raise InputError(f"must be above 0 and at most 1 s, not {dt}", field="dt")
         end = self._checked(reference, (3, self.robot.dof), "reference")
         given = None if feedforward is None else self._checked(feedforward, (self.robot.dof,), "feedforward")
+        pushing = None if wrench is None else self._checked(wrench, (6,), "wrench")
+        self._simulator.schedule.set_wrenches(None if pushing is None else Wrenches((0.0, math.inf), (tuple(pushing),)))
         # Within the step, the reference's acceleration changes evenly from that of the step before.
         jerk = 0 * end[2] if self._last_acceleration is None else (end[2] - self._last_acceleration) / dt
         parts = math.ceil(dt / MAX_STEP)
@@ -131,6 +142,7 @@ class SimulatedArm:
             q = end[0] + t * (end[1] + t / 6 * (2 * end[2] + a))
             if given is None:
                 torque = self._controller.model.rigid_torques(q, v, a) + self.robot.friction_torque(v)
+                torque = torque if pushing is None else torque - pushing @ self.robot.jacobian(q)
             else:
                 torque = np.tile(given, (3, 1))
             self._simulator.advance(dt / parts, np.concatenate([q, v, a, torque]))

@@ -21,6 +21,7 @@ class Audit:
 
     motor_work: float
     disturbance_work: float
+    """By all that pushes from outside: the disturbances, and the goal's wrench."""
     friction_work: float
     stop_work: float
     """Lost in hitting the joints' stops."""
@@ -32,6 +33,8 @@ class Audit:
     peak_power: Array
     """[W] of each motor, driving or braking."""
     hit_stop: NDArray[np.bool_]
+    has_wrench: bool = False
+    """Whether the goal of a replay has one."""
 
     @property
     def residual(self) -> float:
@@ -40,7 +43,8 @@ class Audit:
 
     def summary(self) -> str:
         """The balance as one line for people."""
-        works = {"motors": self.motor_work, "disturbances": self.disturbance_work, "friction": self.friction_work}
+        outside = "the wrench and disturbances" if self.has_wrench else "disturbances"
+        works = {"motors": self.motor_work, outside: self.disturbance_work, "friction": self.friction_work}
         works |= {"stops": self.stop_work} if self.hit_stop.any() else {}
         listed = ", ".join(f"{name} {round(work, 4) + 0:+.4f} J" for name, work in works.items())
         change = f"energy {round(self.energy_change, 4) + 0:+.4f} J"

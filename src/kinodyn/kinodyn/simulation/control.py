@@ -58,8 +58,8 @@ class Controller:
         elif self._feedback:
             demand = demand + _GAINS.dot(self._states - states).dot(self._gain)
         self.external = self._calm if push is None else push.joint_torques(states[:3])
-        if self._cancels:
-            demand = demand - self.external
+        if self._cancels and push is not None:
+            demand = demand - push.unplanned(states[:3], self.external)
         if self._has_curves:
             self._velocities = states[3:]
             self._upper = self.limits.effort_at(self._velocities)

@@ -12,6 +12,7 @@ from kinodyn.arrays import Array
 from kinodyn.errors import InputError
 from kinodyn.files import number, numbers, shown
 from kinodyn.model import Robot
+from kinodyn.verification.wrenches import Wrenches
 
 MAX_DISTURBANCES = 100
 _MAX_SIZE = 1e6  # [N or N·m]
@@ -47,6 +48,12 @@ class Push(NamedTuple):
     end: float
     torque: Array
     wrench: Array
+    planned: Array | None = None
+    """(6,): the part of `wrench` that is the goal's own, and so in the feedforward."""
+
+    def unplanned(self, positions: Array, torques: Array) -> Array:
+        """Of its `joint_torques` in those postures, what no feedforward holds."""
+        return torques if self.planned is None else torques - self.planned @ self.robot.jacobian(positions)
 
     def joint_torques(self, positions: Array) -> Array:
         """(K, n) at K postures."""
@@ -56,10 +63,11 @@ class Push(NamedTuple):
 
 
 class Schedule:
-    """The disturbances that act or wait."""
+    """The disturbances that act or wait, and the wrenches of a goal."""
 
     def __init__(self, robot: Robot, disturbances: Iterable[Disturbance] = ()) -> None:
         self._robot, self._pushes = robot, list[Push]()
+        self._planned: list[Push] = []
         self._acting: tuple[Push | None, float] = (None, -math.inf)
         for disturbance in [disturbances] if isinstance(disturbances, Disturbance) else disturbances:
             self.add(disturbance)
@@ -82,15 +90,29 @@ class Schedule:
         self._pushes.append(Push(self._robot, disturbance.start, disturbance.end, torque, wrench))
         self._acting = (None, -math.inf)
 
+    def set_wrenches(self, wrenches: Wrenches | None, start: float = 0.0) -> None:
+        """Those of a motion that begins at `start` [s], in place of any before."""
+        spans = zip(wrenches.wrenches, wrenches.times, wrenches.times[1:], strict=False) if wrenches else ()
+        no_torque = np.zeros(self._robot.dof)
+        if not (wrenches or self._planned):
+            return
+        self._planned = [
+            Push(self._robot, start + begin, start + end, no_torque, np.array(wrench), np.array(wrench))
+            for wrench, begin, end in spans
+            if wrench is not None
+        ]
+        self._acting = (None, -math.inf)
+
     def at(self, time: float) -> tuple[Push | None, float]:
         """What acts just after `time`, and until when. Time may only go forward."""
         time += 1e-9
         if time >= self._acting[1]:
             self._pushes = [push for push in self._pushes if time < push.end]
-            until = min((push.end if push.start <= time else push.start for push in self._pushes), default=math.inf)
+            pushes = self._pushes + [push for push in self._planned if time < push.end]
+            until = min((push.end if push.start <= time else push.start for push in pushes), default=math.inf)
             total = None
-            if acting := [push for push in self._pushes if push.start <= time]:
+            if acting := [push for push in pushes if push.start <= time]:
                 torque, wrench = np.sum([p.torque for p in acting], axis=0), np.sum([p.wrench for p in acting], axis=0)
-                total = Push(self._robot, time, until, torque, wrench)
+                total = Push(self._robot, time, until, torque, wrench, acting[-1].planned)
             self._acting = total, until
         return self._acting

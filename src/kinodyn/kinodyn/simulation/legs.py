@@ -12,7 +12,7 @@ from kinodyn.model import Limits, Payload, Robot
 from kinodyn.model.payload import combined
 from kinodyn.simulation.plans import MAX_STEPS, STEP, TOO_LONG, Plan, motion_plan
 from kinodyn.verification.checks.other_model import warn_of_other_model
-from kinodyn.verification.cycles import rms_limits
+from kinodyn.verification.cycles import rms_limits, step_wrenches
 
 
 class Leg(NamedTuple):
@@ -40,7 +40,7 @@ def cycle_legs(robot: Robot, planned: PlannedCycle, true_payload: Payload | None
         limits = replace(tightened(loaded, goal.limits), rms_effort=rms_effort)
         if not legs:
             warn_of_other_model(loaded, step.motion)
-        plan = motion_plan(loaded, step.motion.in_order(robot.joint_names))
+        plan = motion_plan(loaded, step.motion.in_order(robot.joint_names), step_wrenches(robot, step))
         legs.append(Leg(loaded, true_robot, limits, plan, step.before.field))
     return legs
 

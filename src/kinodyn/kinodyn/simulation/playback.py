@@ -1,6 +1,7 @@
 """`replay`: run a motion's torques through the arm's forward dynamics."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +24,7 @@ from kinodyn.simulation.simulator import Simulator
 from kinodyn.verification import task_of
 from kinodyn.verification.checks.other_model import warn_of_other_model
 from kinodyn.verification.cycles import checked_cycle
+from kinodyn.verification.verifier import wrenches_of
 
 _WINDOW = 50 * STEP
 _BLOCK = 1024  # steps prepared at a time
@@ -47,8 +49,9 @@ def replay(
     - "windowed": the planned torque alone, restarted on the plan every 50 ms. Do torques and motion agree?
 
     Args:
-        goal: Brings the planned payload and the effort limits. By default the motion's own. For a planned cycle
-            it is a `Cycle`, and the planned torques are then those for its loads.
+        goal: Brings the planned payload, the effort limits, and each leg's wrench, which pushes the simulated tip.
+            By default the motion's own. For a planned cycle it is a `Cycle`, and the planned torques are then those for
+            its loads.
         true_payload: What the arm really carries, unknown to the controller. `Payload(0)` is nothing. In a cycle,
             the objects that it holds come on top.
         disturbances: Torques on the joints and forces on the tip, each for a window of time.
@@ -72,7 +75,7 @@ def replay(
     robot, limits = (robot, robot.limits) if task is None else (task.robot, task.limits)
     warn_of_other_model(robot, motion)
     true_robot = robot if true_payload is None else robot.with_payload(true_payload)
-    leg = Leg(robot, true_robot, limits, motion_plan(robot, motion))
+    leg = Leg(robot, true_robot, limits, motion_plan(robot, motion, wrenches_of(task, motion)))
     return _run([leg], mode, disturbances, cancel_disturbances, joint_stops)
 
 
@@ -122,6 +125,7 @@ def _run(legs: Sequence[Leg], mode: str, disturbances: Iterable[Disturbance], ca
     for leg in legs:
         controller = Controller(Plant(leg.robot), mode, leg.limits, cancels)
         schedule = Schedule(leg.true_robot, pushes)
+        schedule.set_wrenches(leg.plan.wrenches, begin / 1e9)
         now = leg.plan.sample(np.zeros(1))[:, 0]
         if arm is None:
             arm = Simulator(leg.true_robot, controller, schedule, now[0], now[1], stops=stops, history=True)
@@ -152,7 +156,7 @@ def _run(legs: Sequence[Leg], mode: str, disturbances: Iterable[Disturbance], ca
         **dict(zip(series, record, strict=True)),
         works=frozen(arm.ledger.works_until(np.concatenate(times))),
         effort_limit=frozen(np.max([leg.limits.effort for leg in legs], axis=0)),
-        audit=arm.ledger.audit(arm.q, arm.v),
+        audit=replace(arm.ledger.audit(arm.q, arm.v), has_wrench=any(leg.plan.wrenches for leg in legs)),
         diverged=diverged,
         limits=legs[0].limits,
         _planned_velocities=np.concatenate(velocities) if velocities else None,

@@ -46,9 +46,9 @@ class Replay:
     torque: Array
     """The torque applied: under feedback, the demand clipped at the limits."""
     external_torque: Array
-    """What the disturbances do to the joints."""
+    """What the disturbances and the goal's wrench do to the joints."""
     works: Array
-    """(K, 4) [J]: the work so far by the motors, the disturbances, friction and the stops."""
+    """(K, 4) [J]: the work so far by the motors, the disturbances with any wrench, friction and the stops."""
     effort_limit: Array
     """(n,)"""
     audit: Audit

@@ -11,13 +11,13 @@ from kinodyn.arrays import Array
 from kinodyn.collision.world import World
 from kinodyn.cycles import Cycle, CycleReport, PlannedCycle, PlannedStep, StepReport
 from kinodyn.cycles.cell_state import CellState
-from kinodyn.cycles.planned import INSTANT, loaded_state, next_step
+from kinodyn.cycles.planned import INSTANT, next_step, pause_goal
 from kinodyn.cycles.steps import Move, Release, Take
 from kinodyn.errors import InputError
 from kinodyn.goal import Goal, Task
 from kinodyn.goal.cell import in_cell
 from kinodyn.goal.itinerary import posture_of
-from kinodyn.goal.keys import dropped
+from kinodyn.goal.keys import dropped, has_leg_key
 from kinodyn.goal.sections import GoalLimits
 from kinodyn.goal.sections import payload as read_payload
 from kinodyn.goal.task_limits import tightened
@@ -26,10 +26,12 @@ from kinodyn.motion import Fault, Motion, Report
 from kinodyn.motion.report import Usage
 from kinodyn.verification.checks.torque import EffortIntegrals, effort_integrals
 from kinodyn.verification.verdicts import FITTED_SLACK
-from kinodyn.verification.verifier import verify_task
+from kinodyn.verification.verifier import verify_task, wrenches_of
+from kinodyn.verification.wrenches import Wrenches
 
 _BINDING = 0.98  # the share of a limit from which it is said to hold a move back
 _WHEN = re.compile(r" at \d+\.\d+ s\b")  # in a fault's message; it means nothing for an arm at rest
+_UNDER_WAY = "the motion does not end at rest"
 _STILL = 1e-6  # [rad or m], and their rates
 
 
@@ -63,6 +65,10 @@ def checked_cycle(robot: Robot, planned: PlannedCycle, cycle: object = None) -> 
             if cycle is planned.cycle:
                 report = _with_savings(report, stored.motion.report)
             steps.append(next_step(steps, state, motion.with_report(report), None))
+        elif state.riding:
+            motion = stored.motion.in_order(robot.joint_names)
+            motion = motion if cycle is planned.cycle else replace(motion, effort=None)
+            steps.append(pause(robot, world, steps, state, motion))
         else:
             steps.append(_with_stillness(pause(robot, world, steps, state), stored.motion))
         state = steps[-1].after
@@ -136,21 +142,35 @@ def step_task(robot: Robot, goal: Goal, world: World) -> Task:
     return replace(task, world=world, limits=replace(task.limits, rms_effort=np.full(robot.dof, np.inf)))
 
 
-def pause(robot: Robot, world: World, steps: Sequence[PlannedStep], state: CellState) -> PlannedStep:
-    """The grip, release or wait that follows `steps`, with what `verify` finds of it."""
+def pause_task(robot: Robot, world: World, state: CellState) -> tuple[Task, Array | None]:
+    """Of a grip, release or wait; and for the first two, the flange's pose (4×4) in the cell as it begins."""
     step = state.cycle.steps[state.index]
-    assert not isinstance(step, Move)
     with state.blaming():
         flange = None
         if isinstance(step, Release):
             flange = state.flange(robot, posture_of(robot, Goal.from_dict(_staying(state)).start, "start"))
             Goal.from_dict(_staying(state) | {"other_joints": step.other_joints}).resolve(robot)
-        task = step_task(robot, loaded_state(state, flange).hold_goal(), world)
+        return step_task(robot, pause_goal(state, flange), world), flange
+
+
+def pause(
+    robot: Robot, world: World, steps: Sequence[PlannedStep], state: CellState, following: Motion | None = None
+) -> PlannedStep:
+    """The grip, release or wait after `steps`, with what `verify` finds of it. The arm is still, or `following`."""
+    step = state.cycle.steps[state.index]
+    assert not isinstance(step, Move)
+    task, flange = pause_task(robot, world, state)
+    if following is None:
         rest = np.zeros((2, robot.dof))
         motion = Motion.from_task(task, [0, round(1e9 * (step.time or INSTANT))], task.start + rest, rest, rest)
+    else:
+        task = replace(task, duration=task.waypoints[-1].track)  # A longer motion could stray at first.
+        motion = replace(following, goal=task.goal)
+    with state.blaming():
         report = verify_task(task, motion).report
-    faults = [replace(fault, message=_WHEN.sub("", fault.message), time=0.0) for fault in report.faults]
-    report = replace(report, faults=tuple(faults))
+    if following is None:
+        faults = [replace(fault, message=_WHEN.sub("", fault.message), time=0.0) for fault in report.faults]
+        report = replace(report, faults=tuple(faults))
     if isinstance(step, Take) and flange is not None:
         report = _with_reach(report, step, state.grip_distance(flange))
     return next_step(steps, state, motion.with_report(report), flange)
@@ -204,7 +224,7 @@ def cycle_report(robot: Robot, steps: Sequence[PlannedStep]) -> CycleReport:
         usage=usage,
         clearance=min(clearances, key=lambda gap: gap.distance, default=None),
         cost=duration,
-        notes=tuple(_by_step([(step, note) for step in moves for note in step.motion.report.notes])),
+        notes=tuple(_by_step([(step, note) for step in steps for note in _notes(step, steps[-1])])),
         steps=tuple(_step_report(step, integrals[index] if integrals else None) for index, step in enumerate(steps)),
         rms_effort={} if rms is None else dict(zip(robot.joint_names, rms.tolist(), strict=True)),
         energy=float(sum(each.work.sum() for each in integrals)) if integrals else None,
@@ -217,9 +237,21 @@ def step_integrals(robot: Robot, step: PlannedStep) -> EffortIntegrals:
     assert goal is not None
     loaded = in_cell(robot, goal.base, goal.tcp, goal.other_joints)
     loaded = loaded if goal.payload is None else loaded.with_payload(goal.payload)
-    if step.kind == "move":
-        return effort_integrals(loaded, step.motion)
+    if not step.is_still:
+        return effort_integrals(loaded, step.motion, step_wrenches(robot, step))
     return EffortIntegrals(step.duration * loaded.gravity_torque(step.motion.positions[0]) ** 2, np.zeros(robot.dof))
+
+
+def step_wrenches(robot: Robot, step: PlannedStep) -> Wrenches | None:
+    """None if it has none, or misses a via point; its report then has that fault."""
+    goal = step.motion.goal
+    if goal is None or not has_leg_key(goal, "wrench"):
+        return None
+    task = goal.resolve(robot)
+    try:
+        return wrenches_of(task, step.motion)
+    except InputError:
+        return None
 
 
 def rms_limits(robot: Robot, cycle: Cycle) -> Array:
@@ -246,6 +278,14 @@ def _in_step(fault: Fault, step: PlannedStep) -> Fault:
     return replace(fault, message=f"{step.before.field}: {fault.message}", time=time)
 
 
+def _notes(step: PlannedStep, last: PlannedStep) -> list[str]:
+    """Of a pause, only that the cycle ends under way. That is no news of a step that another one carries on."""
+    notes = step.motion.report.notes
+    if step.kind != "move":
+        return [note for note in notes if step is last and note.startswith(_UNDER_WAY)]
+    return [note for note in notes if step is last or not (step.after.riding and note.startswith(_UNDER_WAY))]
+
+
 def _not_checked(steps: Sequence[PlannedStep], moves: Sequence[PlannedStep]) -> Iterator[str]:
     lines = [(step, line) for step in moves for line in step.motion.report.not_checked]
     told = {line for _, line in lines}
@@ -258,6 +298,8 @@ def _not_checked(steps: Sequence[PlannedStep], moves: Sequence[PlannedStep]) -> 
         yield "other_joints on their way: they are checked where they stand during each move, and not as they move"
     if any(step.kind == "grip" for step in steps):
         yield "objects: each is taken to be held rigidly, and to stay where it is released"
+    if moving := dict.fromkeys(name for step in steps for name in step.before.velocities):
+        yield f"collisions with {', '.join(moving)} while moving and not held: obstacles stand still"
 
 
 def _by_step(lines: Sequence[tuple[PlannedStep, str]], everywhere: int = 0) -> Iterator[str]:
@@ -284,9 +326,11 @@ def _binding(step: PlannedStep) -> str:
     report, goal = step.motion.report, step.motion.goal
     if goal is not None and goal.duration is not None:
         return "its duration"
+    if "feed" in report.usage:
+        return "its feed"
     saved = [(value, kind, joint) for kind, joints in report.savings.items() for joint, value in joints.items()]
     if saved:
         _, kind, joint = max(saved)
         return f"{kind} of {joint}" if joint else kind
     reached = [kind for kind, joints in report.usage.items() if any(use.share > _BINDING for use in joints.values())]
-    return ", ".join(kind for kind in reached if kind not in ("position", "line"))
+    return ", ".join(kind for kind in reached if kind not in ("position", "line", "arc", "curve", "track"))

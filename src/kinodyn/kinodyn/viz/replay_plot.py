@@ -22,6 +22,7 @@ def plot_replay(replay: Replay) -> "Figure":
     title = f"{robot.name}{load}. {replay.summary().splitlines()[0]}"
     headings = ["Position", "Replay minus plan" if has_plan else "Velocity", "Torque", "Motor power"]
     figure, grid = panels(title, robot.joint_names, headings, _AUDIT_HEIGHT)
+    outside = "wrench and disturbance" if replay.audit.has_wrench else "disturbance"
     available = replay.available_torque
     for j, (position, second, torque, power) in enumerate(grid):
         length, effort = robot.unit(j, "position"), robot.unit(j, "effort")
@@ -34,7 +35,7 @@ def plot_replay(replay: Replay) -> "Figure":
         draw(position, times, replay.positions[:, j], length, REPLAY, "replay (motors)")
         draw(torque, times, replay.torque[:, j], effort, REPLAY)
         if replay.external_torque.any():
-            draw(torque, times, replay.external_torque[:, j], effort, FAULT, "disturbance")
+            draw(torque, times, replay.external_torque[:, j], effort, FAULT, outside)
         draw(power, times, replay.torque[:, j] * replay.velocities[:, j], "W", REPLAY)
         if replay.limits is not None and j in replay.limits.curves():
             for sign in (-1, 1):
@@ -56,7 +57,7 @@ def plot_replay(replay: Replay) -> "Figure":
     draw(axes, times, energy - energy[0], "J", INK, "change in energy", linewidth=4, alpha=0.35)
     for (name, colour), work in zip(_WORKS.items(), replay.works.T, strict=True):
         if work.any():
-            draw(axes, times, work, "J", colour, name)
+            draw(axes, times, work, "J", colour, outside if name == "disturbance" else name)
     draw(axes, times, replay.works.sum(axis=1), "J", INK, "all work", linestyle=":")
     axes.set_title(replay.audit.summary(), fontsize=10)
     axes.set_xlabel("time [s]", fontsize=9)

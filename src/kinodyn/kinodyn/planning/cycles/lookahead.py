@@ -2,7 +2,8 @@
 
 A forward pass carries a set of postures through every waypoint: inverse kinematics for a pose, a few steps of it along
 a line. A backward pass then gives each the least time in which the rest of the cycle can be done from it. Times are
-estimates that know no detour, so the result only guides the planner.
+estimates that know no detour, so the result only guides the planner. A pose that moves is taken to stand where it
+passes the base.
 """
 
 from collections.abc import Iterator, Sequence
@@ -93,13 +94,16 @@ def look_ahead(cache: PlannerCache, robot: Robot, state: CellState, run: Run) ->
         with state.blaming(), in_step(state):
             if goal is not None:
                 task = step_task(robot, goal, cache.world)
+                if _moving(task):
+                    state = _as_it_passes(state, task)
+                    task = step_task(robot, state.move_goal(), cache.world)
                 latest = _outlook(cache.serving(task.robot), task, postures, arrivals)
                 if latest is None:
                     break
                 outlooks[state.index] = latest
                 postures, arrivals = latest.ends, (arrivals[:, None] + latest.costs).min(axis=0)
                 last = task.waypoints[-1]
-                is_certain = not (last.tolerance or last.free)
+                is_certain = not (last.tolerance or last.free or last.moving is not None)
                 doubtful |= set() if is_certain and not task.choices and last.counted.all() else set(state.held)
                 state = state.arrived({"start": postures[arrivals.argmin()]})
                 continue
@@ -129,6 +133,18 @@ def in_step(state: CellState) -> Iterator[None]:
         raise error._changed(reason=f"{state.field}: {error.reason}", step=state.index) from None
 
 
+def _moving(task: Task) -> list[Waypoint]:
+    return [point for point in task.waypoints if point.moving is not None and point.field != "tool.retreat"]
+
+
+def _as_it_passes(state: CellState, task: Task) -> CellState:
+    """At the time at which the task's last moving pose is nearest to the base, unless it is going away."""
+    point = _moving(task)[-1]
+    assert point.position is not None and point.moving is not None
+    wait = -float(point.position @ point.moving) / max(float(point.moving @ point.moving), 1e-12)
+    return state.after(max(wait, -state.clock))
+
+
 def _look_back(outlooks: Sequence[Outlook]) -> None:
     for outlook, following in zip(outlooks[-2::-1], outlooks[::-1], strict=False):
         later = outlook.later + (following.costs + following.later).min(axis=1)
@@ -152,6 +168,8 @@ def _outlook(cache: PlannerCache, task: Task, starts: Array, arrivals: Array) ->
             found.append((postures, costs))
         except PlanningError as refusal:
             refusals.append(refusal)
+    if not found and _moving(task):  # It may be in reach at another time.
+        return None
     if not found:
         raise refusals[0]
     ends, costs = _best(np.vstack([each[0] for each in found]), np.hstack([each[1] for each in found]), arrivals)

@@ -1,6 +1,8 @@
 """A cycle's steps, planned in turn. A move that fails sends the one before it to another posture."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -18,13 +20,15 @@ from kinodyn.motion import Motion
 from kinodyn.planning.cache import PlannerCache
 from kinodyn.planning.cycles.lookahead import DEAD_END, Outlook, in_step
 from kinodyn.planning.routing.router import Guide
-from kinodyn.verification.cycles import cycle_report, pause, rms_limits, step_integrals, step_task
+from kinodyn.verification.checks.boundaries import pose_misses
+from kinodyn.verification.cycles import cycle_report, pause, pause_task, rms_limits, step_integrals, step_task
 
 PlanMove: TypeAlias = Callable[[int, Task, Guide | None], Motion]
 """From a step's index, its task and its guide to a verified motion."""
 
 _OTHER_POSTURES = 4  # tries of the move before one that fails
 _COOLINGS = 5
+_TIME = re.compile(r"any time .*\d s\b")  # in a refusal of a moving pose
 _AIM = 0.99  # of an RMS limit
 _PAUSE_REFUSALS = {"collision": Refusal.IN_COLLISION, "position": Refusal.OUT_OF_RANGE}
 
@@ -77,7 +81,7 @@ class Sequence:
         while len(steps) < len(self._cycle.steps):
             state = steps[-1].after if steps else CellState.first(self._cycle)
             try:
-                with in_step(state):
+                with in_step(state), _on_the_cycles_clock(state):
                     steps.append(self._step(steps, state))
             except PlanningError as error:
                 if error.code == Refusal.CANCELLED:
@@ -91,13 +95,14 @@ class Sequence:
 
     def _step(self, steps: list[PlannedStep], state: CellState) -> PlannedStep:
         if not isinstance(self._cycle.steps[state.index], Move):
-            step = pause(self._robot, self._cache.world, steps, state)
+            following = self._following(state) if state.riding else None
+            step = pause(self._robot, self._cache.world, steps, state, following)
             for fault in step.motion.report.faults:
                 if fault.kind == "grip_reach":
                     raise InputError(fault.message, field=f"{state.field}.object")
                 code = _PAUSE_REFUSALS.get(fault.kind, Refusal.TOO_HEAVY)
                 needed = None if fault.value is None else abs(fault.value)
-                reason = f"Standing still, {fault}."
+                reason = f"{'Standing still' if step.is_still else 'Following the moving pose'}, {fault}."
                 raise PlanningError(reason, code, joint=fault.joint, needed=needed, limit=fault.limit)
             return step
         goal, outlook = state.move_goal(), self._outlooks.get(state.index)
@@ -113,6 +118,15 @@ class Sequence:
                 motion = self._plan_move(state.index, task, Guide(onward=outlook.avoiding))
         return next_step(steps, state, _without_cap(motion), None)
 
+    def _following(self, state: CellState) -> Motion:
+        """For a grip, release or wait in which the tip goes on with the target that it has met."""
+        task = pause_task(self._robot, self._cache.world, state)[0]
+        met = min(
+            task.alternatives(), key=lambda each: pose_misses(each, each.waypoints[0].at_time(0.0), each.start).sum()
+        )
+        with state.blaming():
+            return self._plan_move(state.index, met, None)
+
     def _went_back(self, steps: list[PlannedStep], error: PlanningError) -> bool:
         """Take back the latest move and what followed it, if it has another posture to end in."""
         moves = [index for index, step in enumerate(steps) if step.kind == "move"]
@@ -120,6 +134,8 @@ class Sequence:
         # A move without an outlook cannot be made from any posture of the one before.
         is_hopeless = isinstance(self._cycle.steps[len(steps)], Move) and len(steps) not in self._outlooks
         if outlook is None or is_hopeless or error.code == Refusal.TIME_LIMIT:
+            return False
+        if steps[-1].after.riding:  # The meeting has decided the posture.
             return False
         outlook.banned.append(steps[moves[-1]].motion.positions[-1])
         del steps[moves[-1] :]
@@ -146,6 +162,22 @@ class Sequence:
             totals = np.minimum(heat[:, joint], levels[:, None]) @ durations[is_move]
             caps[joint] = np.sqrt(np.interp(allowed[joint], totals, levels))
         return caps
+
+
+@contextmanager
+def _on_the_cycles_clock(state: CellState) -> Iterator[None]:
+    """A move's refusal counts from its own start, and the user from the cycle's."""
+    try:
+        yield
+    except PlanningError as error:
+        if not state.clock or not (error.latest_meeting is not None or _TIME.search(error.reason)):
+            raise
+        reason = f"{error.reason} Times count from the step's start, {state.clock:.3f} s into the cycle."
+        names = () if error.latest_meeting is None else ("latest_meeting", "needed", "limit")
+        times = {name: round(getattr(error, name) + state.clock, 6) for name in names}
+        if times:
+            reason += f" So the last meeting is {times['latest_meeting']:.3f} s into the cycle."
+        raise error._changed(reason=reason, **times) from None
 
 
 def _without_cap(motion: Motion) -> Motion:

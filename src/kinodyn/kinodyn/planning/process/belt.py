@@ -31,6 +31,7 @@ from kinodyn.planning.process.tip import feature_weights, features_of
 from kinodyn.planning.routing.poses import ik_options, ik_target
 from kinodyn.planning.seeds.time_estimate import least_times, usable_rates
 from kinodyn.retiming.polyline import Polyline
+from kinodyn.retiming.smoothing import Launch
 from kinodyn.verification import verify_task
 from kinodyn.verification.time_scaling import ORDERS
 
@@ -67,6 +68,7 @@ class Interception:
         self._start = start
         self._clock = clock
         self._leader = leader
+        self._launch: Launch | None = None
         self._tried: dict[float, _Meeting | None] = {}
         self._refusals: list[PlanningError] = []
         assert self._entry.moving is not None
@@ -138,7 +140,8 @@ class Interception:
     def _following(self, time: float) -> Motion:
         """From `time` [s] on. Straight legs that are too quick for the joints are slowed."""
         for slowing in range(_SLOWINGS if self._legs else 1):
-            follower = Follower(self._context, self._course(time, _SLOWER**slowing), self._start[0], self._timed)
+            course = self._course(time, _SLOWER**slowing)
+            follower = Follower(self._context, course, self._start[0], self._timed, launch=self._launch)
             found = next(follower.ways(), None)
             # The best branch a little slower is better than another one, which is far from the arm.
             faults = [fault for _, each in follower.failed[:1] for fault in each.report.faults]

@@ -31,6 +31,7 @@ from kinodyn.planning.process.following import Follower
 from kinodyn.planning.process.pacing import Paced, paced
 from kinodyn.planning.process.parts import JointState, joined, state_at, task_of_part
 from kinodyn.planning.process.refusals import refusal_of
+from kinodyn.planning.process.riding import Ride, starts_riding
 from kinodyn.planning.process.stretches import Stretch, stretches_of
 from kinodyn.planning.process.tip import Tip
 from kinodyn.planning.route import Leg
@@ -94,7 +95,9 @@ class _Chain:
                 yield [*parts, self._free(state, self._tail, None, None)] if self._tail else parts
                 return
             stretch = self._stretches[index]
-            if stretch.is_moving:
+            if index == 0 and starts_riding(self._context.task):
+                ways = iter([Ride(self._context, stretch).motions()])
+            elif stretch.is_moving:
                 clock = sum(round(1e9 * part.duration) for part in parts) / 1e9
                 leader = partial(self._free, state, stretch.lead)
                 ways = iter([Interception(self._context, stretch, state, clock, leader).motions()])
