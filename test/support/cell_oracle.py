@@ -35,7 +35,8 @@ class Oracle:
         self.base = placement(keys.get("base", {}))
         model.gravity.linear = self.base.rotation.T @ [0, 0, -9.81]
         flange = model.frames[model.getBodyId(robot.tip)]
-        self.carrier, self.flange = flange.parentJoint, flange.placement
+        self.carrier = flange.parentJoint
+        self.flange = flange.placement.copy()  # adding a frame moves the others in memory
         self.tcp = self.flange * placement(keys.get("tcp", {}))
         self.load = _inertia(keys.get("payload", {}))
         model.inertias[self.carrier] += self.flange.act(_inertia(keys.get("tcp", {}))) + self.tcp.act(self.load)
@@ -75,17 +76,10 @@ class Oracle:
         return np.array(found)
 
     def _distance(self, *bodies):
-        distance = self._nudged(0.0, *bodies)
-        if distance > 0:
-            return distance
-        # In a rare pose GJK takes two bodies that are far apart to meet. A true overlap is there beside that pose too.
-        return np.median([distance, self._nudged(1e-8, *bodies), self._nudged(-1e-8, *bodies)])
-
-    def _nudged(self, nudge, *bodies):
         arguments = []
-        for side, (form, joint, pose) in enumerate(bodies):
+        for form, joint, pose in bodies:
             placed = self.data.oMi[joint] * pose
-            arguments += [form, coal.Transform3s(placed.rotation, placed.translation + side * nudge)]
+            arguments += [form, coal.Transform3s(placed.rotation, placed.translation)]
         return coal.distance(*arguments, coal.DistanceRequest(), coal.DistanceResult())
 
     def _bodies(self, name):

@@ -95,6 +95,8 @@ def _from_document(path: FilePath) -> Array:
     positions, orientations = [], []
     for index, entry in enumerate(entries):
         where = f"poses[{index}]"
+        if isinstance(entry, list):
+            entry = {"position": entry[:3], "orientation": entry[3:] or None}
         pose = _known_keys(entry, ("position", "orientation"), where)
         positions.append(numbers(pose.get("position"), f"{where}.position", 3))
         if pose.get("orientation") is not None:

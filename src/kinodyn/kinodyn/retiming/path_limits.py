@@ -109,6 +109,8 @@ class PathLimits:
                 count += len(joints)
         self.tool_rows = {tool.kind: 0 for tool in tools if tool.order == 1}
         """The row of each limit on the tool that depends on the timing."""
+        if conditions is not None:
+            self.tool_rows["tip_speed"] = 0
         self._tool_factors = []
         for tool in tools:
             if tool.order == 2:

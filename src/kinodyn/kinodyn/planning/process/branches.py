@@ -78,7 +78,7 @@ class BranchSearch:
             moves = children - postures[parents]
             kept = np.flatnonzero(is_met & (np.abs(moves).max(axis=1) < _JUMP))
             if not len(kept):
-                raise self._lost(station, postures, children, is_met)
+                raise self._lost(station, children, is_met)
             costs = costs[parents] + (self._cost(children, moves, steps[station - 1]) if station else 0.0)
             if station in given:
                 costs += _MISSING_A_POSTURE * (self._task.robot.short_way(children - given[station]) ** 2).sum(axis=1)
@@ -94,10 +94,14 @@ class BranchSearch:
             chains[:, station], index = postures[index], parents[index]
         return [Branch(places, chain, cost) for chain, cost in zip(chains, costs[ends].tolist(), strict=True)]
 
-    def _projected(self, station: int, seeds: Array, is_wide: bool) -> tuple[Array, NDArray[np.bool_]]:
-        """The postures near `seeds` that meet the station within the joints' ranges, and which of them do."""
-        limits, weights = self._task.reachable, self._weights[station]
-        postures, is_met = np.clip(seeds, limits.lower, limits.upper), np.zeros(len(seeds), dtype=bool)
+    def _projected(
+        self, station: int, seeds: Array, is_wide: bool, beyond: float = 0.0
+    ) -> tuple[Array, NDArray[np.bool_]]:
+        """The postures near `seeds` that meet the station at most `beyond` the joints' ranges, and which of them do."""
+        lower = self._task.reachable.lower - beyond
+        upper = self._task.reachable.upper + beyond
+        weights = self._weights[station]
+        postures, is_met = np.clip(seeds, lower, upper), np.zeros(len(seeds), dtype=bool)
         active = np.arange(len(seeds))
         for step in range(_STEPS + 1):
             features, jacobians = self._tip.linearised(postures[active])
@@ -113,12 +117,12 @@ class BranchSearch:
                 errors[:, 3:] *= np.maximum(1 - 0.6 * _ON_COURSE / np.maximum(misses[going, 1:], 1e-9), 0.0)
             own = postures[active]
             pull = -np.einsum("kfj,kf->kj", jacobians, errors)
-            is_stopped = np.where(pull > 0, own >= limits.upper, own <= limits.lower)
+            is_stopped = np.where(pull > 0, own >= upper, own <= lower)
             stiffness = jacobians.swapaxes(1, 2) @ jacobians
             damping = _DAMPING * (0.1 if step > 2 else 1.0) + 1e12 * is_stopped
             move = np.linalg.solve(stiffness + damping[:, None] * np.eye(own.shape[1]), pull[..., None])[..., 0]
             move *= np.minimum(_JUMP / 2 / np.maximum(np.abs(move).max(axis=1, keepdims=True), 1e-12), 1.0)
-            postures[active] = np.clip(own + move, limits.lower, limits.upper)
+            postures[active] = np.clip(own + move, lower, upper)
         return postures, is_met
 
     def _aside(self, station: int, postures: Array) -> tuple[Indices, Array]:
@@ -177,10 +181,12 @@ class BranchSearch:
         )
         return PlanningError(reason, Refusal.TOO_HEAVY, joint=name, needed=float(torques[joint]), limit=float(limit))
 
-    def _lost(self, station: int, before: Array, tried: Array, is_met: NDArray[np.bool_]) -> PlanningError:
-        """For a station that none of the postures `tried`, from those `before` it, has reached."""
+    def _lost(self, station: int, tried: Array, is_met: NDArray[np.bool_]) -> PlanningError:
+        """For a station that none of the postures `tried` has reached."""
         limits, names = self._task.reachable, self._task.robot.joint_names
-        stopped = ((tried <= limits.lower) | (tried >= limits.upper)).sum(axis=0)
+        # A joint at its limit is the cause only if a wider range would help.
+        freed, helps = self._projected(station, tried, False, beyond=_JUMP)
+        stopped = ((freed < limits.lower) | (freed > limits.upper))[helps & ~is_met].sum(axis=0)
         joint = names[int(stopped.argmax())] if stopped.any() else None
         if joint is not None:
             cause = f"{joint} comes to the end of its range"

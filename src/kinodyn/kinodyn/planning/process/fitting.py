@@ -134,7 +134,10 @@ class Fit:
             self._weights[row] = 0.0
             return
         self._targets[row], axes = features_of(point)
-        tolerances = point.tolerance or VIA_TOLERANCE, point.angle or VIA_TOLERANCE
+        tolerances = np.array([point.tolerance or VIA_TOLERANCE, point.angle or VIA_TOLERANCE])
+        if not is_end:  # The legs change where it is passed best, which must be within the tolerances of both.
+            tightest = 1 / max(leg.weights[0] for leg in self._course.legs[index - 1 : index + 1])
+            tolerances *= min(tightest / tolerances[0], 1.0)
         if is_end and not (point.tolerance or point.angle > 2 * ROUNDING[1]):
             self._is_exact[row] = True
             self._weights[row] = np.sqrt(_EXACT) * feature_weights(axes, *ROUNDING)

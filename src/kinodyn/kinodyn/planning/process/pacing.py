@@ -5,14 +5,17 @@ is timed with a run-up that lies outside it, and is then cut off.
 """
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.interpolate import BSpline
 
 from kinodyn.arrays import Array, Indices
 from kinodyn.errors import PlanningError
 from kinodyn.goal import Task
 from kinodyn.goal.sections import MAX_DURATION
+from kinodyn.goal.waypoints import FeedRule
 from kinodyn.model.wrenches import NO_WRENCH
 from kinodyn.motion import Motion, Report
 from kinodyn.planning.process.course import Course
@@ -30,6 +33,8 @@ from kinodyn.verification.time_scaling import ORDERS
 _REPAIRS = 6
 _GAP = 5e-4  # of the duration
 _SHORTEST_STEP = 5e-4  # [s]
+_RAMP = 0.02  # [s] about the least in which a feed is reached. After a quicker ramp the timing would ring
+_RISE = np.arange(0, 10, 0.25)  # the times of the grid's points beside a feed, in those ramps
 _BEYOND = 2e-3  # [m] by which a leg's speed limit reaches into its neighbours, past the grid's next point
 
 
@@ -56,7 +61,8 @@ class _WithRunUps(Path):
 class _LegConditions:
     """Feeds, speeds and wrenches as `Conditions` on the path."""
 
-    def __init__(self, task: Task, course: Course, tip: Tip) -> None:
+    def __init__(self, task: Task, course: Course, tip: Tip, is_from_rest: bool) -> None:
+        self._is_from_rest = is_from_rest
         self._course = course
         self._tip = tip
         self._wrenches = np.array([leg.waypoint.rules.wrench or NO_WRENCH for leg in course.legs])
@@ -68,13 +74,43 @@ class _LegConditions:
         course, most = self._course, np.full(len(places), np.inf)
         inside = np.clip(places, 0, course.junctions[-1])
         for leg, begin, end in zip(course.legs, course.junctions, course.junctions[1:], strict=False):
-            feed = leg.waypoint.feed
-            speed = leg.waypoint.rules.speed if feed is None else feed.speed
-            if speed is not None:
-                reach = _BEYOND if feed is None else speed * self._lead
-                own = (inside >= begin - reach) & (inside <= end + reach)
-                most[own] = np.minimum(most[own], speed)
+            feed, speed = leg.waypoint.feed, leg.waypoint.rules.speed
+            outside = np.maximum(begin - inside, inside - end)
+            if feed is not None:
+                most = np.minimum(most, self._around(feed, outside, inside - begin, end - inside))
+            elif speed is not None:
+                most = np.where(outside <= _BEYOND, np.minimum(most, speed), most)
         return np.linalg.norm(np.einsum("kfj,kj->kf", self._tip.linearised(q)[1][:, :3], first), axis=1) / most
+
+    def _around(self, feed: FeedRule, outside: Array, done: Array, left: Array) -> Array:
+        """The most speed [m/s] at places so far `outside` a leg with a `feed`, or with so much of it `done` and `left`.
+
+        It has no corner where it meets the feed, since a joint without a jerk limit would follow that too.
+        """
+        ramp = min(feed.speed * _RAMP, (done[0] + left[0]) / 10)
+        squares = 1 + (np.maximum(outside / feed.speed - self._lead, 0) / _RAMP) ** 2
+        for way, is_ramped in ((done, feed.ramps_up and self._is_from_rest), (left, feed.ramps_down)):
+            squares *= 1 - (1 - np.clip(way / ramp, 1e-12, 1)) ** 3 * is_ramped
+        return feed.speed * np.sqrt(squares)
+
+    def has_feed(self, places: Array) -> NDArray[np.bool_]:
+        """At each of K `places`."""
+        return np.array([leg.is_paced for leg in self._course.legs])[self._course.leg_at(places)]
+
+    def graded(self, grid: Grid) -> Grid:
+        """`grid` with enough points beside each feed for the speed to rise from it, however slow it is."""
+        course, places = self._course, grid.places
+        seconds = np.append(np.linspace(0, self._lead, 4, endpoint=False), self._lead + _RAMP * np.sinh(_RISE))
+        for index, (before, after) in enumerate(pairwise(leg.waypoint.feed for leg in course.legs), 1):
+            feed = before or after
+            if feed is None or (before and after):
+                continue
+            ways = feed.speed * np.append(-seconds[:0:-1], seconds)
+            more = course.junctions[index] + ways
+            later = np.searchsorted(places[1:-1], more) + 1
+            room = np.minimum(more - places[later - 1], places[later] - more)
+            places = np.union1d(places, more[room > np.gradient(ways) / 2])
+        return Grid(grid.path, places)
 
     def wrenches(self, places: Array) -> Array:
         return self._wrenches[self._course.leg_at(places)]
@@ -85,17 +121,17 @@ def paced(task: Task, course: Course, tip: Tip, spline: BSpline, launch: Launch 
     task = replace(task, limits=replace(task.limits, rms_effort=np.full(task.robot.dof, np.inf)))
     if launch is None:
         task = replace(task, start=spline(0.0), start_velocity=np.zeros(task.robot.dof))
-    path, conditions = _path(task, course, spline, launch), _LegConditions(task, course, tip)
+    path, conditions = _path(task, course, spline, launch), _LegConditions(task, course, tip, launch is None)
 
     def iterate() -> None:
         run.iterate(np.nan)
 
     with run.stage("solving"):
-        limits = PathLimits(task, Grid.by_distance(path), conditions)
+        limits = PathLimits(task, conditions.graded(Grid.by_distance(path)), conditions)
         timing, _ = limits.fastest(limits.rough_timing(), 1e-2, iterate)
         if not timing.duration < MAX_DURATION:
             raise PlanningError(f"The path takes {timing.duration:.3g} s, and a motion may last {MAX_DURATION:g} s.")
-        limits = PathLimits(task, _finer_at_corners(timing, conditions), conditions)
+        limits = PathLimits(task, conditions.graded(_finer_at_corners(timing, conditions)), conditions)
         timing = timing.on(limits.grid)
         first, last = np.searchsorted(limits.grid.places, path.inner).tolist()
         for _ in range(_REPAIRS):
@@ -116,7 +152,7 @@ def _finer_at_corners(timing: Timing, conditions: _LegConditions) -> Grid:
     places = np.linspace(grid.places[:-1], grid.places[1:], 5, axis=1).ravel()
     q, first, _, _ = grid.path.at(grid.spans.repeat(5), places)
     slowness = conditions.slowness(places, q, first).reshape(-1, 5)
-    change = np.ptp(slowness, axis=1) / np.maximum(slowness.max(axis=1), 1e-12) * (slowness.min(axis=1) > 0)
+    change = np.ptp(slowness, axis=1) / np.maximum(slowness.max(axis=1), 1e-12) * conditions.has_feed(grid.places[:-1])
     seconds = np.diff(timing.on(grid).states[0])
     parts = np.minimum(np.ceil(np.sqrt(change / conditions.least_within * 10)), seconds // _SHORTEST_STEP)
     firsts = np.append(0, parts.clip(min=1).astype(np.intp).cumsum())

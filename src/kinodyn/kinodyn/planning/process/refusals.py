@@ -68,7 +68,7 @@ def _feed_that_holds(follower: Follower, branch: Branch, found: Paced, asked: fl
             return None
         if found.report.verified:
             return speed
-        if not {fault.kind for fault in found.report.faults} <= _FEED_FAULTS:
+        if not {fault.kind for fault in found.report.faults} & _FEED_FAULTS:
             return None
     return None
 
@@ -91,7 +91,7 @@ def _share(fault: Fault) -> float:
 
 
 def _worst(found: Paced) -> Fault:
-    return min(found.report.faults, key=_share)
+    return min((fault for fault in found.report.faults if fault.kind in _FEED_FAULTS), key=_share)
 
 
 def _factor(found: Paced) -> float:

@@ -20,6 +20,7 @@ _MOST_STRIDES = 4_000
 _MOST_PAIRS = 200_000  # of samples and segments at a time
 _TRUST = 0.01  # of the squared way from the guess, against the squared distance: it tells two passes of a place apart
 _LOST = 3.0
+_LOOKS = 48  # at samples about a corner
 
 
 class Pairing(NamedTuple):
@@ -96,7 +97,8 @@ class PathError:
         places = np.append(pairing.places[:-1], self._places[-1])
         # Round a corner, the pairing jumps at about the instant at which the tip is nearest to it.
         passing = np.searchsorted(places, self._places) - 1
-        for cell in (np.clip(passing + shift, 0, last) for shift in (0, -1, 1)):
+        nearest = self._nearest_samples(pairing)
+        for cell in np.clip([passing, passing - 1, passing + 1, nearest - 1, nearest], 0, last):
             chords = pairing.poses[cell + 1] - pairing.poses[cell]
             along = np.einsum("kd,kd->k", self._corners - pairing.poses[cell], chords)
             share = np.clip(along / np.maximum(np.einsum("kd,kd->k", chords, chords), 1e-300), 0, 1)
@@ -105,6 +107,13 @@ class PathError:
             is_better = found.max(axis=0) < best.max(axis=0)
             best, when = np.where(is_better, found, best), np.where(is_better, times, when)
         return when, best
+
+    def _nearest_samples(self, pairing: Pairing) -> Indices:
+        """To each corner, of those paired with places near it. In a hairpin, the pairing jumps long before or after."""
+        first, last = np.searchsorted(pairing.places, [self._places - 2 * _LOST, self._places + 2 * _LOST])
+        samples = np.linspace(first - 1, last, _LOOKS, dtype=np.intp).clip(0, len(pairing.times) - 1)
+        distances = [np.linalg.norm(pairing.poses[own] - self._corners, axis=1) for own in samples]
+        return samples[np.argmin(distances, axis=0), np.arange(len(self._corners))]
 
     def _samples(self, leg: Pieces) -> tuple[Array, Array]:
         end = leg.starts[-1] + leg.steps[-1]
