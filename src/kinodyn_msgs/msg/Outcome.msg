@@ -12,6 +12,7 @@ string ROBOT_CHANGED="robot_changed"
 string OUT_OF_RANGE="out_of_range"
 string TOO_HEAVY="too_heavy"
 string TOO_SHORT="too_short"
+string TOO_FAST="too_fast"
 string CANNOT_BRAKE="cannot_brake"
 string UNREACHABLE="unreachable"
 string IN_COLLISION="in_collision"
@@ -23,6 +24,7 @@ string CANCELLED="cancelled"
 string NOT_VERIFIED="not_verified"
 string NOT_EXECUTABLE="not_executable"
 string NOT_AT_START="not_at_start"
+string TOO_LATE="too_late"
 string NO_CONTROLLER="no_controller"
 
 # The controller got the motion, but did not finish it.
@@ -54,3 +56,5 @@ float64[<=1] needed             # in the SI unit of the quantity that the messag
 float64[<=1] limit
 float64[<=1] shortest_duration  # s, that would work
 float64[<=1] heaviest_payload   # kg, that would work
+float64[<=1] fastest_feed       # m/s, that would work
+float64[<=1] latest_meeting     # s after its stamp, until which a moving pose could have been met

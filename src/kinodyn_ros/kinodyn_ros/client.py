@@ -11,6 +11,7 @@ from typing import Any, Self, TypeAlias
 
 import rclpy
 from action_msgs.msg import GoalStatus
+from builtin_interfaces.msg import Time
 from kinodyn_msgs.action import OptimizeTrajectory, RunCycle
 from kinodyn_msgs.msg import Outcome
 from rclpy.action import ActionClient
@@ -21,6 +22,7 @@ from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from rclpy.task import Future
 from rclpy.validate_namespace import validate_namespace
+from std_msgs.msg import Header
 
 from kinodyn.cycles import Cycle, PlannedCycle
 from kinodyn.errors import InputError, KinodynError
@@ -94,18 +96,36 @@ class Client:
         self._context.try_shutdown()
 
     def plan(
-        self, goal: AnyGoal, *, execute: bool = False, feedback: Listener | None = None
+        self,
+        goal: AnyGoal,
+        *,
+        execute: bool = False,
+        feedback: Listener | None = None,
+        frame: str = "",
+        stamp: Time | None = None,
     ) -> OptimizeTrajectory.Result:
         """`send` a goal, and wait for its result. Raises `RequestError` unless it succeeds. Ctrl-C cancels the goal."""
-        return _result_of(self.send(goal, execute=execute, feedback=feedback))
+        return _result_of(self.send(goal, execute=execute, feedback=feedback, frame=frame, stamp=stamp))
 
-    def send(self, goal: AnyGoal, *, execute: bool = False, feedback: Listener | None = None) -> "SentGoal":
-        """Hand over a message, a `Goal`, or the keys of a goal file, which may leave out `start`."""
+    def send(
+        self,
+        goal: AnyGoal,
+        *,
+        execute: bool = False,
+        feedback: Listener | None = None,
+        frame: str = "",
+        stamp: Time | None = None,
+    ) -> "SentGoal":
+        """Hand over a message, a `Goal`, or the keys of a goal file, which may leave out `start`.
+
+        The keys are in the tf `frame`. That and any moving pose are as they stand at `stamp`.
+        """
         if not isinstance(goal, OptimizeTrajectory.Goal):
             keys = goal.to_dict() if isinstance(goal, Goal) else dict(goal)
             goal = OptimizeTrajectory.Goal(options_yaml=json.dumps(keys, default=_plain))
-        elif execute:
+        else:
             goal = copy.copy(goal)
+        goal.header = Header(frame_id=frame or goal.header.frame_id, stamp=stamp or goal.header.stamp)
         goal.execute |= execute
         self._await_server(self._action, "optimize_trajectory")
         return SentGoal(self, goal, feedback)

@@ -2,10 +2,13 @@
 
 import argparse
 import sys
+import time
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from builtin_interfaces.msg import Time
 from kinodyn_msgs.action import RunCycle
 from kinodyn_msgs.msg import Outcome
 
@@ -15,6 +18,7 @@ from kinodyn.execution.drafting import START_KEYS
 from kinodyn.files import read_document
 from kinodyn.goal import Goal
 from kinodyn_ros.client import Client, RequestError, cycle_of, motion_of
+from kinodyn_ros.conversions.motions import time_message
 
 _FAILED, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 
@@ -25,6 +29,12 @@ def main() -> int:
     parser.add_argument("--execute", action="store_true", help="move the arm; Ctrl-C brakes it")
     parser.add_argument("--from-arm", action="store_true", help="start where the arm is, whatever the file says")
     parser.add_argument("-o", "--output", type=Path, help="save the motion as .json or .csv, or the cycle as .json")
+    parser.add_argument("--frame", default="", help="the tf frame that a goal's poses, directions and obstacles are in")
+    parser.add_argument(
+        "--stamp",
+        type=_stamp,
+        help="when a moving pose is where the goal has it: ROS time in seconds, or +SECONDS from now (default: now)",
+    )
     parser.add_argument("--namespace", default="", help="of the nodes")
     parser.add_argument("--timeout", type=float, default=10.0, help="seconds to wait for the node (default: 10)")
     arguments = parser.parse_args()
@@ -53,6 +63,8 @@ def _send(arguments: argparse.Namespace) -> Any:
     if not isinstance(document, dict):
         raise InputError("expected keys and values, with a target or steps among them", file=arguments.goal)
     is_cycle = "steps" in document
+    if is_cycle and (arguments.frame or arguments.stamp):
+        raise InputError("--frame and --stamp are for a goal; a cycle has `base`", file=arguments.goal)
     keys = document if is_cycle else _checked(document, arguments.goal)
     keys = {key: value for key, value in keys.items() if not (arguments.from_arm and key in START_KEYS)}
     if arguments.output and is_cycle:
@@ -64,12 +76,22 @@ def _send(arguments: argparse.Namespace) -> Any:
             folder = arguments.goal.parent
             sent = client.send_cycle(keys, execute=arguments.execute, feedback=_step_printer(), folder=folder)
         else:
-            sent = client.send(keys, execute=arguments.execute)
+            sent = client.send(keys, execute=arguments.execute, frame=arguments.frame, stamp=arguments.stamp)
         try:
             return sent.result()
         except KeyboardInterrupt:
             sent.cancel()
             return sent.result()
+
+
+def _stamp(text: str) -> Time:
+    try:
+        nanoseconds = round(Decimal(text) * 10**9) + (time.time_ns() if text.startswith("+") else 0)
+    except (ArithmeticError, ValueError):
+        nanoseconds = -1
+    if not 0 <= nanoseconds < 2**31 * 10**9:
+        raise argparse.ArgumentTypeError(f"expected a ROS time in seconds, or +SECONDS; got {text!r}")
+    return time_message(nanoseconds)
 
 
 def _checked(keys: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -23,7 +23,6 @@ from kinodyn.execution.server import MotionServer
 
 ROBOT = kinodyn.load_robot("ur5e")
 HOME = np.array([0.0, -1.57, 1.57, -1.57, -1.57, 0.0])
-CLOCK_ERROR = 3600.0  # [s] of the controller's clock
 POLL = 0.01
 
 
@@ -48,6 +47,7 @@ class Kind:
     tells_scaling: bool = True
     offset: float = 0.0
     """Of the last joint's reference from the trajectory."""
+    clock_error: float = 3600.0
 
 
 @types.coroutine
@@ -86,6 +86,7 @@ class Cell:
         self.order = itertools.count()
         self.tasks = []
         self.history = []
+        self.sent = []
         self.margins = []  # [s] from each trajectory's arrival to its first point
 
     # What tests do.
@@ -175,8 +176,9 @@ class Cell:
 
     async def send(self, points, stamp, goal):
         sent = Sent(self, goal)
+        self.sent.append(points)
         answers = []
-        stamp = stamp and stamp / 1e9 - CLOCK_ERROR
+        stamp = stamp and stamp / 1e9 - self.kind.clock_error
 
         def arrive():
             accepted = self.kind.accepts_early or not stamp or stamp + points.times[-1] >= self.now
@@ -260,7 +262,7 @@ class Cell:
         kind = self.kind
         q, v, _ = self.state
         fields = {
-            "stamp": round(1e9 * (self.now + CLOCK_ERROR)),
+            "stamp": round(1e9 * (self.now + kind.clock_error)),
             "positions": q + np.eye(6)[5] * kind.offset,
             "velocities": v,
             "time_from_start": round(1e9 * (self.time - self.origin)) if self.running and kind.tells_time else 0,

@@ -21,6 +21,7 @@ HOME = np.array([0.0, -1.57, 1.57, -1.57, -1.57, 0.0])
 PICK = np.add(HOME, [0.1, 0, 0, 0, 0, 0])
 PLACE = np.add(HOME, [1.1, 0, 0, 0, 0, 0])
 BASE = np.array([1.0, 2.0, 0.5])
+ON_BELT = {"pose": {"position": [0.5, -0.5, 0.3]}, "moving": [0, 0.2, 0]}
 DONE = GripperEnding(succeeded=True, reached_goal=True, stalled=False)
 
 
@@ -156,6 +157,39 @@ def test_the_gripper_the_scene_and_the_load_follow_the_steps(cell, hand):
         ("releasing", 3, "part"),
         ("waiting", 4, ""),
     ]
+
+
+def test_a_move_keeps_its_wrench_when_it_is_verified_again_in_a_changed_scene(cell, hand, monkeypatch):
+    set_options(cell, monkeypatch, effort_feedforward="full")
+    tip = ROBOT.fk(HOME)
+    bead = {"pose": ROBOT.fk(PICK), "arc": {"through": (tip[:3, 3] + ROBOT.fk(PICK)[:3, 3]) / 2 + [0, 0, 0.02]}}
+    bead |= {"feed": 0.1, "wrench": [0, 0, 40, 0, 0, 0]}
+    task = cell.ask({"steps": [{"wait": 0.2}, {"move": {"target": bead}}]}, workcell=hand)
+    cell.run(until=lambda: task.result or any(stage == "waiting" for stage, _ in task.told))
+    put(hand, "ball", [2, 2, 2])
+    result = cell.finish(task)
+    assert result.error is None and [each.name for each in result.motion.goal.obstacles] == ["ball"]
+    q, v, a, effort = cell.sent[0].columns()
+    lifting = 40 * np.array([ROBOT.jacobian(posture)[2] for posture in q])
+    np.testing.assert_allclose(effort, ROBOT.inverse_dynamics(q, v, a) - lifting, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("keys", "field"),
+    [
+        ({"steps": [{"wait": 1}, {"move": {"target": ON_BELT}}]}, "steps[1].move"),
+        ({"steps": [{"move": {"via": [ON_BELT], "target": "home"}}]}, "steps[0].move"),
+        ({"steps": [{"move": {"target": {"any_of": [ON_BELT]}}}]}, "steps[0].move"),
+        (
+            {"objects": {"part": CYCLE["objects"]["part"] | {"moving": [0, 1, 0]}}, "steps": [{"wait": 1}]},
+            "objects.part",
+        ),
+    ],
+)
+def test_a_cycle_in_which_something_moves_is_not_run(cell, hand, keys, field):
+    result = cell.finish(cell.ask(keys, workcell=hand))
+    assert (result.error.code, result.error.details["field"]) == ("not_executable", field)
+    assert not (result.sent or cell.sent or cell.server.scene.contents.bodies)
 
 
 def test_a_plan_alone_changes_nothing(cell, hand):

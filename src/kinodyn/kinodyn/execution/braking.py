@@ -77,6 +77,8 @@ class Brakes:
         def overdue() -> bool:
             return controller.ended or abs(self._host.nanoseconds() - asked) > _TIMEOUT
 
+        if controller.awaits_start:
+            return "the motion had not begun"
         for _ in range(_ATTEMPTS):
             if not await await_steerable(controller, self._host):
                 if controller.at_end:

@@ -9,7 +9,11 @@ from kinodyn.errors import PlanningError
 from kinodyn.execution.cell.contents import GOAL_KEYS, Contents
 from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.given import with_goal
-from kinodyn.execution.jobs import Job
+from kinodyn.execution.jobs import Job, Rank
+from kinodyn.execution.options import ExecutionOptions
+from kinodyn.execution.ports import Host
+from kinodyn.execution.process.departure import Departure, Lead, StampedKeys
+from kinodyn.execution.process.places import moving_places
 from kinodyn.execution.safeguards import slowed
 from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
@@ -38,6 +42,10 @@ class Draft:
     """One job's goal, and the last `motion` that was planned for it. `speed_scale` gives the share of the limits."""
 
     motion: Motion
+    departure: Departure | None = None
+    """For a goal with a moving pose."""
+    stop: Motion | None = None
+    """That follows `motion`, if that ends with a moving target."""
 
     def __init__(
         self, job: Job, robot: Robot, scene: StandingScene, workers: Workers, speed_scale: Callable[[], float]
@@ -73,10 +81,16 @@ class Draft:
             keys = self._job.request.read_keys()
             # What is wrong with the goal itself is said first, whether or not the arm is there.
             self._goal = Goal.from_dict({"start": [0.0] * self._robot.dof} | keys)
+            self._stamp = keys.stamp if isinstance(keys, StampedKeys) else 0
             self._given = {key: keys[key] for key in START_KEYS if key in keys}
 
         self._version, self._contents = await self._look()
         await self._compute(work, patience=patience)
+
+    def schedule(self, asked: int, host: Host, options: ExecutionOptions, lead: Lead) -> None:
+        """Once it is read. Poses without a stamp are of the time when it was `asked` [ns], if the arm is to run it."""
+        if moving_places(self._goal) and (self._stamp or self._job.request.rank is Rank.EXECUTE):
+            self.departure = Departure(self._goal, self._stamp or asked, host, options, lead)
 
     def goal(self, start: Callable[[], Sequence[Array]]) -> Goal:
         """The goal in the standing scene. Without a start of its own, it has `start()`: one to three rows (n,)."""
@@ -87,6 +101,8 @@ class Draft:
             self._version = self._scene.version
             self._contents = self._scene.contents
         goal = self._contents.added_to(replace(self._goal, **changes), self._scene.other_joints())
+        if self.departure:
+            goal = self.departure.shifted(goal)
         return slowed(goal, self._robot, self._speed_scale())
 
     async def plan(
@@ -94,6 +110,21 @@ class Draft:
     ) -> None:
         """Find `motion` for the last `goal`. The other arguments are those of `Workers.plan`."""
         self.motion = await self._workers.plan(self._job, goal, previous, too_late)
+
+    async def plan_stop(self) -> None:
+        """Find `stop` for `motion` as it was last verified. A controller rejects a trajectory that ends moving."""
+        motion = self.motion
+        self.stop = None
+        if not (self.departure and motion.goal and motion.report.verified):
+            return
+        ends_moving = motion.velocities[-1].any() or motion.accelerations[-1].any()
+        if ends_moving and any(place.moving is not None for _, place in motion.goal.target.places()):
+            try:
+                self.stop = await self._workers.brake(motion, motion.duration, self._job.interrupted)
+            except PlanningError as error:
+                message = f"No stop was found after the moving target, so nothing was sent. {error.reason}"
+                raise ExecutionError(Code.NOT_EXECUTABLE, message) from None
+            self._job.go_on()
 
     async def check_again(self, too_late: Callable[[], bool] | None = None) -> None:
         """Verify `motion` in the present scene, which becomes its goal's, so that a stop keeps clear of it too."""
@@ -134,6 +165,12 @@ class Draft:
             faults = "; ".join(map(str, report.faults))
             message = f"The scene changed while the arm was moving. In the rest of the motion, {faults}."
             raise ExecutionError(Code.SCENE_CHANGED, message)
+
+    def begin_anew(self) -> None:
+        """Before planning from rest. A motion for a start that has passed must not stay in the result."""
+        self.release_scene()
+        if self.departure:
+            self._job.result.motion = None
 
     def release_scene(self) -> None:
         """Once `motion` has been sent, returned or given up."""

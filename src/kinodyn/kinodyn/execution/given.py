@@ -7,12 +7,13 @@ import numpy as np
 
 from kinodyn.errors import InputError
 from kinodyn.execution.failures import Code, ExecutionError
-from kinodyn.goal import Goal
+from kinodyn.goal import Goal, Task
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.motion.implied_goal import completed
 from kinodyn.motion.points import Points
 from kinodyn.verification import verify
+from kinodyn.verification.verifier import wrenches_of
 
 _STAY = 0.01  # [s] for which a lone point is held
 
@@ -40,11 +41,15 @@ def goal_keys(robot: Robot, motion: Motion) -> dict[str, Any]:
 
 def with_goal(robot: Robot, motion: Motion, goal: Goal) -> Motion:
     """`motion` with the torques of that goal's load, and with what `verify` finds under that goal."""
-    task = goal.resolve(robot)
-    motion = Motion.from_task(
-        task, np.rint(motion.times * 1e9), motion.positions, motion.velocities, motion.accelerations
-    )
+    motion = for_task(goal.resolve(robot), motion)
     return motion.with_report(verify(robot, motion))
+
+
+def for_task(task: Task, motion: Motion) -> Motion:
+    """`motion`, unverified, with the torques of that task's load and of each leg's wrench."""
+    wrenches = wrenches_of(task, motion).at(motion.times)
+    states = (motion.positions, motion.velocities, motion.accelerations)
+    return Motion.from_task(task, np.rint(motion.times * 1e9), *states, wrenches)
 
 
 def finder(robot: Robot, motion: Motion) -> Callable[..., Motion]:

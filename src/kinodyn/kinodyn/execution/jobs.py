@@ -41,7 +41,7 @@ class Request:
 
     read_keys: Callable[[], dict[str, Any]]
     """Gives the keys of a goal file, where `start` may be left out. It is called on a worker thread, as a large request
-    is slow to read, and again for as long as it raises `Unavailable`."""
+    is slow to read, and again for as long as it raises `Unavailable`. They may be `StampedKeys`."""
     rank: Rank
     cancelled: Callable[[], bool] = lambda: False
     tell: Callable[..., None] = lambda *_, **__: None
@@ -66,6 +66,10 @@ class Result:
     motion: Motion | None = None
     sent: bool = False
     """The controller got the motion, so the arm may have moved."""
+    start: int = 0
+    """[ns] on the host's clock, at which a motion for a moving pose must start. 0 for any other."""
+    stop: Motion | None = None
+    """That was sent after a motion which ends with a moving target."""
 
 
 class Job:

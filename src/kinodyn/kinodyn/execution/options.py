@@ -20,6 +20,8 @@ class ExecutionOptions:
     start_velocity_tolerance: float = 0.05
     goal_tolerance: float = 0.01
     replan_time: float = 0.3
+    lead_time: float = 0.5
+    max_pose_age: float = 60.0
     gripper_positions: Sequence[float] = ()
 
     def __post_init__(self) -> None:

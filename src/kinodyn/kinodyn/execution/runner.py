@@ -11,10 +11,11 @@ from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.jobs import Job
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Arm, Host
-from kinodyn.execution.safeguards import Safeguards
+from kinodyn.execution.process.places import places_of
+from kinodyn.execution.safeguards import Safeguards, require_verified
 from kinodyn.execution.workers import Workers
 from kinodyn.model import Payload
-from kinodyn.motion import State
+from kinodyn.motion import Motion, State
 
 
 class Runner:
@@ -73,7 +74,8 @@ class Runner:
             if not await self._splice(job, draft):
                 await self._start(job, draft)
             await self._finish(job, draft)
-            await self._safeguards.require_at_end(draft.motion)
+            await self._safeguards.require_at_end(draft.stop or draft.motion)
+            self._require_feeds_held(draft)
         except Exception as error:
             draft.release_scene()
             if self._controller.busy and not job.displaced:
@@ -99,11 +101,29 @@ class Runner:
     async def _start(self, job: Job, draft: Draft) -> None:
         job.go_on()
         await self.come_to_rest(job)
+        if draft.departure:
+            await self._controller.require()
+            await self._controller.require_punctual(job.interrupted)
+            await draft.departure.prepare(lambda: self._prepare(job, draft), self._controller.start_delay)
+        else:
+            await self._prepare(job, draft)
+        job.go_on()
+        job.result.sent = True
+        job.result.stop = draft.stop
+        job.result.start = draft.departure.start if draft.departure else 0
+        self._running = draft
+        draft.release_scene()
+        await self._controller.start(draft.motion, draft.stop, draft.departure)
+
+    async def _prepare(self, job: Job, draft: Draft) -> Motion:
+        """The draft's motion from rest, once it can be sent."""
+        draft.begin_anew()
         goal = await self._host.waiter.retry(
             lambda: draft.goal(lambda: [self._arm.positions()]), self._options.input_timeout
         )
         await draft.plan(goal)
         job.show(draft.motion)
+        await draft.plan_stop()
         self._require_sendable(draft)
         await self._controller.require()
         await self._brakes.rehearse(job, draft.motion)
@@ -113,18 +133,17 @@ class Runner:
                 await draft.check_again()
             finally:
                 job.show(draft.motion)
+            await draft.plan_stop()
             self._require_sendable(draft)
             await self._safeguards.require_at_start(draft.motion)
-        job.go_on()
-        job.result.sent = True
-        self._running = draft
-        draft.release_scene()
-        await self._controller.start(draft.motion)
+        return draft.motion
 
     async def _splice(self, job: Job, draft: Draft) -> bool:
         """Whether the job's motion was planned from a state that the moving arm will soon be in, and sent."""
         controller = self._controller
         if not (controller.busy and draft.from_anywhere and self._options.replan_time) or controller.tracker.fault:
+            return False
+        if draft.departure:  # a seam has no definite instant, since a slider may move it
             return False
         if not await await_steerable(controller, self._host, job.interrupted):
             return False
@@ -165,9 +184,22 @@ class Runner:
             await draft.check_again(too_late)
 
     def _require_sendable(self, draft: Draft) -> None:
-        self._safeguards.require_sendable(draft.motion)
+        require_verified(draft.motion)
+        self._safeguards.require_sendable(draft.stop or draft.motion)
         assert draft.motion.goal
         self._safeguards.require_allowed(draft.motion.goal)  # the scene may have been emptied meanwhile
+
+    def _require_feeds_held(self, draft: Draft) -> None:
+        """A speed slider keeps the path, which is enough for any other leg."""
+        assert draft.motion.goal
+        slowest = self._controller.tracker.slowest
+        for place in places_of(draft.motion.goal):
+            if place.feed and slowest < 1 - place.feed.within:
+                message = (
+                    f"The arm has finished the path, but the controller ran as slowly as {slowest:.0%} of the "
+                    f"planned speed, so the feed of {place.feed.speed:g} m/s cannot count as held."
+                )
+                raise ExecutionError(Code.PATH_TOLERANCE_VIOLATED, message)
 
     async def _finish(self, job: Job, draft: Draft) -> None:
         """Follow the job's motion to its end."""

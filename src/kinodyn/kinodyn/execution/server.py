@@ -16,12 +16,14 @@ from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.jobs import Job, Jobs, Rank, Request, Result
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Arm, ControllerLink, Host
+from kinodyn.execution.process.departure import Lead
 from kinodyn.execution.runner import Runner
 from kinodyn.execution.safeguards import Safeguards, require_verified
 from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
 from kinodyn.files import shown, suggestion
 from kinodyn.model import Payload, Robot
+from kinodyn.motion import Motion
 
 
 class MotionServer:
@@ -42,6 +44,8 @@ class MotionServer:
         if options.effort_feedforward != "none":
             robot.require_masses("torque feedforward", "effort_feedforward")
         self._robot = robot
+        self._host = host
+        self._options = options
         self._waiter = host.waiter
         self._arm = arm
         self._timeout = options.input_timeout
@@ -52,6 +56,7 @@ class MotionServer:
         self._safeguards = Safeguards(robot, host, arm, options)
         self._runner = Runner(host, arm, controller, self._safeguards, self.workers, options)
         self._means = Means(robot, host, self.scene, self.workers, self._runner, self._safeguards, options)
+        self._lead = Lead()
         self._jobs = Jobs()
         self._open: set[Job] = set()
 
@@ -131,8 +136,10 @@ class MotionServer:
             await self._waiter.until(lambda: not self.scene.in_flux or job.interrupted())
 
     async def _work(self, job: Job, draft: Draft) -> str:
+        asked = self._host.nanoseconds()
         await self._await_fingers(job)
         await draft.read(self._timeout)
+        draft.schedule(asked, self._host, self._options, self._lead)
         goal = await self._waiter.retry(lambda: draft.goal(self._next_start), self._timeout)
         if self._jobs:
             goal.resolve(self._robot)  # a goal that does not fit the robot displaces nothing
@@ -143,10 +150,20 @@ class MotionServer:
             if job.request.rank is Rank.EXECUTE:
                 await self._runner.run(job, draft)
                 prelude = job.prelude and f" Before it: {job.prelude}"
-                return f"Ran a verified motion of {draft.motion.duration:.3f} s.{prelude}"
-            await draft.plan(goal)
-            await self._present(job, draft)
-            return f"Planned a verified motion of {draft.motion.duration:.3f} s."
+                return f"Ran a verified motion of {draft.motion.duration:.3f} s.{_timing(draft)}{prelude}"
+            if draft.departure:
+                await draft.departure.prepare(lambda: self._plan_anew(job, draft))
+                job.result.start = draft.departure.start
+            else:
+                await draft.plan(goal)
+                await self._present(job, draft)
+            return f"Planned a verified motion of {draft.motion.duration:.3f} s.{_timing(draft)}"
+
+    async def _plan_anew(self, job: Job, draft: Draft) -> Motion:
+        draft.begin_anew()
+        await draft.plan(await self._waiter.retry(lambda: draft.goal(self._next_start), self._timeout))
+        await self._present(job, draft)
+        return draft.motion
 
     async def _present(self, job: Job, draft: Draft) -> None:
         """Returns with a motion that has been shown, and is verified in the present scene."""
@@ -162,3 +179,13 @@ class MotionServer:
 
     def _next_start(self) -> Sequence[Array]:
         return self._runner.destination or [self._arm.positions()]
+
+
+def _timing(draft: Draft) -> str:
+    """What a success adds for a goal with a moving pose."""
+    words = ""
+    if draft.departure:
+        words += f" {draft.departure.sentence}"
+    if draft.stop:
+        words += f" It ends at the part's velocity, so a verified stop of {draft.stop.duration:.3f} s followed it."
+    return words

@@ -5,18 +5,53 @@ from typing import Any
 
 from kinodyn_msgs.action import OptimizeTrajectory
 from kinodyn_msgs.msg import Limits, Payload, Waypoint
+from std_msgs.msg import Header
 
+from kinodyn.arrays import Array
+from kinodyn.cycles.belts import later
 from kinodyn.errors import InputError
+from kinodyn.execution.process.departure import StampedKeys
+from kinodyn.execution.process.places import in_frame
 from kinodyn.files import parse_document
+from kinodyn.goal.cell import Placement
+from kinodyn.goal.paths.keys import position
+from kinodyn.goal.paths.pose_list import MAX_POSES
 from kinodyn_ros.conversions.geometry import pose_keys, target_in_root, xyz
 from kinodyn_ros.conversions.joints import by_name
+from kinodyn_ros.conversions.motions import nanoseconds_of
 from kinodyn_ros.conversions.obstacles import InRoot, obstacles_keys
 
 MAX_ITEMS = 10_000  # in any list of a request; the library has tighter limits of its own
 
 
-def goal_keys(request: OptimizeTrajectory.Goal, in_root: InRoot) -> dict[str, Any]:
-    """Every field of `request` that is set, under its key, with poses in the root link's frame."""
+def goal_keys(request: OptimizeTrajectory.Goal, in_root: InRoot) -> StampedKeys:
+    """Every field of `request` that is set, under its key, in the goal's frame: the root link's, without a `base`."""
+    further = options(request.options_yaml)
+    base = None if further.get("base") is None else Placement._read(further["base"], "base").pose
+
+    def in_cell(header: Header) -> Array:
+        return in_root(header) if base is None else base @ in_root(header)
+
+    if request.header.frame_id:
+        further = in_frame(further, in_cell(request.header))
+    return _at_one_stamp(merged(_typed(request, in_cell), further), request)
+
+
+def _at_one_stamp(keys: dict[str, Any], request: OptimizeTrajectory.Goal) -> StampedKeys:
+    """Moving poses without a stamp have the goal's, or else the first that any has."""
+    stamped = StampedKeys(keys)
+    stamped.stamp = nanoseconds_of(request.header.stamp)
+    places = [*keys["via"]] if request.via else []
+    for point, place in zip([*request.via, request.target], [*places, keys.get("target", {})], strict=True):
+        own = nanoseconds_of(point.pose[0].header.stamp) if point.pose else 0
+        if own and place.get("moving") is not None:
+            stamped.stamp = stamped.stamp or own
+            place["moving"] = list(position(place["moving"], "moving"))
+            place |= later(place, (stamped.stamp - own) / 1e9)
+    return stamped
+
+
+def _typed(request: OptimizeTrajectory.Goal, in_root: InRoot) -> dict[str, Any]:
     names = request.joint_names
     require_at_most(MAX_ITEMS, request, "joint_names", "via", "allowed_collisions")
     keys: dict[str, Any] = {
@@ -28,8 +63,8 @@ def goal_keys(request: OptimizeTrajectory.Goal, in_root: InRoot) -> dict[str, An
         raise InputError("give start or start_name, not both", field="start")
     keys |= _set(
         start=request.start_name,
-        target=_waypoint(request.target, names, in_root, "target"),
-        via=[_waypoint(point, names, in_root, f"via[{i}]") for i, point in enumerate(request.via)],
+        target=_waypoint(request.target, request, in_root, "target"),
+        via=[_waypoint(point, request, in_root, f"via[{i}]") for i, point in enumerate(request.via)],
         objective=request.objective,
         duration=request.duration,
         payload=payload_keys(request.payload[0]) if request.payload else None,
@@ -42,7 +77,7 @@ def goal_keys(request: OptimizeTrajectory.Goal, in_root: InRoot) -> dict[str, An
     )
     if request.self_collision:
         keys["self_collision"] = bool(request.self_collision[0])
-    return merged(keys, options(request.options_yaml))
+    return keys
 
 
 def require_at_most(limit: int, message: Any, *fields: str) -> None:
@@ -67,17 +102,48 @@ def payload_keys(payload: Payload) -> dict[str, Any]:
     return keys | _set(shape=obstacles_keys(payload.shapes, None, "payload.shapes"))
 
 
-def _waypoint(point: Waypoint, names: Sequence[str], in_root: InRoot, field: str) -> dict[str, Any]:
+def _waypoint(point: Waypoint, request: OptimizeTrajectory.Goal, in_root: InRoot, field: str) -> dict[str, Any]:
+    names = request.joint_names
     if bool(point.joints) + bool(point.name) + bool(point.pose) > 1:
         raise InputError("give only one of joints, name and pose", field=field)
     keys = _set(joints=by_name(names, point.joints, f"{field}.joints") if point.joints else point.name)
+    process = _process(point, field)
     if point.pose:
         target = point.pose[0]
-        keys["pose"] = pose_keys(target_in_root(target, in_root(target.header), f"{field}.pose"))
+        frame = in_root(target.header)
+        keys["pose"] = pose_keys(target_in_root(target, frame, f"{field}.pose")) | _set(free=point.free)
+        keys |= in_frame(process, frame, field)
+    elif process:
+        keys |= in_frame(process, in_root(request.header), field)
     if point.line:
         keys["line"] = dict(zip(("tolerance", "angle"), point.line, strict=False))
     if point.tolerance:
         keys["tolerance"] = point.tolerance[0]
+    return keys
+
+
+def _process(point: Waypoint, field: str) -> dict[str, Any]:
+    """In the waypoint's own frame."""
+    require_at_most(MAX_POSES, point, "curve")
+    for name, partner, is_there in (
+        ("arc_normal", "arc_through", point.arc_through),
+        ("path_tolerance", "arc_through or curve", point.arc_through or point.curve),
+        ("free", "pose or curve", point.pose or point.curve),
+    ):
+        if getattr(point, name) and not is_there:
+            raise InputError(f"needs {partner}", field=f"{field}.{name}")
+    within = dict(zip(("tolerance", "angle"), point.path_tolerance, strict=False))
+    keys = _set(feed=dict(zip(("speed", "within"), point.feed, strict=False)), track=point.track)
+    if point.arc_through:
+        normal = xyz(point.arc_normal[0]) if point.arc_normal else None
+        keys["arc"] = {"through": xyz(point.arc_through[0])} | _set(normal=normal) | within
+    if point.curve:
+        rows = [[*xyz(pose.position), *xyz(pose.orientation), pose.orientation.w] for pose in point.curve]
+        keys["curve"] = {"poses": rows} | _set(free=point.free) | within
+    if point.wrench:
+        keys["wrench"] = xyz(point.wrench[0].force) + xyz(point.wrench[0].torque)
+    if point.moving:
+        keys["moving"] = xyz(point.moving[0])
     return keys
 
 

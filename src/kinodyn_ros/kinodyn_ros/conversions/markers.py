@@ -28,6 +28,13 @@ def target(pose: Array) -> Marker:
     return Marker(ns="target", type=Marker.SPHERE, pose=pose_message(pose), scale=size, color=green)
 
 
+def path(index: int, positions: Array) -> Marker:
+    """The line through `positions` (K, 3) [m] that a leg asks of the tip."""
+    points = [Point(x=x, y=y, z=z) for x, y, z in positions.tolist()]
+    color = rgba((0.2, 0.7, 1.0, 1.0))
+    return Marker(ns="legs", id=index, type=Marker.LINE_STRIP, scale=Vector3(x=0.003), color=color, points=points)
+
+
 def rgba(values: Sequence[float]) -> ColorRGBA:
     return ColorRGBA(**dict(zip("rgba", map(float, values), strict=True)))
 

@@ -9,7 +9,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from kinodyn.arrays import Array
 from kinodyn.cycles import PlannedCycle
-from kinodyn.execution.control.timeline import feedforward_effort
+from kinodyn.execution.control.timeline import Timeline, feedforward_effort
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.motion.points import Points
@@ -34,6 +34,12 @@ def trajectory_message(robot: Robot, motion: Motion, feedforward: str = "none") 
     return points_message(
         Points(motion.joint_names, motion.times, motion.positions, motion.velocities, motion.accelerations, effort)
     )
+
+
+def timed_message(robot: Robot, motion: Motion, stop: Motion | None, feedforward: str, start: int) -> JointTrajectory:
+    """`motion` and then any `stop`, to start at `start` [ns]."""
+    timeline = Timeline(motion).ending(stop) if stop else Timeline(motion)
+    return points_message(timeline.points(robot, feedforward), start)
 
 
 def points_message(points: Points, stamp: int = 0) -> JointTrajectory:

@@ -14,6 +14,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from kinodyn.arrays import Array
 from kinodyn.collision import Obstacle
 from kinodyn.execution.cell.contents import Contents
+from kinodyn.goal import Task
 from kinodyn.model import Payload, Robot
 from kinodyn.model.fitted import carried_shapes
 from kinodyn.model.obstacles import moved
@@ -24,6 +25,8 @@ from kinodyn_ros.display.ghost import PREFIX, Ghost
 from kinodyn_ros.runtime.node import LATCHED, RobotNode
 
 _PATH_POSES = 50
+_MOST_PATH_POSES = 1000
+_MOST_CORNERS = 5000  # of all legs together
 
 
 class Drawing(NamedTuple):
@@ -51,7 +54,7 @@ class Display:
         rate = node.settings["ghost_rate"]
         self._ghost = Ghost(node, rate, self._paths.get_subscription_count) if rate else None
         self._header = Header(frame_id=node.root_frame)  # stamp 0, so that a viewer that starts later can place it
-        self._path = Path(header=self._header, poses=[PoseStamped(header=self._header) for _ in range(_PATH_POSES)])
+        self._poses = [PoseStamped(header=self._header) for _ in range(_PATH_POSES)]  # making them is slow
         self._standing: set[Obstacle] = set()
         self._attached: set[str] = set()
         self._scene: list[Marker] = []
@@ -65,9 +68,11 @@ class Display:
         """The slow part of `show_plan`, which any thread may do."""
         assert motion.goal
         task = motion.goal.resolve(self._robot)
-        poses = task.robot.fk(motion.sample(np.linspace(0, motion.duration, _PATH_POSES)).positions)
+        count = int(np.clip(len(motion.times), _PATH_POSES, _MOST_PATH_POSES))
+        poses = task.robot.fk(motion.sample(np.linspace(0, motion.duration, count)).positions)
         own = [each for each in task.scene.obstacles if not self._is_standing(each)]
         drawn = [markers.target(poses[-1]), *markers.obstacles(self._robot, own, "goal_obstacles")]
+        drawn += _legs(task, motion)
         if self._ghost:
             drawn += self._payload(task.robot, PREFIX, "planned_payload")
         moving = task.robot.mechanism.names
@@ -75,11 +80,13 @@ class Display:
         return Drawing(motion, poses, others, drawn, self._payload(task.robot, "", "payload"))
 
     def show_plan(self, drawing: Drawing, result: OptimizeTrajectory.Result, *, is_run: bool) -> None:
-        for message, pose in zip(self._path.poses, drawing.poses, strict=True):
+        self._poses += [PoseStamped(header=self._header) for _ in range(len(drawing.poses) - len(self._poses))]
+        path = Path(header=self._header, poses=self._poses[: len(drawing.poses)])
+        for message, pose in zip(path.poses, drawing.poses, strict=True):
             fill(message.pose.position, message.pose.orientation, pose)
         self._trajectories.publish(result.trajectory)
         self._motions.publish(String(data=result.motion_json))
-        self._paths.publish(self._path)
+        self._paths.publish(path)
         self.motion = drawing.motion
         self._plan = drawing.markers
         if is_run:
@@ -131,6 +138,15 @@ class Display:
             if not marker.frame_locked:
                 marker.header = self._header
         self._markers.publish(MarkerArray(markers=shown))
+
+
+def _legs(task: Task, motion: Motion) -> list[Marker]:
+    """The arcs and curves on the way to the target that was chosen."""
+    tasks = task.alternatives()
+    chosen = next((each for each in tasks if each.chosen == motion.report.chosen), tasks[0])
+    paths = [point.path.positions for point in chosen.waypoints if point.path]
+    stride = 1 + sum(map(len, paths)) // _MOST_CORNERS
+    return [markers.path(index, np.vstack([each[:-1:stride], each[-1:]])) for index, each in enumerate(paths)]
 
 
 def _floor_width(robot: Robot) -> float:

@@ -13,7 +13,7 @@ from kinodyn.execution.jobs import Rank, Request, Result
 from kinodyn.execution.server import MotionServer
 from kinodyn.motion import Motion
 from kinodyn_ros.conversions.motion_json import motion_json
-from kinodyn_ros.conversions.motions import report_message, trajectory_message
+from kinodyn_ros.conversions.motions import report_message, timed_message, trajectory_message
 from kinodyn_ros.conversions.outcomes import success
 from kinodyn_ros.display.topics import Display, Drawing
 from kinodyn_ros.runtime.node import RobotNode
@@ -99,6 +99,12 @@ class _Answer:
         if self._shown:
             await self._shown
         error = answer.error or (self._shown.result() if self._shown else None)
+        if answer.motion is None:
+            self._result = OptimizeTrajectory.Result()
+        elif answer.start:
+            feedforward = self._node.settings["effort_feedforward"]
+            timed = timed_message(self._node.robot, answer.motion, answer.stop, feedforward, answer.start)
+            self._result.trajectory = timed
         self._result.sent = answer.sent
         self._result.outcome = self._node.explain(error) if error else success(answer.message)
         return Answered(self._result, answer.motion)

@@ -44,6 +44,10 @@ TRAJECTORY_OPTIMIZER: Table = {
         "How long the arm goes on while a new goal is planned from its motion [s]. 0: it always brakes first.",
         (0.0, 10.0),
     ),
+    "lead_time": Row(
+        Kind.DOUBLE, 0.5, "How far ahead the start of a motion for a moving pose is put, at least [s].", (0.0, 60.0)
+    ),
+    "max_pose_age": Row(Kind.DOUBLE, 60.0, "How far from now a moving pose's stamp may be [s].", (0.0, 3600.0)),
     "scene": Row(Kind.STRING, "", "The path of a file with the standing scene."),
     "gripper": Row(
         Kind.STRING, "", "The GripperCommand action for a cycle's grips and releases. none: they only wait."

@@ -1,14 +1,17 @@
 """A trajectory controller as execution sees it: it follows one timeline, and tells how that ended."""
 
+from collections import deque
 from collections.abc import Callable
 
 from kinodyn.execution.control.locating import locate
 from kinodyn.execution.control.splicing import Arrival, Delay, Splice, splice_at
 from kinodyn.execution.control.timeline import MILLISECOND, Timeline
+from kinodyn.execution.control.timetable import Timetable
 from kinodyn.execution.control.tracking import Handover, Tracker
 from kinodyn.execution.failures import Code, ExecutionError, Unavailable
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Arm, ControllerLink, ControllerState, Host, SentTrajectory
+from kinodyn.execution.process.departure import Departure
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 
@@ -19,6 +22,8 @@ _LAST_CHANCE = 25 * MILLISECOND  # before it is too late for a seam
 _QUIET = 100 * MILLISECOND  # without a state, after which the arm's own progress is looked at
 _NEAR_PATH = 0.1  # [rad or m] a measured arm that is further off shows no progress
 _ANSWER_SLACK = 10 * MILLISECOND  # by which a controller may begin a trajectory after it has accepted it
+_CLOCK_ERROR = 20 * MILLISECOND  # a smaller one cannot be told from the time that a state takes to arrive
+_CLOCK_READINGS = 5
 
 
 class Controller:
@@ -42,6 +47,7 @@ class Controller:
         self._reached = 0  # by the arm, on the timeline
         # On the host's clock:
         self._sent = 0
+        self._due = 0  # for a run with a definite start
         self._accepted = 0
         self._heard: int | None = None
         self._looked = 0
@@ -66,6 +72,11 @@ class Controller:
         return not self.ended and not self._held and self.tracker.steady and self.tracker.pace.rate >= _SLOWEST
 
     @property
+    def awaits_start(self) -> bool:
+        """Its trajectory has a definite start, before which a cancel would still arrive."""
+        return self._host.nanoseconds() + self.start_delay + _LAST_CHANCE < self._due
+
+    @property
     def at_end(self) -> bool:
         """Its reference has reached the end, though the arm may still be settling."""
         return self.tracker.time >= self.timeline.end
@@ -78,12 +89,19 @@ class Controller:
     @property
     def unheard_for(self) -> int:
         """How long it has had the trajectory without telling its reference; 0 once it has, in this run or the last."""
-        return 0 if self.tracker.stamp or self._told_before else abs(self._host.nanoseconds() - self._accepted)
+        if self.tracker.stamp or self._told_before:
+            return 0
+        return abs(self._host.nanoseconds() - max(self._accepted, self._due))
 
     @property
     def delay(self) -> int:
         """The longest that has been measured of late."""
         return self._delay.longest
+
+    @property
+    def start_delay(self) -> int:
+        """`delay`, or how long the last `start` took to be accepted if that was longer."""
+        return max(self.delay, self._accepted - self._sent)
 
     @property
     def progress(self) -> float:
@@ -95,7 +113,7 @@ class Controller:
         tracker = self.tracker
         if self._answer_tells is None:
             answer = self._accepted - self._sent
-            delay = answer if tracker.began is None else tracker.began - tracker.clock(self._sent)
+            delay = answer if tracker.began is None or self._due else tracker.began - tracker.clock(self._sent)
             self._answer_tells = delay <= answer + _ANSWER_SLACK
             self._delay.take(delay)
         stamp = tracker.clock(self._host.nanoseconds()) + self._delay.usual
@@ -107,12 +125,38 @@ class Controller:
         if not await self._host.waiter.until(self._link.ready, self._options.controller_timeout):
             raise ExecutionError(Code.NO_CONTROLLER, f"No controller serves {self._link.name}, so nothing was sent.")
 
-    async def start(self, motion: Motion) -> None:
-        """Have `motion` followed at once, from rest."""
-        timeline = Timeline(motion)
+    async def require_punctual(self, give_up: Callable[[], bool]) -> None:
+        """Before a run with a definite start: its state shows the host's clock, and full speed."""
+        states: deque[ControllerState] = deque(maxlen=_CLOCK_READINGS)
+
+        def hindrance() -> str:
+            if len(states) < _CLOCK_READINGS:
+                return "publishes no controller_state to show that it is on time"
+            behind = min(state.received - state.stamp for state in states)
+            if abs(behind) > _CLOCK_ERROR:
+                return f"has a clock that is {abs(behind) / 1e9:.4g} s {'behind' if behind > 0 else 'ahead'}"
+            return ""
+
+        self._link.listen(states.append)
+        try:
+            await self._host.waiter.until(lambda: not hindrance() or give_up(), self._options.controller_timeout)
+        finally:
+            self._link.listen(None)
+        cause = hindrance()
+        if not cause and states[-1].speed_scaling not in (0, 1):
+            cause = f"runs at {states[-1].speed_scaling:.0%} of the planned speed"
+        if cause and not give_up():
+            message = f"A moving part does not wait, and {self._link.name} {cause}, so nothing was sent."
+            raise ExecutionError(Code.NOT_EXECUTABLE, message)
+
+    async def start(self, motion: Motion, stop: Motion | None = None, departure: Departure | None = None) -> None:
+        """Have `motion` followed from rest, and then any `stop`: at once, or at its `departure`."""
+        timeline = Timeline(motion).ending(stop) if stop else Timeline(motion)
+        timetable = Timetable(self._robot, timeline, departure.start, departure.slack) if departure else None
+        self._due = departure.start if departure else 0
         self._sent = self._host.nanoseconds()
         self._told_before = bool(self._goals and self.tracker.stamp)
-        self.tracker = Tracker(self._robot, timeline, self._sent)
+        self.tracker = Tracker(self._robot, timeline, self._sent, timetable)
         self._goals = 0
         self._held = False
         self._answer_tells = None
@@ -120,11 +164,13 @@ class Controller:
         self._reached = 0
         self._moved = self._looked = self._sent
         self._link.listen(self._take)
-        if not await self._send(timeline, Splice(0, 0, 0, 0.0)):
+        if not await self._send(timeline, Splice(self._due, 0, 0, 0.0)):
             self._release()
             message = f"{self._link.name} rejected the trajectory. Its log says why."
             raise ExecutionError(Code.CONTROLLER_REJECTED, message)
         self._accepted = self._host.nanoseconds()
+        if timetable:
+            timetable.arrived(self._accepted)
 
     async def await_moment(self, seam: int, motion: Motion, give_up: Callable[[], bool] = lambda: False) -> None:
         """Wait, while there is time, until the lead-in to a splice would be the running curve itself."""
@@ -224,7 +270,7 @@ class Controller:
         if (self._heard is None or abs(now - self._heard) > _QUIET) and abs(now - self._looked) > _QUIET / 2:
             self._look_at_arm(now)
         # One that has never reported is also waited for until the motion should have ended.
-        quiet = now - self._sent - self.timeline.end if self._heard is None else abs(now - self._heard)
+        quiet = now - max(self._sent, self._due) - self.timeline.end if self._heard is None else abs(now - self._heard)
         return min(quiet, abs(now - self._moved)) > 1e9 * self._options.controller_timeout
 
     def _look_at_arm(self, now: int) -> None:

@@ -25,7 +25,7 @@ def feedforward_effort(robot: Robot, motion: Motion, feedforward: str) -> Array 
         raise InputError("the motion has no torques to feed forward", field="effort_feedforward")
     if feedforward == "full":
         return motion.effort
-    # Such an arm is told of its payload, and holds that up too.
+    # Such an arm is told of its payload, and holds that up too. It is not told of a wrench, so that stays in.
     loaded = motion.goal.resolve(robot).robot if motion.goal else robot
     return motion.effort - loaded.gravity_torque(motion.positions) - loaded.friction_torque(motion.velocities)
 
@@ -47,6 +47,7 @@ class Timeline:
 
     def __init__(self, motion: Motion, begin: int = 0, earlier: tuple[_Part, ...] = ()) -> None:
         self.last = motion
+        self._begin = begin
         self._parts = (*earlier, _Part(begin, motion))
         self.end = int(self._parts[-1].knots[-1])
         self._ends = [*(part.begin for part in self._parts[1:]), self.end + 1]
@@ -73,8 +74,15 @@ class Timeline:
         return State(*values)
 
     def share_done(self, time: int) -> float:
-        """Of the last motion."""
-        return min(max((time - self._parts[-1].begin) / 1e9 / self.last.duration, 0.0), 1.0)
+        """Of the last motion, together with the one that it is the `ending` of."""
+        return min(max((time - self._begin) / (self.end - self._begin), 0.0), 1.0)
+
+    def ending(self, stop: Motion) -> "Timeline":
+        """This timeline and then `stop`, which starts in the state that it ends in."""
+        timeline = self.spliced(self.end, stop, 0)
+        assert timeline, "a stop starts in the state that it was planned from"
+        timeline._begin = self._begin
+        return timeline
 
     def seam_near(self, time: int) -> int:
         """A time within a millisecond of `time` at which another motion can take over."""

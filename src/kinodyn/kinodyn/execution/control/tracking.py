@@ -10,6 +10,7 @@ from kinodyn.execution.control.locating import locate
 from kinodyn.execution.control.pace import Pace
 from kinodyn.execution.control.splicing import SPARSE
 from kinodyn.execution.control.timeline import MILLISECOND, Timeline
+from kinodyn.execution.control.timetable import Timetable
 from kinodyn.execution.ports import ControllerState
 from kinodyn.model import Robot
 
@@ -26,6 +27,7 @@ _THINNING = 4 * MILLISECOND  # between the states that are looked at, as a contr
 _QUINTIC_PEAK = 1.875  # the top speed of a quintic from rest to rest, over its mean speed
 _FASTEST = 1.001  # of the speed scaling
 _FASTEST_MEASURED = 1.05  # where none is stated, as a measured rate is less exact
+_SLOWEST_MEASURED = 0.95
 
 
 @dataclass
@@ -46,15 +48,18 @@ class Tracker:
 
     The reference is found on the timeline by its positions, since what `time_from_start` counts from after a splice
     depends on the controller's version. It was at `time` when the controller's clock read `stamp`. `fault` says how it
-    first left the verified curve, if it has.
+    first left the verified curve or its `timetable`, if it has.
     """
 
-    def __init__(self, robot: Robot, timeline: Timeline, sent: int) -> None:
+    def __init__(self, robot: Robot, timeline: Timeline, sent: int, timetable: Timetable | None = None) -> None:
         self.timeline = timeline
+        self.timetable = timetable
+        self.slowest = 1.0
+        """The least speed scaling that is known of the last motion."""
         self.pace = Pace()
         self.time = 0
         self.stamp = 0
-        self.received = sent
+        self.received = timetable.start if timetable else sent
         self.period = 0
         """Between the last two states."""
         self.began: int | None = None
@@ -84,6 +89,8 @@ class Tracker:
     def hand_over(self, handover: Handover) -> None:
         """From now on the reference is held against the spliced timeline."""
         self.timeline = handover.new
+        self.timetable = None
+        self.slowest = 1.0
         self._handovers.append(handover)
 
     def take_answer(self, expected: int, answered: int) -> None:
@@ -107,6 +114,14 @@ class Tracker:
         self._offsets.append(state.received - state.stamp)
         if state.goal is not None:
             self._date_arrivals(state.goal, self.time_at(state.stamp))
+        if self.timetable:
+            if state.goal is not None:
+                self.timetable.arrived(state.stamp)
+            if state.stamp < self.timetable.start:
+                return
+            # One that still holds its position may have accepted the trajectory without having begun it.
+            if not self.fault and (not self.stamp or self._is_news(state)):
+                self._blame(self.timetable.fault(state))
         if self._is_news(state):
             self._follow(state, state.positions)
 
@@ -118,7 +133,7 @@ class Tracker:
             q, v, _ = np.abs(np.subtract(handover.old.states(times), handover.new.states(times)))
             if q.max() > _ON_PATH or self.pace.rate * v.max() > _SPEED_ERROR:
                 return self.fault or "nothing shows that it got the spliced trajectory in time"
-        return self.fault
+        return self.fault or (self.timetable.verdict() if self.timetable else "")
 
     def _date_arrivals(self, goal: int, time: int) -> None:
         """At `time` on the timeline, the controller was running the trajectory `goal`."""
@@ -165,12 +180,21 @@ class Tracker:
             self.pace.take(state.stamp, time, state.speed_scaling)
             if not state.speed_scaling and self.steady and self.pace.rate > _FASTEST_MEASURED:
                 self._blame(f"it ran at {self.pace.rate:.0%} of the planned speed")
+        self._note_slowing(state, time)
         self.period = elapsed if self.stamp else 0
         self.time = time
         self.stamp = state.stamp
         self.received = state.received
         self._time_from_start = state.time_from_start
         self._find_beginning(state.speed_scaling)
+
+    def _note_slowing(self, state: ControllerState, time: int) -> None:
+        if state.holding or time >= self.timeline.end:
+            return
+        if state.speed_scaling:
+            self.slowest = min(self.slowest, state.speed_scaling)
+        elif self.steady and not self.pace.stated and self.pace.rate < _SLOWEST_MEASURED:
+            self.slowest = min(self.slowest, self.pace.rate)
 
     def _find_beginning(self, factor: float) -> None:
         if self._first is None:

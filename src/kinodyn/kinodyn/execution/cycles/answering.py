@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.cycles import PlannedCycle
-from kinodyn.cycles.steps import Release
+from kinodyn.cycles import Cycle, PlannedCycle
+from kinodyn.cycles.steps import Move, Release, Step
 from kinodyn.errors import InputError, PlanningError
 from kinodyn.execution.cycles.performance import CycleResult, Means, Performance
 from kinodyn.execution.cycles.ports import Workcell
 from kinodyn.execution.cycles.setting import Setting
 from kinodyn.execution.failures import Code, ExecutionError
-from kinodyn.execution.jobs import Job
+from kinodyn.execution.jobs import Job, Rank
 
 Start = Callable[[], Sequence[Array]]
 
@@ -34,7 +34,9 @@ class CycleAnswer:
     async def read(self) -> None:
         """Raise what is wrong with the cycle itself, whether or not the arm is there."""
         self._document = await self._means.workers.compute(self._job.request.read_keys)
-        await self._set(lambda: [np.zeros(self._means.robot.dof)])
+        setting = await self._set(lambda: [np.zeros(self._means.robot.dof)])
+        if self._job.request.rank is Rank.EXECUTE:
+            _require_nothing_moving(setting.cycle)
 
     async def plan(self, start: Start) -> str:
         """From `start()`, unless it has its own. Says what was done."""
@@ -92,6 +94,24 @@ class CycleAnswer:
         self._job.about = {"steps": len(cycle.steps)}
         self._result.planned = await self._means.workers.plan_cycle(self._job, cycle)
         return self._result.planned
+
+
+def _require_nothing_moving(cycle: Cycle) -> None:
+    """Each step begins when the one before is seen to be done, so no step has a definite time."""
+    fields = [f"steps[{index}].move" for index, step in enumerate(cycle.steps) if _has_moving_pose(cycle, step)]
+    fields += [f"objects.{name}" for name, each in cycle.objects.items() if each.moving and any(each.moving)]
+    if fields:
+        message = (
+            f"{fields[0]} has `moving`, so nothing was sent. A cycle on the arm waits for rest and for the gripper, "
+            "and would miss the part. Send the pick as one goal, with the pose's stamp and `track`."
+        )
+        raise ExecutionError(Code.NOT_EXECUTABLE, message, field=fields[0])
+
+
+def _has_moving_pose(cycle: Cycle, step: Step) -> bool:
+    keys = cycle.keys_of(step) if isinstance(step, Move) else {}
+    target = keys.get("target", {})
+    return any("moving" in place for place in (*keys.get("via", ()), target, *target.get("any_of", ())))
 
 
 def step_of(error: Exception) -> int | None:

@@ -3,14 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from kinodyn.arrays import Array
 from kinodyn.collision.world import World
 from kinodyn.errors import InputError
 from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.drafting import Draft
 from kinodyn.execution.failures import Code, ExecutionError
+from kinodyn.execution.given import for_task
 from kinodyn.execution.jobs import Job
 from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
@@ -91,8 +90,7 @@ class MoveDraft(Draft):
         keys = about_known_bodies(keys, names) | {"obstacles": present.obstacles, "other_joints": others or None}
         try:
             task = step_task(self._robot, Goal.from_dict(keys), World(self._robot))
-            ticks = np.rint(motion.times * 1e9)
-            motion = Motion.from_task(task, ticks, motion.positions, motion.velocities, motion.accelerations)
+            motion = for_task(task, motion)
             return motion.with_report(verify_task(task, motion).report)
         except InputError as error:
             raise ExecutionError(Code.SCENE_CHANGED, f"The move does not fit the cell as it is now: {error}.") from None

@@ -1,0 +1,115 @@
+"""`Departure`: the instant at which a motion must start, because its goal has poses that move."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kinodyn.errors import InputError, PlanningError, Refusal
+from kinodyn.execution.failures import Code, ExecutionError
+from kinodyn.execution.options import ExecutionOptions
+from kinodyn.execution.ports import Host
+from kinodyn.execution.process.places import advanced, moving_places
+from kinodyn.goal import Goal
+from kinodyn.goal.places import Place, PoseTolerance
+from kinodyn.goal.waypoints import TRACK_TOLERANCE
+from kinodyn.motion import Motion
+
+_MARGIN = 10**8  # [ns] that must be left for sending
+_PER_POINT = 10**5  # [ns] on top of that, for making the trajectory's message
+_ATTEMPTS = 4
+_PATIENCE = 1.5  # times as long as the last attempt took
+_GROWTH = 4  # times the last lead, at most: a node's first plan takes far longer than its next
+_SLACKS = (0.002, 0.1)  # [s] The least is one cycle of a controller at 500 Hz
+
+
+class StampedKeys(dict[str, Any]):
+    """A goal's keys, whose moving poses are given as they stand at `stamp` [ns] on the host's clock. 0 is none."""
+
+    stamp = 0
+
+
+@dataclass
+class Lead:
+    """How far ahead of its planning [ns] the last start should have been. A server keeps one for all its goals."""
+
+    needed: int = 0
+
+
+class Departure:
+    """For a `goal` whose moving poses are given at `stamp`. That and `start` are in ns on the host's clock.
+
+    `slack` [ns] is how early or late the motion may run, before a part has moved by its tolerance.
+    """
+
+    def __init__(self, goal: Goal, stamp: int, host: Host, options: ExecutionOptions, lead: Lead) -> None:
+        age = (host.nanoseconds() - stamp) / 1e9
+        if abs(age) > options.max_pose_age:
+            cause = (
+                f"a moving pose is stamped {abs(age):,.1f} s {'ago' if age > 0 else 'ahead'}, and max_pose_age is "
+                f"{options.max_pose_age:g} s. Is it on the node's clock?"
+            )
+            raise InputError(cause, field="header.stamp")
+        self.stamp = stamp
+        self.start = stamp
+        self.slack = round(1e9 * np.clip(min(map(_slack, moving_places(goal))), *_SLACKS))
+        self._host = host
+        self._least_lead = max(round(1e9 * options.lead_time), 2 * _MARGIN)
+        self._lead = lead
+
+    @property
+    def wait(self) -> float:
+        """[s] from the stamp to the start."""
+        return (self.start - self.stamp) / 1e9
+
+    @property
+    def sentence(self) -> str:
+        """The same for people, who read times in a report or a refusal."""
+        side = "after" if self.wait >= 0 else "before"
+        return f"Time 0 is the motion's start, {abs(self.wait):.3f} s {side} the pose's stamp."
+
+    def shifted(self, goal: Goal) -> Goal:
+        """`goal` with its time 0 at `start`."""
+        return advanced(goal, self.wait)
+
+    async def prepare(self, work: Callable[[], Awaitable[Motion]], delay: int = 0) -> None:
+        """Do `work` for a `start` a little ahead, and for later ones until it ends in time for sending.
+
+        `delay` [ns] is how long a trajectory is known to take to its controller.
+        """
+        for _ in range(_ATTEMPTS):
+            lead = max(self._least_lead + delay, self._lead.needed)
+            began = self._host.nanoseconds()
+            self.start = began + lead
+            try:
+                motion = await work()
+            except PlanningError as error:
+                self._lead.needed //= 2  # or one slow plan would have every later part go by
+                raise self._from_stamp(error) from None
+            took = self._host.nanoseconds() - began
+            margin = _MARGIN + delay + _PER_POINT * len(motion.times)
+            self._lead.needed = min(round(_PATIENCE * abs(took)) + 2 * margin, _GROWTH * lead)
+            if 0 <= took <= lead - margin:
+                return
+            self._host.warn(f"planning took {took / 1e9:.3g} s, which is too long for its start; see lead_time")
+        message = f"Planning ended after the start that it was for, {_ATTEMPTS} times, so nothing was sent."
+        raise ExecutionError(Code.TOO_LATE, f"{message} The last took {took / 1e9:.3g} s.", needed=took / 1e9)
+
+    def _from_stamp(self, error: PlanningError) -> PlanningError:
+        """The planner's times count from the start, and the caller's from the stamp."""
+        if error.code not in (Refusal.TOO_FAST, Refusal.UNREACHABLE) or error.fastest_feed is not None:
+            return error
+        reason = f"{error.reason} {self.sentence}"
+        if error.latest_meeting is None:
+            return error._changed(reason=reason)
+        times = {name: getattr(error, name) for name in ("latest_meeting", "needed", "limit")}
+        times = {name: time + self.wait for name, time in times.items() if time is not None}
+        reason += f" So the last meeting is {times['latest_meeting']:.3f} s after the stamp."
+        return error._changed(reason=reason, **times)
+
+
+def _slack(place: Place) -> float:
+    assert place.moving is not None
+    own = place.tolerance.position if isinstance(place.tolerance, PoseTolerance) else place.tolerance
+    return (own or TRACK_TOLERANCE[0]) / max(float(np.linalg.norm(place.moving)), 1e-9)

@@ -1,0 +1,83 @@
+"""A goal's places in another frame, or at another time."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kinodyn.arrays import Array
+from kinodyn.collision.scene import read_obstacles
+from kinodyn.cycles.belts import later
+from kinodyn.goal import Goal, schema
+from kinodyn.goal.paths.keys import Arc, Curve, position, read_direction
+from kinodyn.goal.places import Place, Pose
+from kinodyn.model.obstacles import moved
+from kinodyn.spatial import as_quaternion, quaternion_from_rotation, rotation_from_quaternion
+
+_VECTORS = {"moving": position, "direction": read_direction, "wrench": schema.list_of(schema.moderate, 6)}
+_SECTIONS = ("target", "via", "any_of", "tool", "approach", "retreat", "upright")
+
+
+def in_frame(keys: Any, frame: Array, field: str = "") -> Any:
+    """The `keys` of a goal or a place, which are given in `frame` (4, 4), as that frame's parent has them.
+
+    Any key may be missing. What is of the wrong kind stays, for `Goal` to refuse.
+    """
+    if schema.is_list(keys):
+        return [in_frame(each, frame, f"{field}[{index}]") for index, each in enumerate(keys)]
+    if not isinstance(keys, Mapping):
+        return keys
+    prefix = f"{field}." if field else ""
+    return {key: value if value is None else _moved(key, value, frame, f"{prefix}{key}") for key, value in keys.items()}
+
+
+def _moved(key: str, value: Any, frame: Array, field: str) -> Any:
+    if key in _SECTIONS:
+        return in_frame(value, frame, field)
+    if key in _VECTORS:
+        return _turned(_VECTORS[key](value, field), frame)
+    if key == "obstacles":
+        return moved(read_obstacles(value), frame)
+    if key == "pose":
+        pose = Pose._read(value, field)
+        row = _rows([(*pose.position, *(pose.orientation or ()))], frame)[0]
+        return pose.to_dict() | {"position": row[:3]} | ({"orientation": row[3:]} if row[3:] else {})
+    if key == "arc":
+        arc = Arc._read(value, field)
+        normal = {"normal": _turned(arc.normal, frame)} if arc.normal else {}
+        return arc.to_dict() | {"through": _rows([arc.through], frame)[0]} | normal
+    if key == "curve":
+        curve = Curve._read(value, field)
+        return curve.to_dict() | {"poses": _rows(curve.poses, frame)}
+    return value
+
+
+def _turned(vectors: Any, frame: Array) -> list[float]:
+    return list((np.reshape(vectors, (-1, 3)) @ frame[:3, :3].T).ravel().tolist())
+
+
+def _rows(poses: Any, frame: Array) -> list[list[float]]:
+    """Each is a position, with or without a quaternion."""
+    rows = np.array(poses, dtype=float)
+    rows[:, :3] = rows[:, :3] @ frame[:3, :3].T + frame[:3, 3]
+    if rows.shape[1] > 3:
+        rows[:, 3:] = quaternion_from_rotation(frame[:3, :3] @ rotation_from_quaternion(as_quaternion(rows[:, 3:])))
+    return list(rows.tolist())
+
+
+def places_of(goal: Goal) -> list[Place]:
+    """Its via points, and each target that will do."""
+    return [*goal.via, *(place for _, place in goal.target.places())]
+
+
+def moving_places(goal: Goal) -> list[Place]:
+    """Those of `places_of` that have `moving`."""
+    return [place for place in places_of(goal) if place.moving is not None]
+
+
+def advanced(goal: Goal, seconds: float) -> Goal:
+    """`goal` with each moving pose where it is so many `seconds` later."""
+    via = [place if place.moving is None else later(place.to_dict(), seconds) for place in goal.via]
+    changes: dict[str, Any] = {"via": via, "target": later(goal.target.to_dict(), seconds)}
+    return replace(goal, **changes)
