@@ -94,6 +94,12 @@ def test_slow_planning_is_done_again_for_a_later_start(cell):
     assert result.error is None and cell.planning == [0.7]  # the next goal is planned once
 
 
+def test_a_late_plan_for_a_part_that_is_still_upstream_only_waits_less(cell):
+    result = cell.finish(pick(cell, age=-5, planning=[2, 2]))
+    assert result.error is None and cell.planning == [2] and min(cell.margins) > 0
+    assert time_on_the_part(cell) >= TRACK and any("meets target" in note for note in result.motion.report.notes)
+
+
 def test_planning_that_is_never_in_time_sends_nothing(cell, monkeypatch):
     monkeypatch.setattr("kinodyn.execution.process.departure._ATTEMPTS", 1)
     result = cell.finish(pick(cell, planning=[0.45]))

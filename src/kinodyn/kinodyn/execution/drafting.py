@@ -12,7 +12,7 @@ from kinodyn.execution.given import with_goal
 from kinodyn.execution.jobs import Job, Rank
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Host
-from kinodyn.execution.process.departure import Departure, Lead, StampedKeys
+from kinodyn.execution.process.departure import Departure, Lead, StampedKeys, first_wait
 from kinodyn.execution.process.places import moving_places
 from kinodyn.execution.safeguards import slowed
 from kinodyn.execution.scene import StandingScene
@@ -56,6 +56,7 @@ class Draft:
         self._workers = workers
         self._speed_scale = speed_scale
         self._checks = 0
+        self._planned_for = 0  # [ns] the departure's start
         self._watched: int | None = None
 
     @property
@@ -109,7 +110,9 @@ class Draft:
         self, goal: Goal, previous: tuple[Motion, float] | None = None, too_late: Callable[[], bool] = lambda: False
     ) -> None:
         """Find `motion` for the last `goal`. The other arguments are those of `Workers.plan`."""
-        self.motion = await self._workers.plan(self._job, goal, previous, too_late)
+        kept = await self._compute(lambda: self._with_less_wait(goal)) if self._planned_for else None
+        self.motion = kept or await self._workers.plan(self._job, goal, previous, too_late)
+        self._planned_for = self.departure.start if self.departure else 0
 
     async def plan_stop(self) -> None:
         """Find `stop` for `motion` as it was last verified. A controller rejects a trajectory that ends moving."""
@@ -175,6 +178,14 @@ class Draft:
     def release_scene(self) -> None:
         """Once `motion` has been sent, returned or given up."""
         self._scene.release(self)
+
+    def _with_less_wait(self, goal: Goal) -> Motion | None:
+        """`motion` from the departure's new start on, if it is still waiting then and verifies for `goal`."""
+        assert self.departure and self.motion.goal
+        delay = (self.departure.start - self._planned_for) / 1e9
+        rest = remainder(self._robot, self.motion, delay) if 0 < delay < first_wait(self.motion) else None
+        kept = rest and with_goal(self._robot, rest, replace(goal, start=self.motion.goal.start))
+        return kept if kept and kept.report.verified else None
 
     async def _look(self, too_late: Callable[[], bool] | None = None) -> tuple[int, Contents]:
         """The scene's version, and its contents as this request has them."""

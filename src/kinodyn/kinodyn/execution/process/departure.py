@@ -78,9 +78,12 @@ class Departure:
 
         `delay` [ns] is how long a trajectory is known to take to its controller.
         """
+        sets_out = 0  # by the last attempt's motion
         for _ in range(_ATTEMPTS):
-            lead = max(self._least_lead + delay, self._lead.needed)
             began = self._host.nanoseconds()
+            lead = self._least_lead + delay
+            if began + lead >= sets_out:  # or else that motion will do, with less of its wait
+                lead = max(lead, self._lead.needed)
             self.start = began + lead
             try:
                 motion = await work()
@@ -92,6 +95,7 @@ class Departure:
             self._lead.needed = min(round(_PATIENCE * abs(took)) + 2 * margin, _GROWTH * lead)
             if 0 <= took <= lead - margin:
                 return
+            sets_out = self.start + round(1e9 * first_wait(motion))
             self._host.warn(f"planning took {took / 1e9:.3g} s, which is too long for its start; see lead_time")
         message = f"Planning ended after the start that it was for, {_ATTEMPTS} times, so nothing was sent."
         raise ExecutionError(Code.TOO_LATE, f"{message} The last took {took / 1e9:.3g} s.", needed=took / 1e9)
@@ -107,6 +111,13 @@ class Departure:
         times = {name: time + self.wait for name, time in times.items() if time is not None}
         reason += f" So the last meeting is {times['latest_meeting']:.3f} s after the stamp."
         return error._changed(reason=reason, **times)
+
+
+def first_wait(motion: Motion) -> float:
+    """[s] for which it begins by standing still, as it does for a part that is not yet in reach."""
+    is_still = (motion.positions == motion.positions[0]).all(axis=1)
+    is_still &= ~(motion.velocities.any(axis=1) | motion.accelerations.any(axis=1))
+    return float(motion.times[max(np.logical_and.accumulate(is_still).sum() - 1, 0)])
 
 
 def _slack(place: Place) -> float:
