@@ -17,6 +17,7 @@ from kinodyn.errors import PlanningError, Refusal
 from kinodyn.goal import Waypoint
 from kinodyn.goal.refusals import rounded
 from kinodyn.goal.sections import MAX_DURATION, TICK
+from kinodyn.model import Robot
 from kinodyn.model.wrenches import NO_WRENCH
 from kinodyn.motion import Motion
 from kinodyn.planning.context import Context
@@ -33,6 +34,7 @@ from kinodyn.planning.seeds.time_estimate import least_times, usable_rates
 from kinodyn.retiming.polyline import Polyline
 from kinodyn.retiming.smoothing import Launch
 from kinodyn.verification import verify_task
+from kinodyn.verification.checks.legs.tracking import SLIP
 from kinodyn.verification.time_scaling import ORDERS
 
 Leader: TypeAlias = Callable[[JointState, float | None], Motion]
@@ -209,6 +211,7 @@ class Interception:
     def _timed(self, course: Course, spline: BSpline) -> Paced:
         """The spline is the motion. Only its limits and collisions are checked here; the whole motion has the rest."""
         task, places = self._context.task, np.unique(np.round(spline.t, 9))
+        spline = _without_slip(task.robot, course.legs[-1].waypoint, spline)
         q, v, a = (spline(places, nu=order) for order in range(3))
         legs = [leg.waypoint for leg in course.legs]
         plain = [replace(leg, line=None, moving=None, track=None) for leg in legs]
@@ -272,6 +275,23 @@ class Interception:
             f"and the arm gets there at {arrival:.3g} s."
         )
         return PlanningError(reason, Refusal.TOO_FAST, needed=arrival, limit=latest, latest_meeting=latest)
+
+
+def _without_slip(robot: Robot, point: Waypoint, spline: BSpline) -> BSpline:
+    """Ending at the velocity of `point`. The fit weighs only poses, and may leave a ripple there."""
+    assert point.moving is not None
+    end = spline.t[-1]
+    jacobian = robot.jacobian(spline(end))
+    turning = (
+        0 * jacobian[3:] if point.rotation is None else point.counted[3:, None] * (point.rotation.T @ jacobian[3:])
+    )
+    rows = np.vstack([jacobian[:3], turning])
+    slip = rows @ spline(end, nu=1) - np.append(point.moving, np.zeros(3))
+    if (np.linalg.norm(slip.reshape(2, 3), axis=1) <= np.divide(SLIP, 2)).all():
+        return spline
+    coefficients = spline.c.copy()
+    coefficients[-2] += np.linalg.lstsq(rows, slip, rcond=1e-6)[0] * (end - spline.t[-5]) / 3
+    return BSpline(spline.t, coefficients, 3)
 
 
 def _not_before(times: Array, time: float) -> float:
