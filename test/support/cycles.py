@@ -62,7 +62,7 @@ def belt_keys():
         "objects": {"part": {"mass": 2, "shape": {"box": [0.06] * 3}, "position": [0.5, -0.4, 0.03], "moving": BELT}},
         "steps": [
             {"wait": 0.1},
-            {"move": {"target": {"pose": {"position": ON_BELT, "symmetry": 2} | down, "moving": BELT}}},
+            {"move": {"target": {"pose": {"position": ON_BELT, "free": "rz"} | down, "moving": BELT}}},
             {"grip": {"object": "part", "time": 0.2}},
             {
                 "move": {

@@ -30,6 +30,7 @@ def test_a_part_is_met_on_the_cycles_clock_followed_while_gripped_and_lifted_str
     offsets, slips = off_the_part(grip)
     assert np.abs(offsets).max() < 1e-3
     assert np.abs(slips).max() < 2e-3
+    assert np.ptp(oracle_of(grip).poses[:, :3, :3], axis=0).max() < 2e-3, "the free spin is kept on the part"
     offsets, _ = off_the_part(lift)
     rising = offsets[: np.argmax(offsets[:, 2] > 0.049)]
     assert len(rising) > 100
@@ -86,6 +87,21 @@ def test_a_table_keeps_the_times_that_the_part_sets():
     assert np.allclose(table.positions, meeting.sample(table.times).positions, atol=1e-9)
     assert -1 / 37 < table.waiting < 0
     assert "before the end" in table.summary()
+
+
+def test_a_part_that_is_put_on_a_belt_goes_on_with_it():
+    place = {"pose": {"position": [0.45, -0.3, 0.23], "orientation": [1, 0, 0, 0]}, "moving": BELT}
+    above = place | {"pose": place["pose"] | {"position": [0.45, -0.3, 0.28]}, "line": True}
+    part = {"mass": 1, "shape": {"sphere": 0.02}, "position": [0.45, -0.3, 0.2], "moving": BELT}
+    moves = [{"move": {"target": place}}, {"grip": "part"}, {"move": {"target": above}}]
+    cycle = Cycle(start="home", objects={"part": part}, steps=[*moves, {"release": "part"}, {"wait": 0.1}])
+    planned = planner_of("ur5e").plan_cycle(cycle)
+    (((shape,), velocity),) = planned.steps[-1].after.moving_objects()
+    assert np.allclose(shape.position, [0.45, -0.3 + planned.duration * BELT[1], 0.25], atol=1e-3)
+    assert list(velocity) == BELT
+    assert [note for note in planned.report.notes if "at rest" in note] == [
+        "the motion does not end at rest, which a controller may reject (step 4)"
+    ]
 
 
 def test_a_part_that_has_gone_is_refused_in_the_cycles_time():

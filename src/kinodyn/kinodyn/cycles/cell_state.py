@@ -23,6 +23,7 @@ from kinodyn.motion import Motion
 from kinodyn.spatial import inverse_pose
 
 _OF_A_HOLD = ("payload", "limits", "obstacles", "self_collision", "allowed_collisions", *CELL)
+_NAMING_BODIES = ("allowed_collisions", "clearance")
 _ALIKE_IN_EVERY_STEP = ("limits", "clearance", "self_collision", "allowed_collisions", "effort_weights", *CELL)
 
 
@@ -195,7 +196,7 @@ class CellState:
             *(each for some in self.standing.values() for each in some),
         )
         if self.velocities:
-            rules = {key: schema.plain(keys[key]) for key in ("allowed_collisions", "clearance") if key in keys}
+            rules = {key: schema.plain(value) for key, value in keys.items() if key in _NAMING_BODIES}
             keys |= about_known_bodies(rules, _AllBut(self.velocities))
         parts = self.held_bodies(keys.get("tcp"))
         own = None if keys.get("payload") is None else read_payload(keys["payload"], "payload")

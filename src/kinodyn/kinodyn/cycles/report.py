@@ -18,8 +18,13 @@ class StepReport:
     what: str = ""
     """The object that it handles or carries, and the target that it chose."""
     binds: str = ""
-    """For a move, the limit that holds it back most."""
+    """For a move, the limit that holds it back most. For another step, the moving pose if the tip follows one."""
     energy: float | None = None
+
+    @property
+    def is_under_way(self) -> bool:
+        """Whether the arm moves in it."""
+        return self.kind == "move" or bool(self.binds)
 
 
 @dataclass(frozen=True)
@@ -46,7 +51,7 @@ class CycleReport(Report):
             for row in rows
         ]
         if self.cost is not None:
-            moving = sum(step.duration for step in self.steps if step.kind == "move")
+            moving = sum(step.duration for step in self.steps if step.is_under_way)
             lines.append(f"Cycle time: {self.cost:.3f} s, of which the arm moves for {moving:.3f} s.")
         if self.energy is not None:
             lines.append(f"Mechanical work: {self.energy:.4g} J.")

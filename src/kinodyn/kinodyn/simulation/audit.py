@@ -101,6 +101,7 @@ class Ledger:
             rms_torque=frozen(np.sqrt(self._squares / (self._duration or 1.0))),
             peak_power=frozen(self._peaks[1]),
             hit_stop=self._hit.copy(),
+            has_wrench=False,
         )
 
     def works_until(self, times: Array) -> Array:

@@ -315,7 +315,9 @@ def _step_report(step: PlannedStep, integrals: EffortIntegrals | None) -> StepRe
     report, energy = step.motion.report, None if integrals is None else float(integrals.work.sum())
     if not isinstance(step.step, Move):
         name = step.step.object if isinstance(step.step, Release) else ""
-        return StepReport(step.kind, step.start, step.duration, name, "", energy)
+        return StepReport(
+            step.kind, step.start, step.duration, name, "" if step.is_still else "the moving pose", energy
+        )
     what = ["with " + ", ".join(step.before.held)] if step.before.held else []
     what += [] if report.chosen is None else [f"to any_of[{report.chosen}]"]
     return StepReport(step.kind, step.start, step.duration, " ".join(what), _binding(step), energy)

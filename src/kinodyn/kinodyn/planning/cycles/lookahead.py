@@ -105,7 +105,8 @@ def look_ahead(cache: PlannerCache, robot: Robot, state: CellState, run: Run) ->
                 last = task.waypoints[-1]
                 is_certain = not (last.tolerance or last.free or last.moving is not None)
                 doubtful |= set() if is_certain and not task.choices and last.counted.all() else set(state.held)
-                state = state.arrived({"start": postures[arrivals.argmin()]})
+                under_way = {} if last.moving is None else {"start_velocity": np.zeros(robot.dof)}
+                state = state.arrived({"start": postures[arrivals.argmin()]} | under_way)
                 continue
             if isinstance(step, Release):
                 in_cell(robot, None, None, step.other_joints)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -19,8 +20,8 @@ from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.planning.cache import PlannerCache
 from kinodyn.planning.cycles.lookahead import DEAD_END, Outlook, in_step
+from kinodyn.planning.cycles.meetings import following, meeting
 from kinodyn.planning.routing.router import Guide
-from kinodyn.verification.checks.boundaries import pose_misses
 from kinodyn.verification.cycles import cycle_report, pause, pause_task, rms_limits, step_integrals, step_task
 
 PlanMove: TypeAlias = Callable[[int, Task, Guide | None], Motion]
@@ -95,8 +96,8 @@ class Sequence:
 
     def _step(self, steps: list[PlannedStep], state: CellState) -> PlannedStep:
         if not isinstance(self._cycle.steps[state.index], Move):
-            following = self._following(state) if state.riding else None
-            step = pause(self._robot, self._cache.world, steps, state, following)
+            riding = self._following(state) if state.riding else None
+            step = pause(self._robot, self._cache.world, steps, state, riding)
             for fault in step.motion.report.faults:
                 if fault.kind == "grip_reach":
                     raise InputError(fault.message, field=f"{state.field}.object")
@@ -109,6 +110,9 @@ class Sequence:
         with state.blaming():
             task = step_task(self._robot, goal, self._cache.world)
             task = replace(task, limits=replace(task.limits, rms_effort=self._caps))
+            if task.waypoints[-1].moving is not None:
+                motion = meeting(state, task, partial(self._unguided, state))
+                return next_step(steps, state, _without_cap(motion), None)
             try:
                 motion = self._plan_move(state.index, task, None if outlook is None else outlook.guide(task.start))
             except PlanningError as error:
@@ -119,13 +123,12 @@ class Sequence:
         return next_step(steps, state, _without_cap(motion), None)
 
     def _following(self, state: CellState) -> Motion:
-        """For a grip, release or wait in which the tip goes on with the target that it has met."""
         task = pause_task(self._robot, self._cache.world, state)[0]
-        met = min(
-            task.alternatives(), key=lambda each: pose_misses(each, each.waypoints[0].at_time(0.0), each.start).sum()
-        )
         with state.blaming():
-            return self._plan_move(state.index, met, None)
+            return following(task, partial(self._unguided, state))
+
+    def _unguided(self, state: CellState, task: Task) -> Motion:
+        return self._plan_move(state.index, task, None)
 
     def _went_back(self, steps: list[PlannedStep], error: PlanningError) -> bool:
         """Take back the latest move and what followed it, if it has another posture to end in."""

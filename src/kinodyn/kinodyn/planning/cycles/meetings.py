@@ -1,0 +1,106 @@
+"""A move to a moving target, planned with a view to the steps in which the tip goes on with it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import takewhile
+from typing import TypeAlias
+
+import numpy as np
+
+from kinodyn.arrays import Array, frozen
+from kinodyn.cycles.belts import LEAST_RIDE
+from kinodyn.cycles.cell_state import CellState
+from kinodyn.cycles.steps import Move
+from kinodyn.errors import PlanningError, Refusal
+from kinodyn.goal import Task, Waypoint
+from kinodyn.goal.itinerary import Choice
+from kinodyn.motion import Motion
+from kinodyn.verification import verify_task
+from kinodyn.verification.checks.boundaries import pose_misses
+
+Plan: TypeAlias = Callable[[Task], Motion]
+
+_SETTLING = 0.24  # [s] A shorter pause is the beginning of one so long, lest the tip be jerked onto the pose.
+_SHORTEST = 1e-4  # [s] between two points; over less, round-off would show as jerk
+
+
+def meeting(state: CellState, task: Task, plan: Plan) -> Motion:
+    """For the move in `state`. The target is met where it can be followed through the pauses after it."""
+    steps = takewhile(lambda step: not isinstance(step, Move), state.cycle.steps[state.index + 1 :])
+    more = round(sum(max(step.time, LEAST_RIDE) for step in steps if not isinstance(step, Move)), 9)
+    choices = tuple(Choice(each.entry, _followed_longer(each.waypoints, more)) for each in task.choices)
+    longer = replace(task, waypoints=_followed_longer(task.waypoints, more), choices=choices)
+    motion = plan(longer)
+    motion = _without_spin(_met(longer, motion.positions[-1], motion.duration), motion.positions[-1], plan) or motion
+    if not more:
+        return motion
+    head = _until(task, motion, motion.duration - more)
+    report = verify_task(task, head).report
+    if not report.verified:
+        return plan(task)
+    own = [note for note in motion.report.notes if "quicker" in note]
+    return head.with_report(replace(report, notes=(*report.notes, *own)))
+
+
+def following(task: Task, plan: Plan) -> Motion:
+    """For a grip, release or wait, in which the tip goes on with the target that it has met."""
+    task = _met(task, task.start, 0.0)
+    time = task.waypoints[-1].track or 0.0
+    if time < _SETTLING:
+        longer = replace(task, waypoints=_followed_longer(task.waypoints, _SETTLING - time))
+        motion = _without_spin(longer, task.start, plan) or _tried(plan, longer)
+        head = None if motion is None else _until(task, motion, time)
+        if head is not None and verify_task(replace(task, duration=time), head).report.verified:
+            return head
+    return _without_spin(task, task.start, plan) or plan(task)
+
+
+def _followed_longer(waypoints: tuple[Waypoint, ...], more: float) -> tuple[Waypoint, ...]:
+    return (*waypoints[:-1], replace(waypoints[-1], track=(waypoints[-1].track or 0.0) + more))
+
+
+def _met(task: Task, posture: Array, time: float) -> Task:
+    """For that one of its targets on which the tip is in `posture` at `time` [s]."""
+    return min(task.alternatives(), key=lambda each: pose_misses(each, each.waypoints[-1].at_time(time), posture).sum())
+
+
+def _without_spin(task: Task, posture: Array, plan: Plan) -> Motion | None:
+    """With a free orientation kept as in `posture`, so that the tool does not twist on the part. None if it cannot."""
+    target, rotation = task.waypoints[-1], frozen(task.robot.fk(posture)[:3, :3])
+    if target.counted.all():
+        return None
+
+    def is_alike(point: Waypoint) -> bool:
+        is_turned_alike = np.array_equal(point.rotation, target.rotation)  # type: ignore[arg-type]
+        return point.moving is not None and point.free == target.free and is_turned_alike
+
+    first = len(task.waypoints) - len(list(takewhile(is_alike, task.waypoints[::-1])))
+    waypoints = list(task.waypoints)
+    for index, point in enumerate(waypoints[first:], first):
+        line = point.line
+        if line is not None and index > first:
+            line = replace(line, start_rotation=rotation, end_rotation=rotation, spin=None)
+        waypoints[index] = replace(point, rotation=rotation, free=(), line=line)
+    return _tried(plan, replace(task, waypoints=tuple(waypoints)))
+
+
+def _tried(plan: Plan, task: Task) -> Motion | None:
+    try:
+        return plan(task)
+    except PlanningError as error:
+        if error.code == Refusal.CANCELLED:
+            raise
+        return None
+
+
+def _until(task: Task, motion: Motion, time: float) -> Motion:
+    """Unverified: `motion` up to `time` [s], or a hair longer. That must lie on the task's last leg."""
+    kept = int(np.searchsorted(motion.times, time - 2e-9))
+    end = round(min(max(time, motion.times[kept - 1] + _SHORTEST), motion.times[kept]), 9)
+    times = np.append(motion.times[:kept], end)
+    columns = (motion.positions, motion.velocities, motion.accelerations)
+    states = [np.vstack([column[:kept], last]) for column, last in zip(columns, motion.sample(end), strict=True)]
+    head = Motion.from_task(task, np.rint(1e9 * times), *states)
+    if head.effort is None or motion.effort is None:
+        return head
+    return replace(head, effort=np.vstack([motion.effort[:kept], head.effort[-1]]))
