@@ -1,18 +1,21 @@
 """A planned cycle with all that a picture tells of it."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.cycles import Cycle, PlannedCycle, PlannedStep
+from kinodyn.cycles.planned import loaded_state
 from kinodyn.errors import InputError
 from kinodyn.goal import Goal
 from kinodyn.model import Robot
 from kinodyn.motion import Motion
 from kinodyn.simulation import Replay
 from kinodyn.verification.cycles import checked_cycle
-from kinodyn.viz.subject import SHARES, Subject, as_chosen
+from kinodyn.viz.scenery import Scenery, moving_solids
+from kinodyn.viz.subject import SHARES, Subject
 
 _SAMPLES = 20_000  # of the whole cycle
 _OF_A_MOVE = (20, 400)
@@ -88,6 +91,13 @@ class _Step(Subject):
         self.report = step.motion.report
         self.objects = objects
         self.replay = None
-        self.samples = samples if step.kind == "move" else 2
+        self.start = step.start
+        self.samples = 2 if step.is_still else samples
         assert step.motion.goal is not None
-        self._take_task(robot, as_chosen(step.motion.goal.resolve(robot), self.report))
+        self._take_task(robot, step.motion.goal.resolve(robot))
+
+    @cached_property
+    def scenery(self) -> Scenery:
+        assert self.task is not None
+        state = loaded_state(self.step.before, self.step.flange)
+        return replace(super().scenery, moving=moving_solids(self.task, state.moving_objects()))

@@ -1,5 +1,6 @@
 """Position, velocity, acceleration and torque against their limits: a row for each joint."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,14 +16,17 @@ from kinodyn.simulation import Replay
 from kinodyn.verification import LIMIT_SLACK
 from kinodyn.viz.cycle_subject import CycleSubject, subject_of
 from kinodyn.viz.panels import add_legend, draw, panels
+from kinodyn.viz.prescribed import has_shape
 from kinodyn.viz.subject import FAULT, INK, LIMIT, PLAN, REPLAY, Subject
 from kinodyn.viz.timeline import plot_timeline
+from kinodyn.viz.tip_plot import tip_charts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _TITLES = {"position": "Position", "velocity": "Velocity", "acceleration": "Acceleration", "effort": "Torque"}
+_TIP_HEIGHT = 2.4  # [inch]
 _ROUND_OFF = 1e-6  # [rad or m]: a smaller replay error is drawn as a flat line, and not as noise
 _REPLAYED = {"position": "positions", "velocity": "velocities", "effort": "torque"}
 
@@ -33,6 +37,7 @@ def plot_motion(
     """A Matplotlib figure of `motion`, with `replay` drawn over it. Needs no display.
 
     The motion is verified afresh; the title gives the verdict, and each panel the share of its limit that is used.
+    Where the tip's way is prescribed, a last row has its speed and how far it is from that way.
     `goal` defaults to the motion's own, and brings its payload and limits. Of a planned cycle it is the timeline.
     """
     subject = subject_of(robot, motion, goal, replay)
@@ -42,7 +47,10 @@ def plot_motion(
     if replay is not None:
         title += "\n" + replay.summary().splitlines()[0].rstrip(".")
         headings.append("Replay minus plan")
-    figure, grid = panels(title, robot.joint_names, headings)
+    has_way = subject.task is not None and any(map(has_shape, subject.task.waypoints))
+    figure, grid = panels(title, robot.joint_names, headings, _TIP_HEIGHT * has_way)
+    if has_way:
+        _draw_tip(figure, grid[-1], subject)
     for joint, (name, row) in enumerate(zip(robot.joint_names, grid, strict=True)):
         for axes, kind in zip(row, subject.curves, strict=False):
             curve, unit = subject.curves[kind][:, joint], robot.unit(joint, kind)
@@ -67,6 +75,20 @@ def saved_format(path: FilePath) -> str:
     if (suffix := Path(path).suffix.lower()) not in (".png", ".svg", ".pdf", ".gif"):
         raise InputError("a plot is saved as .png, .svg, .pdf or .gif", file=path)
     return suffix[1:]
+
+
+def _draw_tip(figure: "Figure", above: Sequence["Axes"], subject: Subject) -> None:
+    """A row of its own under the joints', as wide as the row `above`."""
+    charts, height = tip_charts([subject]), figure.get_figheight()
+    sides = {"left": above[0].get_position().x0, "right": above[-1].get_position().x1}
+    row = figure.add_gridspec(
+        1, len(charts), bottom=0.85 / height, top=_TIP_HEIGHT / height, wspace=0.075 * len(charts), **sides
+    )
+    for column, (title, chart) in enumerate(charts.items()):
+        axes = figure.add_subplot(row[column], sharex=above[0])
+        chart(axes, subject)
+        axes.set_title(title if subject.legs else f"{title} (a via point is missed)", fontsize=11)
+        axes.set_xlabel("time [s]", fontsize=9)
 
 
 def _draw_limits(axes: "Axes", lower: float, upper: float, *, always: bool) -> None:

@@ -1,6 +1,6 @@
 """What a goal puts around an arm."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -9,6 +9,7 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.collision import Obstacle
 from kinodyn.goal import Task
+from kinodyn.goal.cell import cell_in_root
 from kinodyn.model import Mesh, Robot, Shape
 from kinodyn.model.fitted import tool_shapes, unfitted
 from kinodyn.model.obstacles import moved
@@ -31,6 +32,8 @@ class Scenery:
     """(K, 3) in the root link's frame: the tip's place at each via point, and last at the target."""
     base: Array = field(default_factory=lambda: np.eye(4))
     """The root link's pose in the cell, whose z is up."""
+    moving: list[tuple[Solid, Array]] = field(default_factory=list)
+    """The objects of a cycle that move, on the root link as a step begins, with their velocities (3,) [m/s]."""
 
     @classmethod
     def of(cls, task: Task | None, objects: Collection[str] = ()) -> "Scenery":
@@ -52,6 +55,19 @@ class Scenery:
             waypoints=np.array(places),
             base=np.eye(4) if goal.base is None else goal.base.pose,
         )
+
+
+def moving_solids(
+    task: Task, objects: Iterable[tuple[Sequence[Obstacle], Sequence[float]]]
+) -> list[tuple[Solid, Array]]:
+    """For `Scenery.moving`, from each object's shapes and velocity in the cell."""
+    bare, to_root = unfitted(task.robot), cell_in_root(task.goal.base)
+    to_root = np.eye(4) if to_root is None else to_root
+    return [
+        (_solid(bare, bare.root, shape), to_root[:3, :3] @ velocity)
+        for shapes, velocity in objects
+        for shape in moved(shapes, to_root)
+    ]
 
 
 def _solid(robot: Robot, link: str, obstacle: Obstacle) -> Solid:

@@ -1,5 +1,6 @@
 """A motion with all that a picture tells of it."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -7,16 +8,20 @@ import numpy as np
 from kinodyn.arrays import Array
 from kinodyn.cycles import PlannedCycle
 from kinodyn.errors import InputError
-from kinodyn.goal import Goal, Task
+from kinodyn.goal import Goal, Task, Waypoint
 from kinodyn.model import Robot
+from kinodyn.model.wrenches import wrench_torques
 from kinodyn.motion import Motion, Report
 from kinodyn.simulation import Replay
 from kinodyn.verification import task_of, verify
+from kinodyn.verification.verifier import route_of
+from kinodyn.verification.wrenches import Wrenches
+from kinodyn.viz.prescribed import Span, has_shape, spans_of, standing_way
 from kinodyn.viz.scenery import Scenery
 
 PLAN, REPLAY, LIMIT, FAULT = "#1f5fa8", "#e08a1e", "#777777", "#c4262e"
 INK, TARGET, OBSTACLE, PAYLOAD = "#26384d", "#1a8545", "#b5835a", "#f3c969"
-TOOL = "#8794a3"
+TOOL, ASKED = "#8794a3", "#2fb560"
 _JOINT_COLOURS = ("#1f77b4", "#ff7f0e", "#2ca02c", "#9467bd", "#8c564b", "#e377c2", "#17becf", "#bcbd22", "#7f7f7f")
 SHARES = {"effort": "Torque", "velocity": "Speed", "acceleration": "Acceleration"}
 _MAX_CORNERS = 5000  # a motion with more points is smooth to the eye without them
@@ -38,14 +43,15 @@ class Subject:
     objects: frozenset[str] = frozenset()
     """The names of the obstacles that a cycle carries."""
     samples = 2001
+    start = 0.0
+    """[s] When a step begins in its cycle."""
 
     def __init__(self, robot: Robot, motion: Motion, goal: Goal | None = None, replay: Replay | None = None) -> None:
         self.motion = motion = motion.in_order(robot.joint_names)
         motion._require_finite()
         self._take_replay(robot, replay)
         self.report = verify(robot, motion, goal)
-        task = task_of(robot, motion, goal)
-        self._take_task(robot, task and as_chosen(task, self.report))
+        self._take_task(robot, task_of(robot, motion, goal))
 
     def _take_replay(self, robot: Robot, replay: Replay | None) -> None:
         if replay is not None and replay.joint_names != robot.joint_names:
@@ -53,7 +59,8 @@ class Subject:
         self.replay = replay
 
     def _take_task(self, robot: Robot, task: Task | None) -> None:
-        self.task = task
+        self._any_target = task
+        self.task = task = task and as_chosen(task, self.report)
         self.robot = robot if task is None else task.robot
         self.limits = robot.limits if task is None else task.limits
 
@@ -67,7 +74,59 @@ class Subject:
 
     @cached_property
     def scenery(self) -> Scenery:
-        return Scenery.of(self.task, self.objects)
+        """A place that moves is marked where the tip leaves it."""
+        scenery = Scenery.of(self.task, self.objects)
+        if not any(leg.moving is not None for leg, _, _ in self.legs):
+            return scenery
+        drifts = [np.zeros(3) if leg.moving is None else end * leg.moving for leg, _, end in self.legs]
+        return replace(scenery, waypoints=scenery.waypoints + drifts)
+
+    @cached_property
+    def legs(self) -> list[tuple[Waypoint, float, float]]:
+        """Each with when it begins and ends [s]. Empty if none has a shape or a wrench, or a via point is missed."""
+        task = self._any_target
+        if task is None or not isinstance(self.motion, Motion):
+            return []
+        if not any(each.has_wrench or any(map(has_shape, each.waypoints)) for each in task.alternatives()):
+            return []
+        legs, times = route_of(task, self.motion)
+        return [] if times is None else list(zip(legs, times, times[1:], strict=False))
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """Of the `legs` whose way is prescribed."""
+        if not self.legs:
+            return []
+        assert self.task is not None and isinstance(self.motion, Motion)
+        return list(spans_of(self.task, self.motion, *self._route, self.times))
+
+    @property
+    def _route(self) -> tuple[list[Waypoint], list[float]]:
+        return [leg for leg, _, _ in self.legs], [0.0, *(end for _, _, end in self.legs)]
+
+    @cached_property
+    def asked_ways(self) -> list[Array]:
+        """Polylines (M, 3) in the root link's frame: the lines, arcs and curves, and the way with a moving pose."""
+        if self.legs or self.task is None:
+            return [span.way for span in self.spans]
+        return [way for way in map(standing_way, self.task.waypoints) if way is not None]
+
+    def moving_places(self, time: float) -> Array:
+        """(M, 3) in the root link's frame: where each pose that the tip is to meet is at its own `time` [s]."""
+        legs = [leg for leg in (self.task.waypoints if self.task else ()) if leg.track is not None]
+        return np.array([leg.at_time(time).position for leg in legs]).reshape(-1, 3)
+
+    def torques(self, times: Array) -> Array:
+        """(K, n) at K `times` [s], with each leg's wrench."""
+        q, v, a = self.motion.sample(times)
+        torques = self.robot.inverse_dynamics(q, v, a)
+        return torques + wrench_torques(self.robot, q, Wrenches.of(*self._route).at(times)) if self.legs else torques
+
+    @cached_property
+    def tip_speeds(self) -> Array:
+        """(K,) [m/s] at `times`."""
+        jacobians = self.robot.jacobian(self.curves["position"])[:, :3]
+        return np.linalg.norm(np.einsum("kij,kj->ki", jacobians, self.curves["velocity"]), axis=1)
 
     @cached_property
     def tip_path(self) -> Array:
@@ -87,7 +146,7 @@ class Subject:
         """Position, velocity, acceleration and effort at `times`, each (K, n). There is no effort without masses."""
         q, v, a = self.motion.sample(self.times)
         curves = {"position": q, "velocity": v, "acceleration": a}
-        return curves | {"effort": self.robot.inverse_dynamics(q, v, a)} if self.robot.has_masses else curves
+        return curves | {"effort": self.torques(self.times)} if self.robot.has_masses else curves
 
     @cached_property
     def available_torque(self) -> Array:

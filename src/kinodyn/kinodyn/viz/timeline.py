@@ -10,6 +10,7 @@ from kinodyn.cycles.steps import Release
 from kinodyn.viz.cycle_subject import CycleSubject
 from kinodyn.viz.panels import draw
 from kinodyn.viz.subject import FAULT, INK, LIMIT, PAYLOAD, SHARES, TARGET, joint_colour
+from kinodyn.viz.tip_plot import tip_charts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,7 +30,10 @@ def plot_timeline(subject: CycleSubject) -> "Figure":
 
     steps, replay = subject.motion.report.steps, subject.replay
     has_events = any(step.kind in ("grip", "release") for step in steps)
-    charts = len(subject.shares) + (replay is not None)
+    is_process = any(leg.is_process for part in subject.parts if part.task for leg in part.task.waypoints)
+    of_the_tip = tip_charts(subject.parts) if is_process else {}
+    of_the_tip.pop("Angle from the path", None)
+    charts = len(subject.shares) + len(of_the_tip) + (replay is not None)
     heights = [_STEPS_HEIGHT, *[_GRIPPER_HEIGHT] * has_events, *[_CHART_HEIGHT] * charts]
     width, height = float(np.clip(0.17 * len(steps), *_WIDTHS)), sum(heights) + 2.6
     figure = Figure(figsize=(width, height))
@@ -44,6 +48,11 @@ def plot_timeline(subject: CycleSubject) -> "Figure":
     _draw_steps(rows.pop(0), subject, scale)
     if has_events:
         _draw_gripper(rows.pop(0), subject, scale)
+    for title, chart in of_the_tip.items():
+        axes = rows.pop(0)
+        for part in subject.parts:
+            chart(axes, part)
+        axes.set_ylabel(f"{title} [{axes.get_ylabel()}]", fontsize=8)
     for kind in subject.shares:
         _draw_shares(rows.pop(0), subject, kind)
     if replay is not None:
@@ -62,7 +71,7 @@ def _draw_steps(axes: "Axes", subject: CycleSubject, scale: float) -> None:
     steps = subject.motion.report.steps
     kinds = dict.fromkeys(_kind(step) for step in steps if step.binds)
     colours = {kind: _BINDS[index % len(_BINDS)] for index, kind in enumerate(kinds)}
-    fills = [colours.get(_kind(step), _OTHER) if step.kind == "move" else _STILL for step in steps]
+    fills = [colours.get(_kind(step), _OTHER) if step.is_under_way else _STILL for step in steps]
     axes.broken_barh(
         [(step.start, step.duration) for step in steps], (0, 1), facecolors=fills, edgecolors="white", linewidths=0.4
     )
@@ -149,7 +158,7 @@ def _label(figure: "Figure", subject: CycleSubject) -> None:
     from matplotlib.lines import Line2D
 
     report, names = subject.motion.report, subject.robot.joint_names
-    moving = sum(step.duration for step in report.steps if step.kind == "move")
+    moving = sum(step.duration for step in report.steps if step.is_under_way)
     title = f"{subject.title}. The arm moves for {moving:.3f} s"
     title += "." if report.energy is None else f", and its motors do {report.energy:.4g} J of work."
     if subject.replay is not None:

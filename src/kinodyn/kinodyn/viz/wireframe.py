@@ -13,10 +13,11 @@ from scipy.spatial import ConvexHull
 
 from kinodyn.arrays import Array
 from kinodyn.model.fitted import unfitted
+from kinodyn.spatial import make_pose
 from kinodyn.viz.framing import best_view, grid_step, joint_poses, view_axes
 from kinodyn.viz.scenery import Scenery
 from kinodyn.viz.solids import Solid, link_solids, placed
-from kinodyn.viz.subject import INK, OBSTACLE, PAYLOAD, PLAN, REPLAY, TARGET, TOOL, Subject, joint_colour
+from kinodyn.viz.subject import ASKED, INK, OBSTACLE, PAYLOAD, PLAN, REPLAY, TARGET, TOOL, Subject, joint_colour
 
 _Colour: TypeAlias = tuple[float, float, float, float]
 
@@ -90,11 +91,11 @@ class Wireframe:
         self._axes = axes
 
         self._times, self._trail_times = times, subject.times
-        self._trail = placed(base, subject.tip_path) @ self._view[:2].T
+        self._trail = self._seen(subject.tip_path)
         self._is_whole = self._parts[0] is subject
         if self._is_whole:
             axes.plot(*self._trail.T, color=PLAN, linewidth=0.8, linestyle=(0, (2, 3)))
-            axes.plot(*(placed(base, scenery.waypoints) @ self._view[:2].T).T, "o", color=TARGET, markersize=6)
+            axes.plot(*self._seen(scenery.waypoints).T, "o", color=TARGET, markersize=6)
 
     def at(self, frame: int) -> Iterator[Artist]:
         """In the order of drawing. Each is taken off the axes again once the next is asked for."""
@@ -105,9 +106,16 @@ class Wireframe:
                 if solid not in self._standing:
                     self._standing[solid] = self._layers(solid, look, self._base)
                 layers += self._standing[solid]
+        time = self._times[frame] - part.start
+        for solid, velocity in part.scenery.moving:
+            layers += self._layers(solid, _OBJECT, self._base @ make_pose(time * velocity, np.eye(3)))
         for solid, look in self._moving(part):
             layers += self._layers(solid, look, self._poses[frame][solid.shape.link])
         artists: list[Artist] = [axes.add_collection(_stacked(layers), autolim=False)]
+        for way in part.asked_ways:
+            artists += axes.plot(*self._seen(way).T, color=ASKED, linewidth=4.5, alpha=0.55, solid_capstyle="round")
+        if not part.objects:
+            artists += axes.plot(*self._seen(part.moving_places(time)).T, "s", color=PAYLOAD, mec=INK, markersize=8)
         age = self._times[frame] - self._trail_times
         trail = self._trail[(age >= 0) & (self._is_whole | (age < _TRAIL))]
         artists += axes.plot(*trail.T, color=PLAN, linewidth=1.8)
@@ -121,6 +129,10 @@ class Wireframe:
         for artist in artists:
             yield artist
             artist.remove()
+
+    def _seen(self, points: Array) -> Array:
+        """(K, 2) in the picture, for points (K, 3) in the root link's frame."""
+        return placed(self._base, points) @ self._view[:2].T
 
     def _moving(self, part: Subject) -> list[tuple[Solid, _Look]]:
         tool, carried = part.scenery.tool, part.scenery.carried

@@ -178,12 +178,14 @@ class Page:
             self._stage.set_obstacles(scenery.obstacles)
             self._stage.set_objects(scenery.objects)
 
-    def _show_played(self, q: Array, part: Subject) -> None:
+    def _show_played(self, q: Array, part: Subject, time: float) -> None:
         """A motion that is out of date plays in what the page asks for now."""
         task = self._task if part.task is None or (self._changes() and not part.objects) else part.task
         if part.objects and task is not self._dressed_for:
-            self._stage.set_path(part.tip_path)
+            self._stage.set_path(part.tip_path, part.asked_ways)
         self._dress(task)
+        if task is part.task:
+            self._stage.set_moving(part, time)
         self._show_posture(q)
 
     def _hold(self, q: Array) -> None:
@@ -259,7 +261,7 @@ class Page:
             # The node chose the start and the scene, so only the motion knows them.
             avoided = possible_outlines(subject.scenery.obstacles)
             brief = replace(brief, start=subject.curves["position"][0], obstacles=avoided)
-        self._stage.set_path(subject.tip_path)
+        self._stage.set_path(subject.tip_path, subject.at(0.0).asked_ways)
         self._planned_for = brief
         self._playback.load(subject, play=play_if_stale or not self._changes())
 

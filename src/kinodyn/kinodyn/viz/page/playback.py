@@ -21,7 +21,7 @@ _PACES = {"1×": 1.0, "0.5×": 0.5, "0.25×": 0.25, "0.1×": 0.1}
 
 
 class Playback:
-    """A panel of its own. It gives `show` the posture at each time that it comes to, and in a cycle the step.
+    """A panel of its own. It gives `show` each posture that it comes to, the motion or the step, and the time on that.
 
     `changes` names what the page asks for that its motion was not planned for. While it names anything, the motion
     has no verdict and cannot be saved.
@@ -31,7 +31,7 @@ class Playback:
         self,
         gui: viser.GuiApi,
         events: Events,
-        show: Callable[[Array, Subject], None],
+        show: Callable[[Array, Subject, float], None],
         changes: Callable[[], list[str]],
     ) -> None:
         self._show = show
@@ -147,12 +147,13 @@ class Playback:
         self._step.content = markup.text("step", [caption])
         self._step.visible = bool(caption)
         if part.robot.has_masses:
-            torque, limits = part.robot.inverse_dynamics(*state), part.limits.effort_at(state.velocities)
+            torque = part.torques(np.array([self._time - part.start]))[0]
+            limits = part.limits.effort_at(state.velocities)
             self._bars.content = markup.torque_bars(part.robot, torque, limits, heading)
         else:
             self._bars.content = markup.text("torque", ["No torque: the robot has no masses."])
         self._plots.content = "".join(chart.at(self._time) for chart in self._charts)
-        self._show(state.positions, part)
+        self._show(state.positions, part, self._time - part.start)
 
     def _download(self, browser: viser.ClientHandle) -> None:
         subject = self._subject

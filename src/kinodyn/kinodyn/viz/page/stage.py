@@ -1,5 +1,6 @@
 """What stands around the arm: the floor, obstacles, via points and the tip's path."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from kinodyn.arrays import Array
 from kinodyn.viz.framing import best_view, grid_step, view_axes
 from kinodyn.viz.page.nodes import ROOT, Drawn, add_lines, move, rgb
 from kinodyn.viz.solids import Solid, merged, placed
-from kinodyn.viz.subject import OBSTACLE, PAYLOAD, PLAN, TARGET
+from kinodyn.viz.subject import ASKED, OBSTACLE, PAYLOAD, PLAN, TARGET, Subject
 
 _FIELD_OF_VIEW = 0.7  # [rad]
 
@@ -32,6 +33,10 @@ class Stage:
         self._lay_floor()
         self._marks: list[Any] = []
         self._path: Any = None
+        self._asked: Any = None
+        self._moving: list[Any] = []
+        self._moving_solids: list[Drawn] = []
+        self._moving_for: Subject | None = None
         self._wireframe = False
 
     def set_base(self, base: Array) -> None:
@@ -84,14 +89,43 @@ class Stage:
         self._floor.position = np.append(self._base[:2, 3], lowest - 1e-3 * self.size)
 
     def set_waypoints(self, places: Array) -> None:
-        for mark in self._marks:
+        """Whatever was moving goes with the old ones."""
+        for mark in (*self._marks, *self._moving_solids, *self._moving):
             mark.remove()
+        self._moving_solids = []
+        self._moving = []
+        self._moving_for = None
         self._marks = [
             self._scene.add_icosphere(f"{ROOT}/waypoint{index}", 0.014 * self.size, rgb(TARGET), position=place)
             for index, place in enumerate(places)
         ]
 
-    def set_path(self, places: Array | None) -> None:
+    def set_moving(self, part: Subject, time: float) -> None:
+        """Have the objects and the poses that move in a motion or a step where they are at its `time` [s]."""
+        places = np.empty((0, 3)) if part.objects else part.moving_places(time)
+        if part is not self._moving_for:
+            self.set_waypoints(part.scenery.waypoints[:-1])
+            self._moving_for = part
+            self._moving = [
+                self._scene.add_frame(f"{ROOT}/moving{index}", show_axes=False)
+                for index in range(len(part.scenery.moving))
+            ]
+            for frame, (solid, _) in zip(self._moving, part.scenery.moving, strict=True):
+                self._moving_solids.append(Drawn(self._scene, f"{frame.name}/solid", solid, PAYLOAD, None, OBSTACLE))
+            self._moving += [
+                self._scene.add_icosphere(f"{ROOT}/part{index}", 0.02 * self.size, rgb(PAYLOAD))
+                for index in range(len(places))
+            ]
+        drifts = [time * velocity for _, velocity in part.scenery.moving]
+        for node, position in zip(self._moving, [*drifts, *places], strict=True):
+            node.position = position
+
+    def set_path(self, places: Array | None, asked: Sequence[Array] = ()) -> None:
+        """The tip's `places` (K, 3), over the polylines that were `asked` for."""
+        if self._asked is not None:
+            self._asked.remove()
+        pairs = [np.stack([way[:-1], way[1:]], axis=1) for way in asked]
+        self._asked = add_lines(self._scene, f"{ROOT}/asked", np.concatenate(pairs), ASKED, 7) if pairs else None
         if self._path is not None:
             self._path.remove()
         segments = None if places is None else np.stack([places[:-1], places[1:]], axis=1)
