@@ -119,7 +119,7 @@ def test_a_stale_stamp_moves_nothing(client, states):
     client.wait_until(lambda: states[-1].header.stamp.sec > 2, "a past to stamp in")
     now = nanoseconds_of(states[-1].header.stamp)
     result = refused(client.plan, leaving, execute=True, stamp=time_message(now - 2 * 10**9))
-    assert (result.outcome.code, result.sent) == ("unreachable", False)
+    assert (result.outcome.code, result.sent) == ("too_fast", False)
     assert "after the pose's stamp" in result.outcome.message
     result = refused(client.plan, leaving, execute=True, stamp=time_message(now + 10**15))
     assert (result.outcome.code, result.outcome.field, result.sent) == ("bad_input", "header.stamp", False)

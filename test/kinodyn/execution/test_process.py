@@ -108,7 +108,7 @@ def test_planning_that_is_never_in_time_sends_nothing(cell, monkeypatch):
 
 def test_a_part_that_went_by_during_planning_leaves_no_motion(cell):
     result = cell.finish(pick(cell, planning=[10]))
-    assert result.error.code == "unreachable" and "12.2" in str(result.error)
+    assert result.error.code == "too_fast" and "12.2" in str(result.error)
     assert result.motion is None and not cell.sent
     assert cell.server._lead.needed == 10**9
 

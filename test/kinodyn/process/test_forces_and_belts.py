@@ -97,6 +97,15 @@ def test_an_approach_is_straight_as_the_part_sees_it():
     assert np.abs(last[:, :2]).max() < 1e-3 and abs(last[-1, 2]) < 1e-4
 
 
+def test_a_free_spin_is_kept_on_a_part_that_comes_from_far_upstream():
+    place, velocity = [0.45, -1.5, 0.2], [0, 0.2, 0]
+    target = {"pose": pose(place, free="rz"), "moving": velocity, "track": 0.5}
+    motion, oracle = plan("ur5e", {"start": "home", "target": target, "tool": {"approach": 0.06}}, 200)
+    is_on_it = oracle.times >= motion.duration - 0.5
+    assert from_part(oracle, place, velocity)[is_on_it].max() < 1e-3
+    assert np.ptp(oracle.poses[is_on_it, :3, :3], axis=0).max() < 1e-3
+
+
 def test_a_part_that_leaves_first_is_refused_with_the_last_time_at_which_it_could_be_met():
     def goal(start):
         return Goal(start=start, target={"pose": pose([0.5, 0.2, 0.2]), "moving": [0, 0.6, 0], "track": 0.2})
@@ -109,5 +118,8 @@ def test_a_part_that_leaves_first_is_refused_with_the_last_time_at_which_it_coul
     assert caught.value.code == Refusal.TOO_FAST and 0.75 < np.hypot(0.5, 0.2 + 0.6 * (latest + 0.2)) < 0.92
     near = planner.plan(Goal(start="home", target={"pose": pose([0.5, 0.35, 0.2])})).positions[-1]
     assert planner.plan(goal(near)).duration - 0.2 < latest
+    with pytest.raises(PlanningError, match="too far gone") as caught:
+        planner.plan(Goal(start="home", target={"pose": pose([0.5, 1.4, 0.2]), "moving": [0, 0.6, 0], "track": 0.2}))
+    assert latest < caught.value.latest_meeting + 2 < latest + 0.2
     with pytest.raises(PlanningError, match="not found within the arm's reach"):
         planner.plan(Goal(start="home", target={"pose": pose([2, 0, 0.2]), "moving": [0, 0.3, 0]}))

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kinodyn.arrays import Array, frozen
+from kinodyn.arrays import Array
 from kinodyn.cycles.belts import LEAST_RIDE
 from kinodyn.cycles.cell_state import CellState
 from kinodyn.cycles.steps import Move
@@ -31,7 +31,6 @@ def meeting(state: CellState, task: Task, plan: Plan) -> Motion:
     choices = tuple(Choice(each.entry, _followed_longer(each.waypoints, more)) for each in task.choices)
     longer = replace(task, waypoints=_followed_longer(task.waypoints, more), choices=choices)
     motion = plan(longer)
-    motion = _without_spin(_met(longer, motion.positions[-1], motion.duration), motion.positions[-1], plan) or motion
     if not more:
         return motion
     head = _until(task, motion, motion.duration - more)
@@ -48,11 +47,11 @@ def following(task: Task, plan: Plan) -> Motion:
     time = task.waypoints[-1].track or 0.0
     if time < _SETTLING:
         longer = replace(task, waypoints=_followed_longer(task.waypoints, _SETTLING - time))
-        motion = _without_spin(longer, task.start, plan) or _tried(plan, longer)
+        motion = _tried(plan, longer)
         head = None if motion is None else _until(task, motion, time)
         if head is not None and verify_task(replace(task, duration=time), head).report.verified:
             return head
-    return _without_spin(task, task.start, plan) or plan(task)
+    return plan(task)
 
 
 def _followed_longer(waypoints: tuple[Waypoint, ...], more: float) -> tuple[Waypoint, ...]:
@@ -62,26 +61,6 @@ def _followed_longer(waypoints: tuple[Waypoint, ...], more: float) -> tuple[Wayp
 def _met(task: Task, posture: Array, time: float) -> Task:
     """For that one of its targets on which the tip is in `posture` at `time` [s]."""
     return min(task.alternatives(), key=lambda each: pose_misses(each, each.waypoints[-1].at_time(time), posture).sum())
-
-
-def _without_spin(task: Task, posture: Array, plan: Plan) -> Motion | None:
-    """With a free orientation kept as in `posture`, so that the tool does not twist on the part. None if it cannot."""
-    target, rotation = task.waypoints[-1], frozen(task.robot.fk(posture)[:3, :3])
-    if target.counted.all():
-        return None
-
-    def is_alike(point: Waypoint) -> bool:
-        is_turned_alike = np.array_equal(point.rotation, target.rotation)  # type: ignore[arg-type]
-        return point.moving is not None and point.free == target.free and is_turned_alike
-
-    first = len(task.waypoints) - len(list(takewhile(is_alike, task.waypoints[::-1])))
-    waypoints = list(task.waypoints)
-    for index, point in enumerate(waypoints[first:], first):
-        line = point.line
-        if line is not None and index > first:
-            line = replace(line, start_rotation=rotation, end_rotation=rotation, spin=None)
-        waypoints[index] = replace(point, rotation=rotation, free=(), line=line)
-    return _tried(plan, replace(task, waypoints=tuple(waypoints)))
 
 
 def _tried(plan: Plan, task: Task) -> Motion | None:

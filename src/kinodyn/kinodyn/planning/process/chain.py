@@ -31,7 +31,7 @@ from kinodyn.planning.process.following import Follower
 from kinodyn.planning.process.pacing import Paced, paced
 from kinodyn.planning.process.parts import JointState, joined, state_at, task_of_part
 from kinodyn.planning.process.refusals import refusal_of
-from kinodyn.planning.process.riding import Ride, starts_riding
+from kinodyn.planning.process.riding import ride, starts_riding
 from kinodyn.planning.process.stretches import Stretch, stretches_of
 from kinodyn.planning.process.tip import Tip
 from kinodyn.planning.route import Leg
@@ -96,7 +96,7 @@ class _Chain:
                 return
             stretch = self._stretches[index]
             if index == 0 and starts_riding(self._context.task):
-                ways = iter([Ride(self._context, stretch).motions()])
+                ways = iter([[ride(self._context, stretch)]])
             elif stretch.is_moving:
                 clock = sum(round(1e9 * part.duration) for part in parts) / 1e9
                 leader = partial(self._free, state, stretch.lead)

@@ -103,7 +103,7 @@ class Course:
         index = int(self.leg_at(np.array(place)))
         leg, waypoint = self.legs[index], self.legs[index].waypoint
         if waypoint.moving is not None:
-            return f"while it follows {waypoint.field}"
+            return f"{place:.2f} s into following {waypoint.field}"
         way = np.append(0.0, np.linalg.norm(np.diff(leg.targets[:, :3], axis=0), axis=1).cumsum())
         along = np.interp(place - self.junctions[index], leg.places, way)
         kind = "line" if waypoint.path is None else waypoint.path.kind

@@ -61,11 +61,15 @@ class Follower:
         self.refusals: list[PlanningError] = []
 
     def ways(self) -> Iterator[Paced]:
-        """Those that verify. The search is widened to the arm's whole freedom only if the narrow one runs out."""
+        """The attempts that verify."""
+        return (found for found in self.attempts(may_widen=True) if found.report.verified)
+
+    def attempts(self, may_widen: bool) -> Iterator[Paced]:
+        """If it `may_widen`, the search takes in the arm's whole freedom once the narrow one has run out."""
         task, run = self.context.task, self.context.run
         search = BranchSearch(task, self.course, self.tip, run)
         tried: list[Branch] = []
-        for is_wide in (False, True):
+        for is_wide in (False, True) if may_widen else (False,):
             try:
                 with run.stage("routing"):
                     starts = self._starts(is_wide)
@@ -82,10 +86,9 @@ class Follower:
                 except PlanningError as refusal:
                     self._keep(refusal)
                     continue
-                if found.report.verified:
-                    yield found
-                else:
+                if not found.report.verified:
                     self.failed.append((branch, found))
+                yield found
 
     def attempt(self, course: Course, branch: Branch) -> Paced:
         """Along one branch of `course`, which is its own at any pace. Obstacles count once it hits one."""
