@@ -5,7 +5,7 @@ import pinocchio as pin
 import pytest
 from numpy.testing import assert_allclose
 
-from kinodyn import Goal, PlanningError, Refusal, verify
+from kinodyn import Goal, PlanningError, Refusal, load_robot, verify
 from support.motions import kinds, one_joint
 from support.planning import planner_of
 from support.process import TOP, A, B, between_free_legs, leg_of, plan, pose
@@ -104,6 +104,14 @@ def test_a_free_spin_is_kept_on_a_part_that_comes_from_far_upstream():
     is_on_it = oracle.times >= motion.duration - 0.5
     assert from_part(oracle, place, velocity)[is_on_it].max() < 1e-3
     assert np.ptp(oracle.poses[is_on_it, :3, :3], axis=0).max() < 1e-3
+
+
+def test_an_arm_that_cannot_keep_its_orientation_still_has_the_velocity_of_the_part():
+    robot = load_robot("ur5e", tip="wrist_2_link")
+    place, velocity = [0.5, 0, 0.3], [0.03, 0.005, 0.01]
+    target = {"pose": {"position": place}, "moving": velocity, "track": 0.4}
+    _, oracle = plan(robot, {"start": [0, -1.5, 1.5, -1.5, -1.5], "target": target}, 100)
+    assert np.abs(oracle.velocities[-1] - velocity).max() < 1e-3 and from_part(oracle, place, velocity)[-1] < 1e-3
 
 
 def test_a_part_that_leaves_first_is_refused_with_the_last_time_at_which_it_could_be_met():

@@ -57,11 +57,14 @@ class Pursuit:
         rotation = frozen(self.context.task.robot.fk(motion.positions[0])[:3, :3])
         kept = replace(self, points=[_turned(point, rotation) for point in self.points], may_widen=False)
         try:
-            return kept._quickest(time, motion.positions[0])
+            steady = kept._quickest(time, motion.positions[0])
         except PlanningError as error:
             if error.code == Refusal.CANCELLED:
                 raise
             return motion
+        # An arm with few joints may keep within the tolerances only by drifting against the part.
+        velocity = self.context.task.robot.jacobian(steady.positions[-1])[:3] @ steady.velocities[-1]
+        return steady if np.linalg.norm(velocity - first.moving) <= SLIP[0] / 2 else motion
 
     def course(self, time: float, slowing: float = 1.0) -> Course:
         """From `time` [s] on: each waypoint's straight leg, which ends at rest against the pose, and its tracking."""
