@@ -3,16 +3,18 @@
 import copy
 import functools
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
 from kinodyn import Goal, InputError, Motion, load_robot, retime, verify
 from support.motions import kinds, sped_up
 from support.planning import planner_of
-from support.process import SQUARE, TOP, A, B, between_free_legs, pose, turned
+from support.process import SQUARE, TOP, A, B, between_free_legs, off_polyline, pose, turned
 
 ARC = between_free_legs(pose(A), {"pose": pose(B), "arc": {"through": TOP, "tolerance": 5e-4}, "feed": 0.25})
 CONTOUR = between_free_legs(pose(SQUARE[0]), {"curve": {"poses": [pose(each) for each in SQUARE]}})
@@ -76,6 +78,36 @@ def test_a_leg_that_only_touches_its_feed_has_ramps_that_are_too_long():
     peak = motion.report.usage["tip_speed"][""].value
     goal = Goal(**keys, target={"pose": pose(B), "line": True, "feed": peak})
     assert kinds(verify(planner.robot, motion, goal)) == {"feed_ramp"}
+
+
+@pytest.mark.parametrize(("dip", "expected"), [(0.0, set()), (0.5, {"feed"})])
+def test_a_feed_holds_from_where_it_is_first_within_its_band(dip, expected):
+    """The tip runs 1.2% slow until near the end. A `dip` on the way is no part of the ramp."""
+    planner = planner_of("ur5e")
+    start = planner.plan(Goal(start="home", target={"pose": pose(A)})).positions[-1]
+    goal = Goal(start=start, via=[{"pose": pose(B), "line": True, "feed": 0.1}], target="home")
+    motion = planner.plan(goal)
+    times = np.linspace(0, motion.duration, 600)
+    slowness = 1.006 - 0.006 * np.tanh((times - 1.7) / 0.05) + dip * np.exp(-(((times - 1) / 0.15) ** 2))
+    clock = CubicSpline(times, slowness).antiderivative()
+    q, v, a = motion.sample(times)
+    rate, change = 1 / clock(times, 1)[:, None], clock(times, 2)[:, None]
+    slowed = Motion.from_samples(motion.joint_names, clock(times), q, rate * v, rate**2 * (a - rate * change * v))
+    assert kinds(verify(planner.robot, slowed, goal)) - {"jerk", "acceleration"} == expected
+
+
+def test_a_stop_that_leaves_its_curve_says_so():
+    planner, motion = planner_of("ur5e"), planned("contour")
+    places = planner.robot.fk(motion.positions)[:, :3, 3]
+    for point in ([0.43, -0.1, 0.25], [0.47, -0.1, 0.25], [0.5, -0.02, 0.25]):
+        stop = planner.brake(motion, motion.times[np.linalg.norm(places - point, axis=1).argmin()])
+        off, _ = off_polyline(planner.robot.fk(stop.positions)[:, :3, 3], SQUARE)
+        assert off <= 1e-3 or any("may leave it" in note for note in stop.report.notes)
+
+
+def test_a_path_may_be_told_to_end_at_rest():
+    target = {"pose": pose(B), "arc": {"through": TOP}, "velocity": [0] * 6, "acceleration": [0] * 6}
+    assert not planner_of("ur5e").plan(Goal(start="home", via=[{"pose": pose(A)}], target=target)).velocities[-1].any()
 
 
 @pytest.mark.parametrize(
@@ -172,6 +204,8 @@ MOVING = {"pose": pose(A), "moving": [0, 0.1, 0]}
         ({"target": {"curve": [B], "feed": 1}, "tool": {"speed": 0.5}}, "target.feed: is above tool.speed"),
         ({"target": {"curve": [B]}, "tool": {"approach": 0.05}}, "target.curve: leads to the target itself"),
         ({"target": {"curve": [B], "feed": 1}, "duration": 3}, "duration: a feed or a moving pose sets"),
+        ({"target": {"pose": pose(A, turned(1)), "line": True, "feed": 1}}, "target.feed: .* goes nowhere"),
+        ({"target": {"curve": [B], "velocity": [0.1] * 6}}, "target.velocity: target decides"),
         ({"target": {"pose": pose(B), "track": 1}}, "target.track: needs `moving`"),
         ({"target": MOVING | {"line": True}}, "target.moving: .* needs ends that move alike"),
         ({"target": MOVING | {"velocity": [0] * 6}}, "target.velocity: target decides"),
@@ -182,3 +216,16 @@ MOVING = {"pose": pose(A), "moving": [0, 0.1, 0]}
 def test_a_bad_process_is_refused_by_its_field(keys, message):
     with pytest.raises(InputError, match=message):
         Goal(start="home", via=[{"pose": pose(A)}], **keys).resolve(load_robot("ur5e"))
+
+
+@pytest.mark.parametrize("legs", [(1e-7, 0.1), (-1e-6, 0.1), (0.0, 0.0), (0.01, 0.01)])
+def test_a_wrench_may_begin_and_end_at_any_instant(legs):
+    """Its leg lies so many seconds from a point of the motion. The round-off on a sliver of the curve is no torque."""
+    planner = planner_of("fr3")
+    motion = planner.plan(Goal(start="home", target={"pose": pose(B)}, limits={"scale": {"effort_rate": 0.5}}))
+    motion = replace(motion, effort=None)
+    first, second = motion.sample(motion.times[len(motion.times) // 2] + np.array(legs)).positions
+    for force, expected in ((1, set()), (1000, {"effort"})):
+        via = [{"joints": first}, {"joints": second, "wrench": [0, 0, force, 0, 0, 0]}]
+        goal = Goal(start="home", via=via, target={"pose": pose(B)})
+        assert kinds(verify(planner.robot, motion, goal)) - ({"effort_rate"} if expected else set()) == expected

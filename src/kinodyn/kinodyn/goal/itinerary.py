@@ -14,7 +14,7 @@ from kinodyn.goal import schema
 from kinodyn.goal.cell import cell_in_root
 from kinodyn.goal.degrees import degrees_hint
 from kinodyn.goal.fields import GoalFields
-from kinodyn.goal.paths.keys import AXES, LINE_ANGLE, LINE_TOLERANCE, Arc, Curve, Straight
+from kinodyn.goal.paths.keys import AXES, LEAST_TOLERANCE, LINE_ANGLE, LINE_TOLERANCE, Arc, Curve, Straight
 from kinodyn.goal.paths.legs import End, path_of
 from kinodyn.goal.places import (
     LegKeys,
@@ -226,6 +226,7 @@ class Itinerary:
                 waypoints.append(replace(waypoint, path=path))
             else:
                 waypoints.append(waypoint if way is None else replace(waypoint, line=self._line(before, waypoint, way)))
+            _refuse_feed_on_the_spot(waypoints[-1])
             before = waypoint
         return tuple(waypoints)
 
@@ -252,6 +253,18 @@ class Itinerary:
             end_rotation = frozen(so3_exp(swing(start_rotation[:, spin], end_rotation[:, spin])) @ start_rotation)
         tolerance, angle = straight.tolerance or LINE_TOLERANCE, straight.angle or LINE_ANGLE
         return Line(start_position, end_position, start_rotation, end_rotation, tolerance, angle, spin)
+
+
+def _refuse_feed_on_the_spot(leg: Waypoint) -> None:
+    if leg.feed is None:
+        return
+    if leg.line is not None:
+        positions = np.array([leg.line.start_position, leg.line.end_position])
+    else:
+        assert leg.path is not None
+        positions = leg.path.positions
+    if np.ptp(positions, axis=0).max() <= LEAST_TOLERANCE:
+        raise InputError("is the speed of the tip's origin, which goes nowhere on this leg", field=f"{leg.field}.feed")
 
 
 def _with_ramps(waypoints: tuple[Waypoint, ...]) -> tuple[Waypoint, ...]:

@@ -193,8 +193,11 @@ class Target(Place):
         count = sum(place.pose.symmetry if place.pose else 1 for _, place in self.places(prefix.removesuffix(".")))
         for name, place in self.places(prefix.removesuffix(".")):
             for rate in ("velocity", "acceleration"):
-                is_own = place.moving is not None or place.arc or place.curve or place.feed
-                if is_own and getattr(self, rate) not in (None, "free"):
+                given = getattr(self, rate)
+                if given in (None, "free"):
+                    continue
+                is_zero = not any(given.values() if isinstance(given, Mapping) else given)
+                if place.moving is not None or (not is_zero and (place.arc or place.curve or place.feed)):
                     cause = f"{name} decides how the motion ends, at rest or with what is moving; leave this out"
                     raise InputError(cause, field=prefix + rate)
         if count > MAX_TARGETS:

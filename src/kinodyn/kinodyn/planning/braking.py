@@ -68,6 +68,9 @@ def brake(context: Context, rest: Motion | None) -> Answer:
     answers = [_quickest_stop(context, task)]
     if not answers[0].verified and task.waypoints[0].line is not None:
         answers.append(_quickest_stop(context, free))
+    if context.task.waypoints[0].path is not None:
+        note = f"no stop along the {context.task.waypoints[0].path.kind} was found, so the tip may leave it"
+        answers = [replace(answer, notes=(*answer.notes, note)) for answer in answers]
     if (
         rest is not None
         and not rest.velocities[-1].any()

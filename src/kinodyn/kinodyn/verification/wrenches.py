@@ -13,6 +13,8 @@ from kinodyn.model import Robot
 from kinodyn.model.wrenches import NO_WRENCH, Wrench, pushed
 from kinodyn.motion.quintic import Curve
 
+_SLIVER = 5e-5  # [s] On a shorter piece of a curve, round-off would show as torque and its rate.
+
 
 class Wrenches(NamedTuple):
     """Of the world on the tip, on the root's axes. `wrenches[i]` acts from `times[i]` to `times[i + 1]` [s]."""
@@ -35,4 +37,12 @@ class Wrenches(NamedTuple):
     def stretches(self, robot: Robot, curve: Curve) -> Iterator[tuple[Robot, Curve]]:
         """The parts of `curve`, each with the robot as it is pushed there."""
         for wrench, begin, end in zip(self.wrenches, self.times, self.times[1:], strict=False):
-            yield pushed(robot, wrench), curve if len(self.wrenches) == 1 else curve.between(begin, end)
+            yield pushed(robot, wrench), curve if len(self.wrenches) == 1 else _without_slivers(curve, begin, end)
+
+
+def _without_slivers(curve: Curve, begin: float, end: float) -> Curve:
+    """The part from about `begin` to about `end` [s]. A leg that takes no time gets a little on either side."""
+    margin = 2 * _SLIVER if end - begin < 3 * _SLIVER else 0.0
+    ends = np.array([begin - margin, end + margin])
+    nearest = curve.times[np.abs(curve.times[:, None] - ends).argmin(axis=0)]
+    return curve.between(*np.where(np.abs(nearest - ends) < _SLIVER, nearest, ends).tolist())

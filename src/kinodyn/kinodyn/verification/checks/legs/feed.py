@@ -1,6 +1,7 @@
 """`feed`: the tip's speed is constant on a leg. It holds at every instant, apart from the ramps that are allowed."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kinodyn.goal.waypoints import Waypoint
 from kinodyn.motion.quintic import Curve
@@ -45,7 +46,13 @@ def _check_feed(subject: Subject, findings: Findings, leg: Waypoint, curve: Curv
     speeds = length(pieces.values @ GRID).ravel()
     # A ramp ends well inside the band, so that its own end does not count as the feed's worst moment.
     held = np.flatnonzero(speeds >= min(feed.speed - band / 4, speeds.max()))
-    first, last = held[0] if feed.ramps_up else 0, held[-1] if feed.ramps_down else -1
+    first, last = held[0] if feed.ramps_up else 0, held[-1] if feed.ramps_down else len(times) - 1
+    # A tip that has reached the band must stay in it, once the way that a ramp may take is behind it.
+    travel = np.append(0.0, np.cumsum(np.diff(times) * (speeds[1:] + speeds[:-1]) / 2))
+    is_within = speeds >= feed.speed - band
+    is_inner = np.minimum(travel, travel[-1] - travel) >= MOST_RAMP * travel[-1]
+    due = np.flatnonzero(is_inner & _between_any(is_within))
+    first, last = due.min(initial=first), due.max(initial=last)
 
     search = PeakSearch(np.ones(1))
     search.add(pieces, pieces.values[:, None], lambda vectors, _: np.maximum(length(vectors) - feed.speed, 0) / band)
@@ -62,11 +69,12 @@ def _check_feed(subject: Subject, findings: Findings, leg: Waypoint, curve: Curv
         findings.faults.append(Fault("feed", message, None, time, speed, feed.speed))
         return
 
-    travel = np.append(0.0, np.cumsum(np.diff(times) * (speeds[1:] + speeds[:-1]) / 2))
-    within = np.flatnonzero(speeds >= feed.speed - band * (1 + FITTED_SLACK))
+    slow = np.flatnonzero(~is_within)
+    risen = slow[slow < first].max(initial=-1) + 1
+    falling = slow[slow > last].min(initial=len(times)) - 1
     for word, index, ramp in (
-        ("first", within[0], travel[within[0]] * feed.ramps_up),
-        ("last", within[-1], (travel[-1] - travel[within[-1]]) * feed.ramps_down),
+        ("first", risen, travel[risen] * feed.ramps_up),
+        ("last", falling, (travel[-1] - travel[falling]) * feed.ramps_down),
     ):
         note = f"the feed ramps on the {word} {1e3 * ramp:.3g} mm of the leg to {leg.field}"
         if ramp > MOST_RAMP * travel[-1]:
@@ -74,3 +82,8 @@ def _check_feed(subject: Subject, findings: Findings, leg: Waypoint, curve: Curv
             findings.faults.append(Fault("feed_ramp", message, None, times[index], ramp, MOST_RAMP * travel[-1]))
         elif ramp:
             findings.notes.append(note)
+
+
+def _between_any(flags: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """True from the first of `flags` that is set to the last."""
+    return np.logical_or.accumulate(flags) & np.logical_or.accumulate(flags[::-1])[::-1]
