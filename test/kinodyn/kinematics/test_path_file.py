@@ -13,6 +13,7 @@ POSE = [[1, 0, 0, 0.4], [0, -1, 0, -0.001], [0, 0, -1, 0.2], [0, 0, 0, 1]]
     [
         ("path.yaml", "version:\r\nposes:\r\n- {position: ['0.4', -1e-3, .2], orientation: [2, 0, 0, 0]}", "utf-16"),
         ("path.json", '{"poses": [{"position": [0.4, -1e-3, 0.2], "orientation": [1, 0, 0, 0]}]}', "utf-8-sig"),
+        ("bare.json", "[[0.4, -1e-3, 0.2, 1, 0, 0, 0]]", "utf-8"),
         ("path.csv", "x,y,z,qx,qy,qz,qw\n0.4,-0.001,0.2,1,0,0,0\n", "utf-8"),
         ("PATH.CSV", "Seam 3\r\n\r\nQW;QX;QY;QZ;X;Y;Z\r\n0;1;0;0;0,4;-0,001;0,2\r\n;;;;;;\r\n", "utf-16"),
     ],

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import CubicSpline
 from scipy.spatial.transform import Rotation
 
-from kinodyn import Goal, InputError, Motion, load_robot, retime, verify
+from kinodyn import Cycle, Goal, InputError, Motion, load_robot, retime, verify
 from support.motions import kinds, sped_up
 from support.planning import planner_of
 from support.process import SQUARE, TOP, A, B, between_free_legs, off_polyline, pose, turned
@@ -103,6 +103,11 @@ def test_a_stop_that_leaves_its_curve_says_so():
         stop = planner.brake(motion, motion.times[np.linalg.norm(places - point, axis=1).argmin()])
         off, _ = off_polyline(planner.robot.fk(stop.positions)[:, :3, 3], SQUARE)
         assert off <= 1e-3 or any("may leave it" in note for note in stop.report.notes)
+
+
+def test_a_cycle_takes_a_feed_as_a_default():
+    cycle = Cycle.from_dict({"start": "home", "via": ARC["via"], "steps": [{"move": "home"}]})
+    assert cycle.keys_of(cycle.steps[0])["via"][1]["feed"]["speed"] == 0.25
 
 
 def test_a_path_may_be_told_to_end_at_rest():

@@ -106,7 +106,8 @@ class Cycle:
             )
         given = {key: value for key, value in document.items() if key in Goal._keys() and value is not None}
         keys = _prepared(given, folder)
-        defaults = Goal.from_dict({"duration": 1.0} | keys | {"target": _ANYWHERE, "objective": None})
+        timed = {"duration": 1.0} if "effort_weights" in keys else {}  # They need one, which a move may bring.
+        defaults = Goal.from_dict(timed | keys | {"target": _ANYWHERE, "objective": None})
         self.keys = MappingProxyType({"version": defaults.version} | _plain_keys(keys, defaults))
         self.objects = MappingProxyType(dict(_objects(document.get("objects") or {}, folder)))
         self._refuse_clashes(defaults, "the cycle")

@@ -86,7 +86,8 @@ def _orientations(values: Array, form: tuple[str, ...]) -> Array:
 
 
 def _from_document(path: FilePath) -> Array:
-    document = _known_keys(read_document(path), ("version", "poses"), "")
+    content = read_document(path)
+    document = _known_keys({"poses": content} if isinstance(content, list) else content, ("version", "poses"), "")
     if number(document.get("version", 1), "version") != 1:
         raise InputError(f"this release reads version 1, not {shown(document['version'])}", field="version")
     entries = document.get("poses")
