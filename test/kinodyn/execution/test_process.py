@@ -198,6 +198,16 @@ def test_a_feed_under_a_slider_is_no_success(cell, kind, is_held):
     assert error is None if is_held else "feed of 0.25 m/s cannot count as held" in str(error)
 
 
+def test_a_feed_that_a_slider_pauses_at_once_is_no_success(cell):
+    cell.reset(period=0.01)
+    task = cell.ask(BEAD)
+    cell.run(until=lambda: np.linalg.norm(ROBOT.fk(cell.state[0])[:3, 3] - TOP) < 0.01)
+    cell.kind.scaling = 0.0
+    cell.run(0.3)
+    cell.kind.scaling = 1.0
+    assert "as slowly as 0%" in str(cell.finish(task).error)
+
+
 @pytest.mark.parametrize("feedforward", ["full", "without_gravity_and_friction"])
 def test_the_feedforward_has_the_wrench_on_the_leg_and_in_a_stop_from_it(cell, feedforward):
     planner = cell.server.workers._planner

@@ -191,7 +191,7 @@ class Tracker:
     def _note_slowing(self, state: ControllerState, time: int) -> None:
         if state.holding or time >= self.timeline.end:
             return
-        if state.speed_scaling:
+        if state.speed_scaling or (self.pace.stated and state.goal is None):  # where factors are stated, 0 is a pause
             self.slowest = min(self.slowest, state.speed_scaling)
         elif self.steady and not self.pace.stated and self.pace.rate < _SLOWEST_MEASURED:
             self.slowest = min(self.slowest, self.pace.rate)
