@@ -4,6 +4,7 @@ project(kinodyn_msgs)
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(action_msgs REQUIRED)
+find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 find_package(trajectory_msgs REQUIRED)
@@ -32,7 +33,7 @@ rosidl_generate_interfaces(${PROJECT_NAME}
   srv/SolveIk.srv
   srv/SolveIkPath.srv
   srv/SolveVelocity.srv
-  DEPENDENCIES action_msgs geometry_msgs std_msgs trajectory_msgs
+  DEPENDENCIES action_msgs builtin_interfaces geometry_msgs std_msgs trajectory_msgs
 )
 
 ament_export_dependencies(rosidl_default_runtime)

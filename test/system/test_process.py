@@ -12,7 +12,7 @@ from visualization_msgs.msg import MarkerArray
 
 from kinodyn import IKSolver
 from kinodyn.spatial import make_pose
-from kinodyn_ros.client import motion_of
+from kinodyn_ros.client import cycle_of, motion_of
 from kinodyn_ros.conversions.motions import nanoseconds_of, time_message
 from support.cell import HOME, PATIENT, ROBOT, SIMULATOR, at_home, latched, on_table, publish_table, refused, running
 from support.cell_oracle import DOWN
@@ -112,6 +112,21 @@ def test_a_part_is_met_where_it_has_got_to_since_its_stamp(client, states):
     parts = PART + np.outer(times - nanoseconds_of(stamp) / 1e9, BELT)
     assert tracking.any() and np.linalg.norm(places - parts, axis=1)[tracking].max() < 1e-3
     assert "a verified stop" in result.outcome.message and not any(result.trajectory.points[-1].velocities)
+
+
+def test_a_cycle_grips_a_part_while_the_tip_follows_it(client, states):
+    part = {"mass": 1, "shape": {"sphere": 0.02}, "position": PART - [0, 0, 0.03], "moving": BELT}
+    meet = {"move": {"target": PICK["target"] | {"track": None}}}
+    steps = [meet, {"grip": {"object": "part", "time": 0.3}}, {"release": {"object": "part", "time": 0.1}}]
+    stamp = states[0].header.stamp
+    result = client.plan_cycle({"objects": {"part": part}, "steps": steps}, execute=True, stamp=stamp)
+    await_rest(client, states)
+    times, places, _ = tip_of(states)
+    grip = nanoseconds_of(result.start) / 1e9 + cycle_of(result).steps[1].start
+    gripping = (times >= grip) & (times <= grip + 0.3)
+    parts = PART + np.outer(times - nanoseconds_of(stamp) / 1e9, BELT)
+    assert gripping.any() and np.linalg.norm(places - parts, axis=1)[gripping].max() < 1e-3
+    assert (result.steps_done, result.attached) == (3, [])
 
 
 def test_a_stale_stamp_moves_nothing(client, states):

@@ -131,10 +131,10 @@ class Client:
         return SentGoal(self, goal, feedback)
 
     def plan_cycle(
-        self, cycle: AnyCycle, *, execute: bool = False, feedback: Listener | None = None
+        self, cycle: AnyCycle, *, execute: bool = False, feedback: Listener | None = None, stamp: Time | None = None
     ) -> RunCycle.Result:
         """`send_cycle`, and wait for its result, as `plan` does."""
-        return _result_of(self.send_cycle(cycle, execute=execute, feedback=feedback))
+        return _result_of(self.send_cycle(cycle, execute=execute, feedback=feedback, stamp=stamp))
 
     def send_cycle(
         self,
@@ -143,10 +143,12 @@ class Client:
         execute: bool = False,
         feedback: Listener | None = None,
         folder: FilePath | None = None,
+        stamp: Time | None = None,
     ) -> "SentGoal":
         """Hand over a `Cycle`, or a cycle file's path or keys, which may leave out `start`.
 
-        The node reads the files that it names: in `folder`, or else beside the cycle's file.
+        The node reads the files that it names: in `folder`, or else beside the cycle's file. What is `moving` is
+        where the cycle has it at `stamp`.
         """
         if isinstance(cycle, Cycle | Mapping):
             keys = cycle.to_dict() if isinstance(cycle, Cycle) else dict(cycle)
@@ -154,6 +156,7 @@ class Client:
             keys = read_document(cycle, "cycle")
             folder = folder or Path(cycle).parent
         goal = RunCycle.Goal(execute=execute, folder=str(Path(folder).expanduser().absolute()) if folder else "")
+        goal.stamp = stamp or Time()
         goal.cycle_yaml = json.dumps(keys, default=_plain)
         self._await_server(self._cycle_action, "run_cycle")
         return SentGoal(self, goal, feedback)

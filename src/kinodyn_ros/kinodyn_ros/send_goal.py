@@ -33,7 +33,7 @@ def main() -> int:
     parser.add_argument(
         "--stamp",
         type=_stamp,
-        help="when a moving pose is where the goal has it: ROS time in seconds, or +SECONDS from now (default: now)",
+        help="when a moving pose is where the file has it: ROS time in seconds, or +SECONDS from now (default: now)",
     )
     parser.add_argument("--namespace", default="", help="of the nodes")
     parser.add_argument("--timeout", type=float, default=10.0, help="seconds to wait for the node (default: 10)")
@@ -63,8 +63,8 @@ def _send(arguments: argparse.Namespace) -> Any:
     if not isinstance(document, dict):
         raise InputError("expected keys and values, with a target or steps among them", file=arguments.goal)
     is_cycle = "steps" in document
-    if is_cycle and (arguments.frame or arguments.stamp):
-        raise InputError("--frame and --stamp are for a goal; a cycle has `base`", file=arguments.goal)
+    if is_cycle and arguments.frame:
+        raise InputError("--frame is for a goal; a cycle has `base`", file=arguments.goal)
     keys = document if is_cycle else _checked(document, arguments.goal)
     keys = {key: value for key, value in keys.items() if not (arguments.from_arm and key in START_KEYS)}
     if arguments.output and is_cycle:
@@ -74,7 +74,9 @@ def _send(arguments: argparse.Namespace) -> Any:
     with Client(arguments.namespace, timeout=arguments.timeout) as client:
         if is_cycle:
             folder = arguments.goal.parent
-            sent = client.send_cycle(keys, execute=arguments.execute, feedback=_step_printer(), folder=folder)
+            sent = client.send_cycle(
+                keys, execute=arguments.execute, feedback=_step_printer(), folder=folder, stamp=arguments.stamp
+            )
         else:
             sent = client.send(keys, execute=arguments.execute, frame=arguments.frame, stamp=arguments.stamp)
         try:

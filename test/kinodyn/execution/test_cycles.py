@@ -2,7 +2,6 @@
 
 import functools
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,14 +14,13 @@ from kinodyn.execution.cycles.ports import GripperEnding
 from kinodyn.execution.failures import ExecutionError
 from kinodyn.execution.jobs import Job, Rank, Request
 from kinodyn.execution.options import ExecutionOptions
+from support.workcell import Workcell
 
 ROBOT = kinodyn.load_robot("ur5e")
 HOME = np.array([0.0, -1.57, 1.57, -1.57, -1.57, 0.0])
 PICK = np.add(HOME, [0.1, 0, 0, 0, 0, 0])
 PLACE = np.add(HOME, [1.1, 0, 0, 0, 0, 0])
 BASE = np.array([1.0, 2.0, 0.5])
-ON_BELT = {"pose": {"position": [0.5, -0.5, 0.3]}, "moving": [0, 0.2, 0]}
-DONE = GripperEnding(succeeded=True, reached_goal=True, stalled=False)
 
 
 def below(posture):
@@ -43,41 +41,6 @@ CYCLE = {
         {"wait": 0.5},
     ],
 }
-
-
-class Workcell:
-    """Is the gripper too, which gives its `endings` in turn. With None it runs until it is cancelled."""
-
-    name = "hand"
-    needs_gripper = True
-
-    def __init__(self, cell, endings=(DONE, DONE)):
-        self.cell = cell
-        self.gripper = self
-        self.endings = list(endings)
-        self.commands = []
-        self.loads = []
-        self.fingers = {}
-
-    def ready(self):
-        return True
-
-    async def send(self, position):
-        self.commands.append((position, self.cell.state[0]))
-        sent = SimpleNamespace(ending=self.endings.pop(0))
-        sent.cancel = lambda: setattr(sent, "ending", GripperEnding(False, False, False))
-        return sent
-
-    def heard(self):
-        return self.fingers
-
-    async def change_scene(self, edit):
-        scene = self.cell.server.scene
-        await scene.confirm(edit(scene.contents))
-        return scene.contents
-
-    async def tell_load(self, load):
-        self.loads.append(load)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -172,24 +135,6 @@ def test_a_move_keeps_its_wrench_when_it_is_verified_again_in_a_changed_scene(ce
     q, v, a, effort = cell.sent[0].columns()
     lifting = 40 * np.array([ROBOT.jacobian(posture)[2] for posture in q])
     np.testing.assert_allclose(effort, ROBOT.inverse_dynamics(q, v, a) - lifting, atol=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("keys", "field"),
-    [
-        ({"steps": [{"wait": 1}, {"move": {"target": ON_BELT}}]}, "steps[1].move"),
-        ({"steps": [{"move": {"via": [ON_BELT], "target": "home"}}]}, "steps[0].move"),
-        ({"steps": [{"move": {"target": {"any_of": [ON_BELT]}}}]}, "steps[0].move"),
-        (
-            {"objects": {"part": CYCLE["objects"]["part"] | {"moving": [0, 1, 0]}}, "steps": [{"wait": 1}]},
-            "objects.part",
-        ),
-    ],
-)
-def test_a_cycle_in_which_something_moves_is_not_run(cell, hand, keys, field):
-    result = cell.finish(cell.ask(keys, workcell=hand))
-    assert (result.error.code, result.error.details["field"]) == ("not_executable", field)
-    assert not (result.sent or cell.sent or cell.server.scene.contents.bodies)
 
 
 def test_a_plan_alone_changes_nothing(cell, hand):

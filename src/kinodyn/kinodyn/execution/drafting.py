@@ -38,6 +38,19 @@ def own_load(robot: Robot, goal: Goal) -> Payload | None:
     return combined([tool, payload] if payload else [tool]) if goal.payload or tool.mass or tool.shape else None
 
 
+async def stop_after(workers: Workers, job: Job, motion: Motion) -> Motion | None:
+    """For a `motion` that ends on a moving target. None if it ends at rest all the same."""
+    if not (motion.velocities[-1].any() or motion.accelerations[-1].any()):
+        return None
+    try:
+        stop = await workers.brake(motion, motion.duration, job.interrupted)
+    except PlanningError as error:
+        message = f"No stop was found after the moving target, so nothing was sent. {error.reason}"
+        raise ExecutionError(Code.NOT_EXECUTABLE, message) from None
+    job.go_on()
+    return stop
+
+
 class Draft:
     """One job's goal, and the last `motion` that was planned for it. `speed_scale` gives the share of the limits."""
 
@@ -91,7 +104,7 @@ class Draft:
     def schedule(self, asked: int, host: Host, options: ExecutionOptions, lead: Lead) -> None:
         """Once it is read. Poses without a stamp are of the time when it was `asked` [ns], if the arm is to run it."""
         if moving_places(self._goal) and (self._stamp or self._job.request.rank is Rank.EXECUTE):
-            self.departure = Departure(self._goal, self._stamp or asked, host, options, lead)
+            self.departure = Departure(moving_places(self._goal), self._stamp or asked, host, options, lead)
 
     def goal(self, start: Callable[[], Sequence[Array]]) -> Goal:
         """The goal in the standing scene. Without a start of its own, it has `start()`: one to three rows (n,)."""
@@ -120,14 +133,8 @@ class Draft:
         self.stop = None
         if not (self.departure and motion.goal and motion.report.verified):
             return
-        ends_moving = motion.velocities[-1].any() or motion.accelerations[-1].any()
-        if ends_moving and any(place.moving is not None for _, place in motion.goal.target.places()):
-            try:
-                self.stop = await self._workers.brake(motion, motion.duration, self._job.interrupted)
-            except PlanningError as error:
-                message = f"No stop was found after the moving target, so nothing was sent. {error.reason}"
-                raise ExecutionError(Code.NOT_EXECUTABLE, message) from None
-            self._job.go_on()
+        if any(place.moving is not None for _, place in motion.goal.target.places()):
+            self.stop = await stop_after(self._workers, self._job, motion)
 
     async def check_again(self, too_late: Callable[[], bool] | None = None) -> None:
         """Verify `motion` in the present scene, which becomes its goal's, so that a stop keeps clear of it too."""

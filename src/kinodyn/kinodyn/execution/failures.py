@@ -15,7 +15,7 @@ class Code(StrEnum):
     """Only for a cycle, and a request that watches the scene."""
     NOT_AT_START = "not_at_start"
     TOO_LATE = "too_late"
-    """Only for a goal with a moving pose."""
+    """Only for a goal or a cycle with a moving pose."""
     NO_CONTROLLER = "no_controller"
     CONTROLLER_REJECTED = "controller_rejected"
     CONTROLLER_ABORTED = "controller_aborted"

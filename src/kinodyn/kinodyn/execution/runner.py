@@ -1,18 +1,21 @@
 """Running a goal on the arm. Whatever happens to the goal, the controller is sent verified motions without a jump."""
 
 import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 
 from kinodyn.errors import KinodynError
 from kinodyn.execution.braking import Brakes, await_steerable
 from kinodyn.execution.control.controller import Controller
+from kinodyn.execution.control.timeline import Timeline
 from kinodyn.execution.drafting import Draft
 from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.jobs import Job
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Arm, Host
+from kinodyn.execution.process.departure import Departure, Prepared
 from kinodyn.execution.process.places import places_of
 from kinodyn.execution.safeguards import Safeguards, require_verified
+from kinodyn.execution.timed import TimedRun
 from kinodyn.execution.workers import Workers
 from kinodyn.model import Payload
 from kinodyn.motion import Motion, State
@@ -38,7 +41,7 @@ class Runner:
         self._options = options
         self._brakes = Brakes(host, controller, safeguards, workers)
         self._taken = False
-        self._running: Draft | None = None  # the last whose motion was sent
+        self._running: Draft | TimedRun | None = None  # the last whose motion was sent
 
     @property
     def destination(self) -> State | None:
@@ -75,7 +78,7 @@ class Runner:
                 await self._start(job, draft)
             await self._finish(job, draft)
             await self._safeguards.require_at_end(draft.stop or draft.motion)
-            self._require_feeds_held(draft)
+            self._require_feeds_held([draft.motion])
         except Exception as error:
             draft.release_scene()
             if self._controller.busy and not job.displaced:
@@ -85,6 +88,56 @@ class Runner:
                 if isinstance(error, ExecutionError) and error.code == Code.SCENE_CHANGED:
                     raise ExecutionError(error.code, f"{error} {how}") from None
             raise
+
+    async def move_on_time(self, job: Job, passage: TimedRun) -> None:
+        """The same for a `passage` that has just been prepared.
+
+        It brakes even for a job that displaces it, which could not tell what the arm will be carrying.
+        """
+        controller = self._controller
+
+        def must_stop() -> bool:
+            return job.interrupted() or bool(controller.tracker.fault or passage.hindrance())
+
+        job.go_on()
+        if passage.outdated:
+            raise ExecutionError(Code.SCENE_CHANGED, "The scene changed while the cycle was planned. Ask again.")
+        job.result.sent = True
+        self._running = passage
+        try:
+            await controller.start(passage.timeline, passage.departure)
+            passage.begin(controller)
+            await self._host.waiter.until(lambda: controller.ended or must_stop())
+            if controller.ended:
+                controller.conclude()
+            else:
+                job.go_on()
+                fault = controller.tracker.fault
+                raise _not_followed(fault) if fault else passage.hindrance() or job.interruption()
+            self._require_followed()
+            await self._safeguards.require_at_end(passage.timeline.last)
+            self._require_feeds_held(passage.motions)
+            await passage.finish()
+        except Exception as error:
+            passage.call_off()
+            if not controller.busy:
+                raise
+            how = await self._halt(job)
+            if isinstance(error, ExecutionError):
+                raise ExecutionError(error.code, f"{error} {how}", **error.details) from None
+            raise
+        finally:
+            await passage.settled()
+
+    async def prepare_on_time(self, job: Job, departure: Departure, work: Callable[[], Awaitable[Prepared]]) -> None:
+        """`Departure.prepare`, for a controller that can keep a definite start."""
+        await self._controller.require()
+        await self._controller.require_punctual(job.interrupted)
+        await departure.prepare(work, self._controller.start_delay)
+
+    async def rehearse(self, job: Job, motion: Motion) -> None:
+        """Before the arm first moves, so that its first stop is quick."""
+        await self._brakes.rehearse(job, motion)
 
     async def require_controller(self) -> None:
         """Wait for it to be there."""
@@ -102,9 +155,7 @@ class Runner:
         job.go_on()
         await self.come_to_rest(job)
         if draft.departure:
-            await self._controller.require()
-            await self._controller.require_punctual(job.interrupted)
-            await draft.departure.prepare(lambda: self._prepare(job, draft), self._controller.start_delay)
+            await self.prepare_on_time(job, draft.departure, lambda: self._prepare(job, draft))
         else:
             await self._prepare(job, draft)
         job.go_on()
@@ -113,10 +164,11 @@ class Runner:
         job.result.start = draft.departure.start if draft.departure else 0
         self._running = draft
         draft.release_scene()
-        await self._controller.start(draft.motion, draft.stop, draft.departure)
+        motions = [draft.motion, draft.stop] if draft.stop else [draft.motion]
+        await self._controller.start(Timeline.through(motions), draft.departure)
 
-    async def _prepare(self, job: Job, draft: Draft) -> Motion:
-        """The draft's motion from rest, once it can be sent."""
+    async def _prepare(self, job: Job, draft: Draft) -> Prepared:
+        """Returns once the draft has a motion from rest that can be sent."""
         draft.begin_anew()
         goal = await self._host.waiter.retry(
             lambda: draft.goal(lambda: [self._arm.positions()]), self._options.input_timeout
@@ -126,7 +178,7 @@ class Runner:
         await draft.plan_stop()
         self._require_sendable(draft)
         await self._controller.require()
-        await self._brakes.rehearse(job, draft.motion)
+        await self.rehearse(job, draft.motion)
         await self._safeguards.require_at_start(draft.motion)
         while draft.outdated:  # nothing is awaited between the last look at the scene and the sending
             try:
@@ -136,7 +188,7 @@ class Runner:
             await draft.plan_stop()
             self._require_sendable(draft)
             await self._safeguards.require_at_start(draft.motion)
-        return draft.motion
+        return Prepared.of(draft.motion)
 
     async def _splice(self, job: Job, draft: Draft) -> bool:
         """Whether the job's motion was planned from a state that the moving arm will soon be in, and sent."""
@@ -189,11 +241,10 @@ class Runner:
         assert draft.motion.goal
         self._safeguards.require_allowed(draft.motion.goal)  # the scene may have been emptied meanwhile
 
-    def _require_feeds_held(self, draft: Draft) -> None:
+    def _require_feeds_held(self, motions: Sequence[Motion]) -> None:
         """A speed slider keeps the path, which is enough for any other leg."""
-        assert draft.motion.goal
         slowest = self._controller.tracker.slowest
-        for place in places_of(draft.motion.goal):
+        for place in (place for motion in motions if motion.goal for place in places_of(motion.goal)):
             if place.feed and slowest < 1 - place.feed.within:
                 message = (
                     f"The arm has finished the path, but the controller ran as slowly as {slowest:.0%} of the "
@@ -218,10 +269,12 @@ class Runner:
             controller.conclude()
         else:
             job.go_on()
-        fault = controller.tracker.verdict()
+        self._require_followed()
+
+    def _require_followed(self) -> None:
+        fault = self._controller.tracker.verdict()
         if fault:
-            message = f"The controller did not follow the motion as it was planned: {fault}."
-            raise ExecutionError(Code.PATH_TOLERANCE_VIOLATED, message)
+            raise _not_followed(fault)
 
     async def _halt(self, job: Job) -> str:
         """Bring the arm to rest, unless a newer job takes it over first. Says how it went."""
@@ -259,3 +312,8 @@ class Runner:
             return self._controller.ended or leave()
 
         await self._host.waiter.until(over)
+
+
+def _not_followed(fault: str) -> ExecutionError:
+    message = f"The controller did not follow the motion as it was planned: {fault}."
+    return ExecutionError(Code.PATH_TOLERANCE_VIOLATED, message)

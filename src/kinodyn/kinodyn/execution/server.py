@@ -16,14 +16,13 @@ from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.jobs import Job, Jobs, Rank, Request, Result
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Arm, ControllerLink, Host
-from kinodyn.execution.process.departure import Lead
+from kinodyn.execution.process.departure import Lead, Prepared
 from kinodyn.execution.runner import Runner
 from kinodyn.execution.safeguards import Safeguards, require_verified
 from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
 from kinodyn.files import shown, suggestion
 from kinodyn.model import Payload, Robot
-from kinodyn.motion import Motion
 
 
 class MotionServer:
@@ -57,6 +56,7 @@ class MotionServer:
         self._runner = Runner(host, arm, controller, self._safeguards, self.workers, options)
         self._means = Means(robot, host, self.scene, self.workers, self._runner, self._safeguards, options)
         self._lead = Lead()
+        self._cycle_lead = Lead()
         self._jobs = Jobs()
         self._open: set[Job] = set()
 
@@ -79,7 +79,7 @@ class MotionServer:
         result = CycleResult()
         job = Job(replace(request, watch_scene=True), result)
         self._open.add(job)
-        answer = CycleAnswer(self._means, cell, job, folder, self._speed_scale)
+        answer = CycleAnswer(self._means, cell, job, folder, self._speed_scale, self._cycle_lead)
         try:
             await self._await_fingers(job)
             await answer.read()
@@ -159,11 +159,11 @@ class MotionServer:
                 await self._present(job, draft)
             return f"Planned a verified motion of {draft.motion.duration:.3f} s.{_timing(draft)}"
 
-    async def _plan_anew(self, job: Job, draft: Draft) -> Motion:
+    async def _plan_anew(self, job: Job, draft: Draft) -> Prepared:
         draft.begin_anew()
         await draft.plan(await self._waiter.retry(lambda: draft.goal(self._next_start), self._timeout))
         await self._present(job, draft)
-        return draft.motion
+        return Prepared.of(draft.motion)
 
     async def _present(self, job: Job, draft: Draft) -> None:
         """Returns with a motion that has been shown, and is verified in the present scene."""

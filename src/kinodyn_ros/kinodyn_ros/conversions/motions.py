@@ -38,7 +38,7 @@ def trajectory_message(robot: Robot, motion: Motion, feedforward: str = "none") 
 
 def timed_message(robot: Robot, motion: Motion, stop: Motion | None, feedforward: str, start: int) -> JointTrajectory:
     """`motion` and then any `stop`, to start at `start` [ns]."""
-    timeline = Timeline(motion).ending(stop) if stop else Timeline(motion)
+    timeline = Timeline.through([motion, stop] if stop else [motion])
     return points_message(timeline.points(robot, feedforward), start)
 
 

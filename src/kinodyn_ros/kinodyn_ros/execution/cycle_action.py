@@ -13,9 +13,10 @@ from kinodyn.cycles import PlannedCycle
 from kinodyn.errors import InputError
 from kinodyn.execution.cycles.performance import CycleResult
 from kinodyn.execution.jobs import Rank, Request
+from kinodyn.execution.process.departure import StampedKeys
 from kinodyn.execution.server import MotionServer
 from kinodyn.files import parse_document
-from kinodyn_ros.conversions.motions import report_message
+from kinodyn_ros.conversions.motions import nanoseconds_of, report_message, time_message
 from kinodyn_ros.conversions.outcomes import success
 from kinodyn_ros.execution.answer import Answers, end_goal
 from kinodyn_ros.execution.workcell import Workcell
@@ -56,6 +57,7 @@ class CycleAction:
             result.step = [] if ended.step is None else [ended.step]
             result.steps_done = ended.steps_done
             result.elapsed = ended.elapsed
+            result.start = time_message(ended.start)
             result.attached = [body.name for body in self._server.scene.contents.attached]
             planned = ended.planned
             if planned:
@@ -63,7 +65,7 @@ class CycleAction:
             return ended
 
         rank = Rank.EXECUTE if goal.execute else Rank.PLAN
-        request = Request(lambda: _document(goal.cycle_yaml), rank, lambda: handle.is_cancel_requested, tell)
+        request = Request(lambda: _document(goal), rank, lambda: handle.is_cancel_requested, tell)
         answered = (await self._answers.to(request, answer=answer)).result
         result.outcome = answered.outcome
         result.sent = answered.sent
@@ -75,11 +77,13 @@ class CycleAction:
         return DetachObject.Response(outcome=success(f"{request.name} stands where the arm held it."))
 
 
-def _document(text: str) -> dict[str, Any]:
-    document = parse_document(text, "cycle_yaml") if text else None
+def _document(goal: RunCycle.Goal) -> StampedKeys:
+    document = parse_document(goal.cycle_yaml, "cycle_yaml") if goal.cycle_yaml else None
     if not isinstance(document, dict):
         raise InputError("expected the text of a cycle file, with `steps` among its keys", field="cycle_yaml")
-    return document
+    keys = StampedKeys(document)
+    keys.stamp = nanoseconds_of(goal.stamp)
+    return keys
 
 
 def _put(planned: PlannedCycle, result: RunCycle.Result) -> None:

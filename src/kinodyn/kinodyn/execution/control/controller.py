@@ -108,6 +108,21 @@ class Controller:
         """The share of the last motion that is done."""
         return self.timeline.share_done(max(self.tracker.time, self._reached))
 
+    @property
+    def on_time_until(self) -> int:
+        """How far on the timeline a run with a definite start has been seen to keep it. -1 after any fault."""
+        timetable = self.tracker.timetable
+        return timetable.kept_until if timetable and not self.tracker.fault else -1
+
+    def has_arm_between(self, low: int, high: int) -> bool:
+        """The measured arm is within the goal tolerance of this stretch of the timeline, and the run has no fault."""
+        try:
+            positions = self._arm.positions()
+        except Unavailable:
+            return False
+        distance = locate(self._robot, self.timeline, positions, [self.on_time_until], low, high).distance
+        return distance <= self._options.goal_tolerance and not (self.tracker.fault or self.ended)
+
     def arrival(self) -> Arrival:
         """Of a trajectory that is sent now, while it is `steerable`."""
         tracker = self.tracker
@@ -149,9 +164,8 @@ class Controller:
             message = f"A moving part does not wait, and {self._link.name} {cause}, so nothing was sent."
             raise ExecutionError(Code.NOT_EXECUTABLE, message)
 
-    async def start(self, motion: Motion, stop: Motion | None = None, departure: Departure | None = None) -> None:
-        """Have `motion` followed from rest, and then any `stop`: at once, or at its `departure`."""
-        timeline = Timeline(motion).ending(stop) if stop else Timeline(motion)
+    async def start(self, timeline: Timeline, departure: Departure | None = None) -> None:
+        """Have `timeline` followed from rest: at once, or at its `departure`."""
         timetable = Timetable(self._robot, timeline, departure.start, departure.slack) if departure else None
         self._due = departure.start if departure else 0
         self._sent = self._host.nanoseconds()

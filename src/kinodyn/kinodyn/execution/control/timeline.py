@@ -1,5 +1,6 @@
 """What a controller has been told to follow."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ from numpy.typing import NDArray
 
 from kinodyn.arrays import Array
 from kinodyn.errors import InputError
+from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.model import Robot
 from kinodyn.motion import Motion, State
 from kinodyn.motion.points import Points
@@ -55,6 +57,20 @@ class Timeline:
         self.knots = np.concatenate(kept)
         self.largest_acceleration = max(1e-3, *(float(np.abs(part.motion.accelerations).max()) for part in self._parts))
 
+    @classmethod
+    def through(cls, motions: Sequence[Motion]) -> "Timeline":
+        """One whole motion after the other. Its `share_done` is of them all."""
+        parts = [_Part(0, motions[0])]
+        for motion in motions[1:]:
+            before = parts[-1].motion
+            if np.abs(np.subtract(before.sample(before.duration), motion.sample(0.0))).max() > _SEAM:
+                message = "One motion does not start in the state that the one before ends in, so nothing was sent."
+                raise ExecutionError(Code.NOT_EXECUTABLE, message)
+            parts.append(_Part(int(parts[-1].knots[-1]), motion))
+        timeline = cls(motions[-1], parts[-1].begin, tuple(parts[:-1]))
+        timeline._begin = 0
+        return timeline
+
     def at(self, time: int) -> tuple[Motion, float]:
         """The motion that is followed at `time`, and the time [s] on it."""
         begin, motion = self._part(time)
@@ -67,22 +83,17 @@ class Timeline:
 
     def states(self, times: NDArray[np.int64]) -> State:
         """Each (K, n), at K times."""
-        values = np.array(self._parts[0].motion.sample((times - self._parts[0].begin) / 1e9))
-        for begin, motion in self._parts[1:]:
-            later = times >= begin
-            values[:, later] = motion.sample((times[later] - begin) / 1e9)
+        values = np.empty((3, len(times), len(self.last.joint_names)))
+        indices = np.searchsorted(self._ends[:-1], times, side="right")
+        for index in set(indices.tolist()):
+            begin, motion = self._parts[index]
+            own = indices == index
+            values[:, own] = motion.sample((times[own] - begin) / 1e9)
         return State(*values)
 
     def share_done(self, time: int) -> float:
-        """Of the last motion, together with the one that it is the `ending` of."""
+        """Of the last motion, together with those that it was sent with."""
         return min(max((time - self._begin) / (self.end - self._begin), 0.0), 1.0)
-
-    def ending(self, stop: Motion) -> "Timeline":
-        """This timeline and then `stop`, which starts in the state that it ends in."""
-        timeline = self.spliced(self.end, stop, 0)
-        assert timeline, "a stop starts in the state that it was planned from"
-        timeline._begin = self._begin
-        return timeline
 
     def seam_near(self, time: int) -> int:
         """A time within a millisecond of `time` at which another motion can take over."""

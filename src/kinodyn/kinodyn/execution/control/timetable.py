@@ -16,6 +16,8 @@ class Timetable:
 
     def __init__(self, robot: Robot, timeline: Timeline, start: int, slack: int) -> None:
         self.start = start
+        self.kept_until = -1
+        """The latest time on the timeline at which a state was on time."""
         self._robot = robot
         self._timeline = timeline
         self._slack = slack
@@ -35,6 +37,7 @@ class Timetable:
             return ""
         window = max(due - self._slack, 0), due + self._slack
         if locate(self._robot, timeline, state.positions, [due], *window).distance <= _ON_TIME:
+            self.kept_until = max(self.kept_until, due)
             self._seen_moving |= self._way(due) > _JUMP
             return ""
         behind = (due - locate(self._robot, timeline, state.positions, [due], 0, timeline.end).time) / 1e9

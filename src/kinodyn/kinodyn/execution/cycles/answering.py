@@ -7,14 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from kinodyn.arrays import Array
-from kinodyn.cycles import Cycle, PlannedCycle
-from kinodyn.cycles.steps import Move, Release, Step
+from kinodyn.cycles import PlannedCycle
+from kinodyn.cycles.steps import Release
 from kinodyn.errors import InputError, PlanningError
 from kinodyn.execution.cycles.performance import CycleResult, Means, Performance
 from kinodyn.execution.cycles.ports import Workcell
 from kinodyn.execution.cycles.setting import Setting
 from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.jobs import Job, Rank
+from kinodyn.execution.process.departure import CycleDeparture, Departure, Lead, Prepared, StampedKeys
+from kinodyn.execution.process.places import moving_places_in
 
 Start = Callable[[], Sequence[Array]]
 
@@ -22,7 +24,9 @@ Start = Callable[[], Sequence[Array]]
 class CycleAnswer:
     """Files that the cycle names are in `folder`. `speed_scale` gives the share of the limits."""
 
-    def __init__(self, means: Means, cell: Workcell, job: Job, folder: Path, speed_scale: Callable[[], float]) -> None:
+    def __init__(
+        self, means: Means, cell: Workcell, job: Job, folder: Path, speed_scale: Callable[[], float], lead: Lead
+    ) -> None:
         assert isinstance(job.result, CycleResult)
         self._means = means
         self._cell = cell
@@ -30,32 +34,58 @@ class CycleAnswer:
         self._result = job.result
         self._folder = folder
         self._speed_scale = speed_scale
+        self._lead = lead
+        self._asked = means.host.nanoseconds()
+        self._departure: Departure | None = None
 
     async def read(self) -> None:
         """Raise what is wrong with the cycle itself, whether or not the arm is there."""
         self._document = await self._means.workers.compute(self._job.request.read_keys)
         setting = await self._set(lambda: [np.zeros(self._means.robot.dof)])
-        if self._job.request.rank is Rank.EXECUTE:
-            _require_nothing_moving(setting.cycle)
+        places = await self._means.workers.compute(lambda: moving_places_in(setting.cycle))
+        stamp = self._document.stamp if isinstance(self._document, StampedKeys) else 0
+        if places and (stamp or self._job.request.rank is Rank.EXECUTE):
+            means = self._means
+            self._departure = CycleDeparture(places, stamp or self._asked, means.host, means.options, self._lead)
 
     async def plan(self, start: Start) -> str:
         """From `start()`, unless it has its own. Says what was done."""
-        await self._set(start)
-        planned = await self._plan()
+
+        async def attempt() -> Prepared:
+            await self._set(start)
+            await self._plan()
+            return Prepared(0)
+
+        await (self._departure.prepare(attempt) if self._departure else attempt())
         if self._version != self._means.scene.version:
             raise ExecutionError(Code.SCENE_CHANGED, "The scene changed while the cycle was planned. Ask again.")
-        return f"Planned a verified cycle of {planned.duration:.3f} s."
+        message = f"Planned a verified cycle of {self._planned.duration:.3f} s."
+        if self._departure:
+            self._result.start = self._departure.start
+            message += f" {self._departure.sentence}"
+        return message
 
     async def run(self, start: Start) -> str:
         """The same, and have the arm run it. It is taken for the whole cycle."""
         means = self._means
-        async with means.runner.taken(self._job):
-            await means.runner.come_to_rest(self._job)
+        departure = self._departure
+
+        async def attempt() -> Prepared:
             setting = await self._set(start)
             await self._require_at_start(setting)
-            planned = await self._plan()
-            await Performance(means, self._cell, self._job, setting, self._contents, self._version).run(planned)
+            await self._plan()
+            self._performance = Performance(means, self._cell, self._job, setting, self._contents, self._version)
+            return await self._performance.prepare(departure)
+
+        async with means.runner.taken(self._job):
+            await means.runner.come_to_rest(self._job)
+            await (means.runner.prepare_on_time(self._job, departure, attempt) if departure else attempt())
+            self._result.start = departure.start if departure else 0
+            await self._performance.run()
+        planned = self._planned
         words = [f"Ran a verified cycle of {planned.duration:.3f} s, which took {self._result.elapsed:.3f} s."]
+        if departure:
+            words.append(departure.sentence)
         if self._cell.gripper is None and any(isinstance(step, Release) for step in planned.cycle.steps):
             words.append("No gripper was commanded: its grips and releases only waited.")
         if self._job.prelude:
@@ -78,9 +108,10 @@ class CycleAnswer:
         self._version = means.scene.version
         self._contents = means.scene.contents
         surroundings = (self._contents, means.scene.other_joints(), rows, self._speed_scale())
+        delay = self._departure.wait if self._departure else 0.0
 
         def work() -> Setting:
-            return Setting(self._document, self._folder, *surroundings)
+            return Setting(self._document, self._folder, *surroundings, delay)
 
         try:
             self._setting = await means.workers.compute(work, self._job.interrupted)
@@ -89,29 +120,12 @@ class CycleAnswer:
             raise
         return self._setting
 
-    async def _plan(self) -> PlannedCycle:
+    async def _plan(self) -> None:
+        self._result.planned = None  # one for a start that has passed must not stay in the result
         cycle = self._setting.cycle
         self._job.about = {"steps": len(cycle.steps)}
-        self._result.planned = await self._means.workers.plan_cycle(self._job, cycle)
-        return self._result.planned
-
-
-def _require_nothing_moving(cycle: Cycle) -> None:
-    """Each step begins when the one before is seen to be done, so no step has a definite time."""
-    fields = [f"steps[{index}].move" for index, step in enumerate(cycle.steps) if _has_moving_pose(cycle, step)]
-    fields += [f"objects.{name}" for name, each in cycle.objects.items() if each.moving and any(each.moving)]
-    if fields:
-        message = (
-            f"{fields[0]} has `moving`, so nothing was sent. A cycle on the arm waits for rest and for the gripper, "
-            "and would miss the part. Send the pick as one goal, with the pose's stamp and `track`."
-        )
-        raise ExecutionError(Code.NOT_EXECUTABLE, message, field=fields[0])
-
-
-def _has_moving_pose(cycle: Cycle, step: Step) -> bool:
-    keys = cycle.keys_of(step) if isinstance(step, Move) else {}
-    target = keys.get("target", {})
-    return any("moving" in place for place in (*keys.get("via", ()), target, *target.get("any_of", ())))
+        self._planned: PlannedCycle = await self._means.workers.plan_cycle(self._job, cycle)
+        self._result.planned = self._planned
 
 
 def step_of(error: Exception) -> int | None:

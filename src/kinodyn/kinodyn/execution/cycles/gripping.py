@@ -1,6 +1,6 @@
 """`Gripping`: what a grip or a release asks of the gripper, and when that counts as done."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from kinodyn.cycles.steps import Release, Take
 from kinodyn.execution.cycles.ports import GripperEnding, GripperLink, Workcell
@@ -15,6 +15,15 @@ NO_GRIPPER = "none"
 
 _SLOW_GRIPPER = 10.0  # [s] beyond the step's time
 _NEAR = {"prismatic": 0.005, "revolute": 0.1}  # [m, rad] by which fingers may miss the place that a step gives them
+
+
+def doubt(step: Release) -> str:
+    """For people, after a gripper was commanded and was not seen to do the step."""
+    return f"Whether it holds {step.object} is not known, and the scene {_still_has(step, 'that')}."
+
+
+def _still_has(step: Release, name: str) -> str:
+    return f"does not have {name} attached" if isinstance(step, Take) else f"still has {name} attached"
 
 
 class Gripping:
@@ -46,29 +55,38 @@ class Gripping:
 
     async def command(self, job: Job, step: Release) -> None:
         """Returns once the gripper has done the step, which it may have although the job is interrupted."""
-        gripper = self._cell.gripper
-        if gripper is None:
+        if self._cell.gripper is None:
             return
-        place = "standing" if isinstance(step, Take) else "attached"
         try:
-            self._judge(gripper, step, await self._ending(job, gripper, step))
+            await self.actuate(step, job.interrupted)
         except ExecutionError as error:
-            doubt = f"Whether it holds {step.object} is not known, and the scene still has that {place}."
             if job.interrupted():
-                raise job.interruption(f"The gripper was told to stop. {doubt}") from None
-            raise ExecutionError(Code.GRIPPER_FAILED, f"{error} {doubt}") from None
+                raise job.interruption(f"The gripper was told to stop. {doubt(step)}") from None
+            raise ExecutionError(Code.GRIPPER_FAILED, f"{error} {doubt(step)}") from None
+        try:
+            await self.require_fingers_after(step)
+        except ExecutionError as error:
+            raise ExecutionError(error.code, f"{error} The scene {_still_has(step, step.object)}.") from None
+
+    async def actuate(self, step: Release, give_up: Callable[[], bool]) -> None:
+        """The first half of `command`. Once `give_up` holds, the gripper is told to stop."""
+        gripper = self._cell.gripper
+        assert gripper
+        self._judge(gripper, step, await self._ending(gripper, step, give_up))
+
+    async def require_fingers_after(self, step: Release) -> None:
+        """The second half: the fingers are measured where the step has them."""
         joints = step.other_joints or {}
         if not await self._waiter.until(lambda: not self._miss(joints), self._options.input_timeout):
-            message = f"The gripper is done, but {self._miss(joints)}. The scene still has {step.object} {place}."
-            raise ExecutionError(Code.GRIPPER_FAILED, message)
+            raise ExecutionError(Code.GRIPPER_FAILED, f"The gripper is done, but {self._miss(joints)}.")
 
-    async def _ending(self, job: Job, gripper: GripperLink, step: Release) -> GripperEnding:
+    async def _ending(self, gripper: GripperLink, step: Release, give_up: Callable[[], bool]) -> GripperEnding:
         timeout = self._options.controller_timeout
         sent = await gripper.send(self._position(step))
         if sent is None:
             raise ExecutionError(Code.GRIPPER_FAILED, f"{gripper.name} rejected the command.")
         patience = step.time + _SLOW_GRIPPER + timeout
-        await self._waiter.until(lambda: sent.ending or job.interrupted() or not gripper.ready(), patience)
+        await self._waiter.until(lambda: sent.ending or give_up() or not gripper.ready(), patience)
         if sent.ending is None:
             sent.cancel()
             await self._waiter.until(lambda: sent.ending, timeout)

@@ -66,10 +66,22 @@ class MoveDraft(Draft):
         except ExecutionError as error:
             if error.code != Code.NOT_VERIFIED:
                 raise
-            fingers = "".join(f" {name} is at {position:.4g}." for name, position in self._strays.items())
+            fingers = self._fingers()
             faults = "; ".join(map(str, self.motion.report.faults))
             message = f"The cell has changed since the cycle was planned, so this move was not sent: {faults}.{fingers}"
             raise ExecutionError(Code.SCENE_CHANGED, message) from None
+
+    async def check_fingers(self) -> None:
+        """For a move that is already under way: raise unless it verifies with the strays."""
+        contents = self._scene.contents
+        report = (await self._compute(lambda: self._verified_among(contents, self.motion))).report
+        if not report.verified:
+            faults = "; ".join(map(str, report.faults))
+            message = f"The move does not verify with the fingers as they are measured: {faults}.{self._fingers()}"
+            raise ExecutionError(Code.SCENE_CHANGED, message)
+
+    def _fingers(self) -> str:
+        return "".join(f" {name} is at {position:.4g}." for name, position in self._strays.items())
 
     async def check_rest(self, time: float) -> None:
         """The whole motion is tried first, since its rest alone has lost the legs that may touch."""

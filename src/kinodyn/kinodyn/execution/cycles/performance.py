@@ -10,19 +10,22 @@ from kinodyn.execution.cell.bodies import Body
 from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.cycles.gripping import Gripping
 from kinodyn.execution.cycles.moves import MoveDraft
+from kinodyn.execution.cycles.passage import Passage, timed_steps
 from kinodyn.execution.cycles.ports import Workcell
 from kinodyn.execution.cycles.setting import Setting
-from kinodyn.execution.drafting import own_load
+from kinodyn.execution.drafting import own_load, stop_after
 from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.jobs import Job, Result
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Host
+from kinodyn.execution.process.departure import Departure, Prepared
 from kinodyn.execution.runner import Runner
-from kinodyn.execution.safeguards import Safeguards
+from kinodyn.execution.safeguards import Safeguards, require_verified
 from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
 from kinodyn.goal import Goal
 from kinodyn.model import Payload, Robot
+from kinodyn.motion import Motion
 
 _STAGES = {"move": "executing", "grip": "gripping", "release": "releasing", "wait": "waiting"}
 
@@ -53,12 +56,16 @@ class Means:
 
 
 class Performance:
-    """Of a job that has the arm, at rest. The `setting` was made of the scene's `contents` at `version`."""
+    """Of a job that has the arm, at rest, and has its result's cycle planned.
+
+    The `setting` was made of the scene's `contents` at `version`.
+    """
 
     def __init__(
         self, means: Means, cell: Workcell, job: Job, setting: Setting, contents: Contents, version: int
     ) -> None:
-        assert isinstance(job.result, CycleResult)
+        assert isinstance(job.result, CycleResult) and job.result.planned
+        self._planned = job.result.planned
         self._means = means
         self._cell = cell
         self._job = job
@@ -69,61 +76,159 @@ class Performance:
         self._bodies = {body.name: body for body in contents.attached}  # and the objects, as the cycle has left them
         self._own = setting.own
         self._told: list[Payload | None] = []
+        self._passage: Passage | None = None
+        self._began = 0
 
-    async def run(self, planned: PlannedCycle) -> None:
-        """Raises, with the step named, unless every step is done."""
-        host = self._means.host
-        await self._require_runnable(planned)
+    @property
+    def outdated(self) -> bool:
+        """Someone else has changed the scene since the cycle was planned."""
+        return self._version != self._means.scene.version
+
+    @property
+    def load(self) -> Payload | None:
+        """The tool and the payload of the latest move, without the objects."""
+        return own_load(self._means.robot, self._own)
+
+    async def prepare(self, departure: Departure | None = None) -> Prepared:
+        """All that comes before the first step. With a `departure`, that is when the cycle must start."""
+        planned = self._planned
+        timed = timed_steps(planned)
+        await self._require_runnable(len(timed))
+        if timed:
+            assert departure
+            with self._within(timed[-1]):
+                stop = await self._stop_after(timed[-1])
+                self._passage = Passage(self._means.host, self._cell, self, timed, stop, departure)
+            await self._means.runner.rehearse(self._job, planned.motions[0])
         self._job.go_on()
         await self._put_objects()
-        began = host.nanoseconds()
-        for step in planned.steps:
+        with self._within(planned.steps[0]):
+            if timed:
+                await self._tell_load()
+                await self._means.safeguards.require_at_start(planned.steps[0].motion)
+        return Prepared(len(self._passage.timeline.knots) if self._passage else 0)
+
+    async def run(self) -> None:
+        """Once it is prepared. Raises, with the step named, unless every step is done."""
+        passage = self._passage
+        self._began = passage.departure.start if passage else self._means.host.nanoseconds()
+        if passage:
+            await self._pass(passage)
+        for step in self._planned.steps[self._result.steps_done :]:
             with self._within(step):
                 self._job.go_on()
-                name = step.step.object if isinstance(step.step, Release) else ""
-                self._job.about |= {"step": step.before.index, "kind": step.kind, "object": name}
-                self._job.tell(_STAGES[step.kind])
+                self.announce(step)
                 await (self._move(step) if isinstance(step.step, Move) else self._pause(step))
-            self._result.steps_done += 1
-            self._result.elapsed = (host.nanoseconds() - began) / 1e9
+            self.count()
 
-    async def _require_runnable(self, planned: PlannedCycle) -> None:
+    def announce(self, step: PlannedStep, progress: float = 0.0) -> None:
+        """Give feedback."""
+        name = step.step.object if isinstance(step.step, Release) else ""
+        self._job.about |= {"step": step.before.index, "kind": step.kind, "object": name}
+        self._job.tell(_STAGES[step.kind], progress=progress)
+
+    def count(self) -> None:
+        """A step is done."""
+        self._result.steps_done += 1
+        self._result.elapsed = (self._means.host.nanoseconds() - self._began) / 1e9
+
+    async def accompany(self, step: PlannedStep) -> None:
+        """For a move of a passage, which the arm has just begun."""
+        assert step.motion.goal
+        draft = await self._draft(step)
+        self._job.show(step.motion)
+        if self._strays(step.motion.goal):
+            await draft.check_fingers()
+
+    async def command(self, step: Release, called_off: Callable[[], bool]) -> None:
+        """For a grip or a release of a passage."""
+        await self._gripping.actuate(step, called_off)
+        await self._gripping.require_fingers_after(step)
+
+    async def record(self, step: PlannedStep) -> None:
+        """Bring the scene and the load up to a grip or a release that is done."""
+        assert isinstance(step.step, Release)
+        name = step.step.object
+        posture = dict(zip(step.motion.joint_names, step.motion.positions[0], strict=True))
+
+        def edit(contents: Contents) -> Contents:
+            if isinstance(step.step, Take):
+                return contents.with_attached(self._setting.held(name, step.after.poses[name]))
+            if name in contents.bodies:
+                contents = contents.with_detached(name, {**step.before.other_joints, **posture})
+            return contents.without([name]) if name in step.after.velocities else contents
+
+        contents = await self._change(edit)
+        self._bodies.pop(name, None)
+        if name in contents.bodies:
+            self._bodies[name] = contents.bodies[name]
+        await self._tell_load()
+
+    async def _require_runnable(self, timed: int) -> None:
         """Whatever can be known beforehand must not strand the arm in the middle of a cycle."""
         means = self._means
+        steps = self._planned.steps
         await means.runner.require_controller()
-        for step in planned.steps:
+        for step in steps:
             with self._within(step):
                 if isinstance(step.step, Release):
                     await self._gripping.require(step.step)
-        await means.workers.compute(lambda: self._require_sendable(planned))
-        with self._within(planned.steps[0]):
-            self._gripping.require_fingers(planned.steps[0].before.other_joints)
-            await means.safeguards.require_at_start(planned.steps[0].motion)
+                    if self._cell.gripper and step.before.index < timed and not step.step.time:
+                        message = "A moving part does not wait for the gripper, so nothing was sent."
+                        raise ExecutionError(Code.NOT_EXECUTABLE, f"{message} Give the step the time that it takes.")
+        await means.workers.compute(lambda: self._require_sendable(timed))
+        with self._within(steps[0]):
+            self._gripping.require_fingers(steps[0].before.other_joints)
+            await means.safeguards.require_at_start(steps[0].motion)
 
-    def _require_sendable(self, planned: PlannedCycle) -> None:
+    def _require_sendable(self, timed: int) -> None:
+        """The first `timed` steps run into one another, so they need not end at rest."""
         safeguards = self._means.safeguards
-        for step in planned.steps:
-            if isinstance(step.step, Move):
-                assert step.motion.goal
-                with self._within(step):
-                    safeguards.require_sendable(step.motion)
+        for step in self._planned.steps:
+            with self._within(step):
+                require_verified(step.motion)
+                if isinstance(step.step, Move):
+                    assert step.motion.goal
+                    if step.before.index >= timed:
+                        safeguards.require_sendable(step.motion)
                     safeguards.require_allowed(step.motion.goal)
-                    safeguards.require_scene(planned.cycle.keys_of(step.step).get("obstacles") or ())
+                    safeguards.require_scene(self._planned.cycle.keys_of(step.step).get("obstacles") or ())
+
+    async def _stop_after(self, last: PlannedStep) -> Motion | None:
+        """For a cycle that ends on a moving part."""
+        stop = await stop_after(self._means.workers, self._job, last.motion) if last.after.riding else None
+        self._means.safeguards.require_sendable(stop or last.motion)
+        return stop
 
     async def _put_objects(self) -> None:
+        """One that moves is no obstacle."""
         setting = self._setting
+        moving = self._planned.steps[0].before.velocities
+        names = [name for name in setting.cycle.objects if name not in moving]
         if setting.cycle.objects:
-            bodies = await self._means.workers.compute(lambda: list(map(setting.standing, setting.cycle.objects)))
-            await self._change(lambda contents: contents.with_bodies(bodies))
+            bodies = await self._means.workers.compute(lambda: list(map(setting.standing, names)))
+            await self._change(lambda contents: contents.without(moving).with_bodies(bodies))
             self._bodies |= {body.name: body for body in bodies}
 
+    async def _pass(self, passage: Passage) -> None:
+        try:
+            await self._means.runner.move_on_time(self._job, passage)
+        except Exception as error:
+            with self._within(passage.step):
+                if isinstance(error, ExecutionError) and passage.doubt:
+                    raise ExecutionError(error.code, f"{error} {passage.doubt}", **error.details) from None
+                raise
+
     async def _move(self, step: PlannedStep) -> None:
+        await self._means.runner.move(self._job, await self._draft(step))
+
+    async def _draft(self, step: PlannedStep) -> MoveDraft:
+        """Of a move, whose load the simulator is told."""
         means = self._means
         assert step.motion.goal
         self._own = self._setting.own_goal(step)
         await self._tell_load()
-        strays = self._strays(step.motion.goal)
-        draft = MoveDraft(
+        return MoveDraft(
             self._job,
             means.robot,
             means.scene,
@@ -131,10 +236,9 @@ class Performance:
             step.motion,
             self._own,
             self._version,
-            strays,
+            self._strays(step.motion.goal),
             self._require_load,
         )
-        await means.runner.move(self._job, draft)
 
     async def _pause(self, step: PlannedStep) -> None:
         """It lasts the step's time, or as long as the gripper needs."""
@@ -145,7 +249,7 @@ class Performance:
 
         def over() -> bool:
             share = abs(host.nanoseconds() - began) / (1e9 * step.duration) if step.duration else 1.0
-            self._job.tell(_STAGES[step.kind], progress=min(share, 1.0))
+            self.announce(step, min(share, 1.0))
             return share >= 1
 
         await host.waiter.until(lambda: over() or self._job.interrupted())
@@ -161,16 +265,7 @@ class Performance:
         self._job.go_on()
         self._result.sent |= self._cell.gripper is not None
         await self._gripping.command(self._job, handling)
-        if isinstance(handling, Take):
-            held = self._setting.held(name, step.after.poses[name])
-            contents = await self._change(lambda contents: contents.with_attached(held))
-        else:
-            posture = dict(zip(step.motion.joint_names, step.motion.positions[0], strict=True))
-            positions = {**step.before.other_joints, **posture}
-            contents = await self._change(lambda now: now.with_detached(name, positions) if name in now.bodies else now)
-        if name in contents.bodies:
-            self._bodies[name] = contents.bodies[name]
-        await self._tell_load()
+        await self.record(step)
 
     async def _change(self, edit: Callable[[Contents], Contents]) -> Contents:
         contents = await self._cell.change_scene(edit)
@@ -178,8 +273,7 @@ class Performance:
         return contents
 
     async def _tell_load(self) -> None:
-        means = self._means
-        load = means.scene.contents.whole_load(own_load(means.robot, self._own))
+        load = self._means.scene.contents.whole_load(self.load)
         if self._told != [load]:
             await self._cell.tell_load(load)
             self._told = [load]

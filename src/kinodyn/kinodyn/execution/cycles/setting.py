@@ -14,6 +14,7 @@ from kinodyn.errors import InputError
 from kinodyn.execution.cell.bodies import Body
 from kinodyn.execution.cell.contents import Contents
 from kinodyn.execution.drafting import START_KEYS
+from kinodyn.execution.process.places import advanced_cycle
 from kinodyn.execution.safeguards import slowed_limits
 from kinodyn.goal import Goal, schema
 from kinodyn.goal.cell import cell_in_root
@@ -28,7 +29,8 @@ class Setting:
     """The `cycle` of a `document`, with the scene's `contents` added. Raises `InputError` for a bad one.
 
     Files that it names are in `folder`. Without a start of its own it has `start`: one to three rows (n,). It uses a
-    `share` of the limits. Its objects take the place of the scene's bodies of their names.
+    `share` of the limits. Its objects take the place of the scene's bodies of their names. What moves is where it is
+    after a `delay` [s].
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class Setting:
         other_joints: Mapping[str, float],
         start: Sequence[Array],
         share: float,
+        delay: float = 0.0,
     ) -> None:
         self._robot = contents.robot
         keys = with_files_read(document, folder)
@@ -62,6 +65,7 @@ class Setting:
             keys["payload"] = schema.plain(added.payload)
         cycle = Cycle.from_dict({key: value for key, value in keys.items() if _is_set(value)}, folder=folder)
         self._refuse_losses(cycle)
+        cycle = advanced_cycle(cycle, delay) if delay else cycle
         self.cycle = cycle if share == 1 else self._slowed(cycle, share)
 
     @property

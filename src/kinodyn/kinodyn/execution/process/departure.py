@@ -1,8 +1,9 @@
 """`Departure`: the instant at which a motion must start, because its goal has poses that move."""
 
-from collections.abc import Awaitable, Callable
+import math
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from kinodyn.errors import InputError, PlanningError, Refusal
 from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Host
-from kinodyn.execution.process.places import advanced, moving_places
+from kinodyn.execution.process.places import advanced
 from kinodyn.goal import Goal
 from kinodyn.goal.places import Place, PoseTolerance
 from kinodyn.goal.waypoints import TRACK_TOLERANCE
@@ -37,23 +38,38 @@ class Lead:
     needed: int = 0
 
 
+class Prepared(NamedTuple):
+    """A trajectory of so many `points`. It can do for a later start, for as long as it `waits` [s] at first."""
+
+    points: int
+    waits: float = 0.0
+
+    @classmethod
+    def of(cls, motion: Motion) -> "Prepared":
+        return cls(len(motion.times), first_wait(motion))
+
+
 class Departure:
-    """For a `goal` whose moving poses are given at `stamp`. That and `start` are in ns on the host's clock.
+    """For moving `places` that are given at `stamp`. That and `start` are in ns on the host's clock.
 
     `slack` [ns] is how early or late the motion may run, before a part has moved by its tolerance.
     """
 
-    def __init__(self, goal: Goal, stamp: int, host: Host, options: ExecutionOptions, lead: Lead) -> None:
+    _what = "motion"
+    _field = "header.stamp"
+    _growth: float = _GROWTH
+
+    def __init__(self, places: Sequence[Place], stamp: int, host: Host, options: ExecutionOptions, lead: Lead) -> None:
         age = (host.nanoseconds() - stamp) / 1e9
         if abs(age) > options.max_pose_age:
             cause = (
                 f"a moving pose is stamped {abs(age):,.1f} s {'ago' if age > 0 else 'ahead'}, and max_pose_age is "
                 f"{options.max_pose_age:g} s. Is it on the node's clock?"
             )
-            raise InputError(cause, field="header.stamp")
+            raise InputError(cause, field=self._field)
         self.stamp = stamp
         self.start = stamp
-        self.slack = round(1e9 * np.clip(min(map(_slack, moving_places(goal))), *_SLACKS))
+        self.slack = round(1e9 * np.clip(min(map(_slack, places)), *_SLACKS))
         self._host = host
         self._least_lead = max(round(1e9 * options.lead_time), 2 * _MARGIN)
         self._lead = lead
@@ -67,13 +83,13 @@ class Departure:
     def sentence(self) -> str:
         """The same for people, who read times in a report or a refusal."""
         side = "after" if self.wait >= 0 else "before"
-        return f"Time 0 is the motion's start, {abs(self.wait):.3f} s {side} the pose's stamp."
+        return f"Time 0 is the {self._what}'s start, {abs(self.wait):.3f} s {side} the pose's stamp."
 
     def shifted(self, goal: Goal) -> Goal:
         """`goal` with its time 0 at `start`."""
         return advanced(goal, self.wait)
 
-    async def prepare(self, work: Callable[[], Awaitable[Motion]], delay: int = 0) -> None:
+    async def prepare(self, work: Callable[[], Awaitable[Prepared]], delay: int = 0) -> None:
         """Do `work` for a `start` a little ahead, and for later ones until it ends in time for sending.
 
         `delay` [ns] is how long a trajectory is known to take to its controller.
@@ -84,21 +100,25 @@ class Departure:
             lead = self._least_lead + delay
             if began + lead >= sets_out:  # or else that motion will do, with less of its wait
                 lead = max(lead, self._lead.needed)
-            self.start = began + lead
+            self.start = self._chosen(began + self._least_lead + delay, began + lead)
             try:
-                motion = await work()
+                prepared = await work()
             except PlanningError as error:
                 self._lead.needed //= 2  # or one slow plan would have every later part go by
                 raise self._from_stamp(error) from None
             took = self._host.nanoseconds() - began
-            margin = _MARGIN + delay + _PER_POINT * len(motion.times)
-            self._lead.needed = min(round(_PATIENCE * abs(took)) + 2 * margin, _GROWTH * lead)
-            if 0 <= took <= lead - margin:
+            margin = _MARGIN + delay + _PER_POINT * prepared.points
+            self._lead.needed = round(min(_PATIENCE * abs(took) + 2 * margin, self._growth * lead))
+            if 0 <= took <= self.start - began - margin:
                 return
-            sets_out = self.start + round(1e9 * first_wait(motion))
+            sets_out = self.start + round(1e9 * prepared.waits)
             self._host.warn(f"planning took {took / 1e9:.3g} s, which is too long for its start; see lead_time")
         message = f"Planning ended after the start that it was for, {_ATTEMPTS} times, so nothing was sent."
         raise ExecutionError(Code.TOO_LATE, f"{message} The last took {took / 1e9:.3g} s.", needed=took / 1e9)
+
+    def _chosen(self, soonest: int, advised: int) -> int:
+        """The start. The `advised` one allows for the last planning time."""
+        return advised
 
     def _from_stamp(self, error: PlanningError) -> PlanningError:
         """The planner's times count from the start, and the caller's from the stamp."""
@@ -111,6 +131,17 @@ class Departure:
         times = {name: time + self.wait for name, time in times.items() if time is not None}
         reason += f" So the last meeting is {times['latest_meeting']:.3f} s after the stamp."
         return error._changed(reason=reason, **times)
+
+
+class CycleDeparture(Departure):
+    """A cycle starts at its stamp if that lies ahead, and is then the one in its file."""
+
+    _what = "cycle"
+    _field = "stamp"
+    _growth = math.inf  # a cycle's planning time is its own, and not the node's warming up
+
+    def _chosen(self, soonest: int, advised: int) -> int:
+        return self.stamp if self.stamp >= soonest else advised
 
 
 def first_wait(motion: Motion) -> float:

@@ -1,4 +1,4 @@
-"""A goal's places in another frame, or at another time."""
+"""A goal's or a cycle's places in another frame, or at another time."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,7 +8,9 @@ import numpy as np
 
 from kinodyn.arrays import Array
 from kinodyn.collision.scene import read_obstacles
+from kinodyn.cycles import Cycle
 from kinodyn.cycles.belts import later
+from kinodyn.cycles.steps import Move
 from kinodyn.goal import Goal, schema
 from kinodyn.goal.paths.keys import Arc, Curve, position, read_direction
 from kinodyn.goal.places import Place, Pose
@@ -81,3 +83,28 @@ def advanced(goal: Goal, seconds: float) -> Goal:
     via = [place if place.moving is None else later(place.to_dict(), seconds) for place in goal.via]
     changes: dict[str, Any] = {"via": via, "target": later(goal.target.to_dict(), seconds)}
     return replace(goal, **changes)
+
+
+def moving_places_in(cycle: Cycle) -> list[Place]:
+    """Of all its moves."""
+    moves = (cycle.keys_of(step) for step in cycle.steps if isinstance(step, Move))
+    return [place for keys in moves if _has_moving_pose(keys) for place in moving_places(Goal.from_dict(keys))]
+
+
+def _has_moving_pose(keys: Mapping[str, Any]) -> bool:
+    target = keys["target"]
+    return any("moving" in place for place in (*(keys.get("via") or ()), target, *target.get("any_of", ())))
+
+
+def advanced_cycle(cycle: Cycle, seconds: float) -> Cycle:
+    """`cycle` with each moving pose and object where it is so many `seconds` later."""
+    document = cycle.to_dict()
+    for keys in (document, *(step["move"] for step in document["steps"] if "move" in step)):
+        if keys.get("via"):
+            keys["via"] = [later(place, seconds) for place in keys["via"]]
+        if keys.get("target"):
+            keys["target"] = later(keys["target"], seconds)
+    for name, each in cycle.objects.items():
+        if each.moving:
+            document["objects"][name]["position"] = (each.pose[:3, 3] + np.multiply(seconds, each.moving)).tolist()
+    return Cycle.from_dict(document)
