@@ -212,6 +212,7 @@ MOVING = {"pose": pose(A), "moving": [0, 0.1, 0]}
         ({"target": {"pose": pose(A, turned(1)), "line": True, "feed": 1}}, "target.feed: .* goes nowhere"),
         ({"target": {"curve": [B], "velocity": [0.1] * 6}}, "target.velocity: target decides"),
         ({"target": {"pose": pose(B), "track": 1}}, "target.track: needs `moving`"),
+        ({"target": MOVING, "tool": {"speed": 0.05}}, "target.moving: is above tool.speed"),
         ({"target": MOVING | {"line": True}}, "target.moving: .* needs ends that move alike"),
         ({"target": MOVING | {"velocity": [0] * 6}}, "target.velocity: target decides"),
         ({"target": {"joints": "home", "moving": [1, 0, 0]}}, "target.moving: needs a pose"),

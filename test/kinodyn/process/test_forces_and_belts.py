@@ -126,8 +126,10 @@ def test_a_part_that_leaves_first_is_refused_with_the_last_time_at_which_it_coul
     assert caught.value.code == Refusal.TOO_FAST and 0.75 < np.hypot(0.5, 0.2 + 0.6 * (latest + 0.2)) < 0.92
     near = planner.plan(Goal(start="home", target={"pose": pose([0.5, 0.35, 0.2])})).positions[-1]
     assert planner.plan(goal(near)).duration - 0.2 < latest
-    with pytest.raises(PlanningError, match="too far gone") as caught:
-        planner.plan(Goal(start="home", target={"pose": pose([0.5, 1.4, 0.2]), "moving": [0, 0.6, 0], "track": 0.2}))
-    assert latest < caught.value.latest_meeting + 2 < latest + 0.2
+    for later in (0.68, 2):  # at the edge of the reach, and beyond it
+        target = {"pose": pose([0.5, 0.2 + 0.6 * later, 0.2]), "moving": [0, 0.6, 0], "track": 0.2}
+        with pytest.raises(PlanningError, match="too far gone") as caught:
+            planner.plan(Goal(start="home", target=target))
+        assert caught.value.latest_meeting + later == pytest.approx(latest, abs=0.05)
     with pytest.raises(PlanningError, match="not found within the arm's reach"):
         planner.plan(Goal(start="home", target={"pose": pose([2, 0, 0.2]), "moving": [0, 0.3, 0]}))

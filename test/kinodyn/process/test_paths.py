@@ -206,6 +206,11 @@ def test_a_stop_and_a_new_plan_from_the_middle_of_an_arc_stay_on_it():
     stop = planner.brake(motion, now)
     assert stop.duration < 0.3 and off_circle(Oracle(planner.robot, {}, stop).places) < 5e-4
     assert verify(planner.robot, stop).verified
+    quickest, _ = plan("ur5e", {"start": motion.sample(now).positions, "target": {"pose": pose(B), "arc": ARC}}, 1)
+    braking = planner.brake(quickest, quickest.duration - 0.15)  # It is braking at its limits already.
+    assert off_circle(Oracle(planner.robot, {}, braking).places) < 5e-4 and "was going" in " ".join(
+        braking.report.notes
+    )
     state = dict(zip(("start", "start_velocity", "start_acceleration"), motion.sample(now), strict=True))
     _, onward = plan("ur5e", state | {"target": {"pose": pose(B), "arc": ARC, "feed": 0.3}})
     assert off_circle(onward.places) < 5e-4

@@ -118,6 +118,8 @@ class Itinerary:
                 raise InputError(f"is above tool.speed, {self._goal.tool.speed:g} m/s", field=f"{name}.feed")
             return replace(waypoint, feed=FeedRule(place.feed.speed, place.feed.within))
         if place.moving is not None:
+            if np.linalg.norm(place.moving) > (self._goal.tool.speed or np.inf):
+                raise InputError(f"is above tool.speed, {self._goal.tool.speed:g} m/s", field=f"{name}.moving")
             return replace(waypoint, moving=frozen(self._in_root(place.moving)), track=place.track)
         return waypoint
 

@@ -20,13 +20,11 @@ from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.repair import repair
 from kinodyn.planning.route import Leg, Route
 from kinodyn.planning.seeds.default import stopping_guess
-from kinodyn.planning.seeds.time_estimate import time_to_stop
+from kinodyn.planning.slowing import stops_along
 from kinodyn.verification import verify_task
 from kinodyn.verification.verifier import route_of
 
 _DROPPED_KEYS = ("via", "objective", "duration", "effort_weights", "method", "tool")
-_LEAST_STOP, _STEP = 0.03, 0.004  # [s] of a stop along an arc or a curve, and between its points
-_STOPS, _SLOWER = 8, 1.35
 
 
 class _Stopping(Context):
@@ -93,16 +91,11 @@ def brake(context: Context, rest: Motion | None) -> Answer:
 
 
 def _along(context: Context, task: Task, rest: Motion) -> Answer | None:
-    """A stop on the way that the `rest` of the running motion takes: its clock is slowed smoothly to a standstill."""
-    shortest = max(time_to_stop(task, task.start, task.start_velocity, task.start_acceleration), _LEAST_STOP)
-    for seconds in np.minimum(shortest * _SLOWER ** np.arange(_STOPS), 2 * rest.duration).tolist():
+    """A stop on the way that the `rest` of the running motion takes."""
+    for nanoseconds, q, v, a in stops_along(task, rest):
         context.run.check()
-        nanoseconds = np.rint(np.linspace(0, 1e9 * seconds, int(np.clip(seconds / _STEP, 8, 1000))))
-        u = (nanoseconds / nanoseconds[-1])[:, None]
-        q, v, a = rest.sample(seconds * (u - u**3 + u**4 / 2)[:, 0])
-        pace, change = 1 - 3 * u**2 + 2 * u**3, 6 * (u**2 - u) / seconds
         ending = _ending_at(task, q[-1])
-        motion = Motion.from_task(ending, nanoseconds, q, pace * v + 0.0, pace**2 * a + change * v + 0.0)
+        motion = Motion.from_task(ending, nanoseconds, q, v, a)
         with context.run.stage("verifying"):
             answer = Answer.of(ending, (Leg(q[[0, -1]], ending.waypoints[0]),), motion)
         if answer.verified:

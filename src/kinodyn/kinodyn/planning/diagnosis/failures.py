@@ -72,9 +72,11 @@ def not_found(closest: Answer) -> PlanningError:
     fault = max(closest.verification.report.faults, key=lambda f: abs(f.value / f.limit) if f.value and f.limit else 0)
     needed = fault.value if fault.value is None or fault.kind == "position" else abs(fault.value)
     code = Refusal.TOO_HEAVY if closest.fault_kinds == {"rms_effort"} else Refusal.NOT_FOUND
-    return PlanningError(
-        f"{reason} In the best attempt {fault}.", code, joint=fault.joint, needed=needed, limit=fault.limit
-    )
+    reason += f" In the best attempt {fault}."
+    pushed = [leg.waypoint.field for leg in closest.route if leg.waypoint.rules.wrench is not None]
+    if pushed:
+        reason += f" The wrench on the way to {', '.join(pushed)} may be too large."
+    return PlanningError(reason, code, joint=fault.joint, needed=needed, limit=fault.limit)
 
 
 def no_path(task: Task, finder: PathFinder, code: Refusal) -> PlanningError:

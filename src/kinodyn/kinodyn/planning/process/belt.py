@@ -30,6 +30,7 @@ Leader: TypeAlias = Callable[[JointState, float | None], Motion]
 _GRID, _MOST_GRID = 0.01, 2_000  # [m] of the pose's way between two times at which its reach is tried
 _SKIP = 0.04  # [m] that it goes on, after a time at which it could not be met
 _TRIES, _REFINEMENTS = 40, 6
+_LOOKS_BACK = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,7 @@ class Interception:
         self._clock = clock
         self._leader = leader
         self._span = float(self._pursuit.course(0.0).junctions[-1])
+        self._is_followed = False
         self._tried: dict[float, _Meeting | None] = {}
         self._refusals: list[PlanningError] = []
         assert self._entry.moving is not None
@@ -73,6 +75,8 @@ class Interception:
             self._tried.clear()
             self._refusals.clear()
             best = self._earliest(times, first) or self._latest(times, first)
+        if best is None and not self._is_followed and times[0] < self._clock + self._skip:
+            raise self._gone(self._clock) or self._missed(times[-1], None)
         if best is None or best.spare < 0:
             raise self._missed(times[-1], best)
         return [*self._on_time(best), best.following]
@@ -120,6 +124,7 @@ class Interception:
         if time not in self._tried:
             try:
                 following = self._pursuit.motion(time, self._start[0])
+                self._is_followed = True
                 lead = self._leader(state_at(following, 0), None)
                 self._tried[time] = _Meeting(time, lead, following, round(time - self._clock - lead.duration, 9))
             except PlanningError as error:
@@ -173,18 +178,28 @@ class Interception:
 
     def _out_of_reach(self) -> PlanningError:
         """For a pose that cannot be followed from any time to come. It may have passed already."""
-        field = self._entry.field
-        follows = f", for the {self._span:.3g} s that it is to be followed" * (self._span > LEAST_TRACK)
         past, _ = self._reached(-MAX_DURATION)
-        if not len(past) or past[-1] > self._clock + self._skip:
-            reason = f"{field} was not found within the arm's reach at any time from {self._clock:.3g} s on{follows}."
-            return PlanningError(reason, Refusal.UNREACHABLE)
-        latest = round(float(past[-1]), 2)
-        reason = (
-            f"{field} is too far gone when the arm sets out at {self._clock:.3g} s: "
-            f"it could have been met until {latest:g} s at the latest{follows}."
-        )
-        return PlanningError(reason, Refusal.TOO_FAST, limit=latest, latest_meeting=latest)
+        gone = self._gone(min(past[-1], self._clock)) if len(past) else None
+        follows = f", for the {self._span:.3g} s that it is to be followed" * (self._span > LEAST_TRACK)
+        reason = f"{self._entry.field} was not found within the arm's reach at any time from {self._clock:.3g} s on"
+        return gone or PlanningError(f"{reason}{follows}.", Refusal.UNREACHABLE)
+
+    def _gone(self, last: float) -> PlanningError | None:
+        """The refusal, if the pose could have been followed from a time shortly before `last` [s]."""
+        pursuit = replace(self._pursuit, may_widen=False)
+        for latest in np.round(last - self._skip / 2 * np.arange(1, _LOOKS_BACK), 3).tolist():
+            try:
+                pursuit.motion(latest, self._start[0])
+            except PlanningError as error:
+                if error.code == Refusal.CANCELLED:
+                    raise
+                continue
+            reason = (
+                f"{self._entry.field} is too far gone when the arm sets out at {self._clock:.3g} s: "
+                f"it could have been met until {latest:g} s."
+            )
+            return PlanningError(reason, Refusal.TOO_FAST, limit=latest, latest_meeting=latest)
+        return None
 
     def _in_sphere(self, earliest: float) -> tuple[float, float]:
         """From when until when [s], after `earliest`, the entry is in a ball that holds all that the tip can reach."""

@@ -31,6 +31,7 @@ _SPAN = 0.04  # [s] between two knots
 _STIFFNESS = 1e5  # the tip has the pose's velocity only if it keeps well inside its tolerance
 _STROKE = 4.0  # [m/s²] of the tip against the pose, at first, on a straight leg that moves with it
 _SLOWINGS, _SLOWER = 6, 1.3
+_AT_REST = 1e-8  # [rad/s or m/s]
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +134,8 @@ class Pursuit:
         task, places = self.context.task, np.unique(np.round(spline.t, 9))
         spline = _without_slip(task.robot, course.legs[-1].waypoint, spline)
         q, v, a = (spline(places, nu=order) for order in range(3))
+        if np.abs(v[-1]).max() < _AT_REST:  # on a pose that stands still
+            v[-1] = a[-1] = 0.0
         legs = [leg.waypoint for leg in course.legs]
         plain = [replace(leg, line=None, moving=None, track=None) for leg in legs]
         part = task_of_part(task, (q[0], v[0], a[0]), plain, (q[-1], v[-1], a[-1]))
