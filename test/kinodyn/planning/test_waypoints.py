@@ -186,3 +186,15 @@ def test_a_guess_far_outside_a_narrow_cone_does_not_hang_the_solver():
     assert keys["tool"] == {"upright": 0.01}
     with contextlib.suppress(PlanningError):
         planned(robot, **keys, method={"time_limit": 4})
+
+
+@pytest.mark.parametrize("limits", [{"jerk": 30}, {"acceleration": 19}])
+def test_a_very_light_arm_passes_via_points_under_slow_limits_as_a_heavier_one_does(limits):
+    """Its torque would allow a thousand times more, so its first guess is far too quick."""
+    finger = load_a_chain(ROBOTS / "finger_edu_description/robots/finger_edu.urdf")
+    via = [{"joints": [-0.96, 0.67, -2.86], "tolerance": 0.2}, {"joints": [-0.87, 0.04, 1.39]}]
+    light, loaded = (
+        planned(finger, [0.85, -0.25, 2.43], [0.03, -0.5, 1.77], via=via, limits=limits, payload={"mass": mass})
+        for mass in (0, 20)
+    )
+    assert light.duration == pytest.approx(loaded.duration, rel=0.02)

@@ -28,7 +28,7 @@ from kinodyn.planning.diagnosis.failures import is_swing, no_path, not_found, to
 from kinodyn.planning.formulation import Formulation
 from kinodyn.planning.nlp.spline import Spline
 from kinodyn.planning.options import AVOIDANCE, PIPELINE, SAMPLING, SOLVES
-from kinodyn.planning.repair import repair
+from kinodyn.planning.repair import can_time_scale, repair, time_scaled
 from kinodyn.planning.route import Candidate, Route
 from kinodyn.planning.routing.router import Guide, Router, has_loose_targets
 from kinodyn.planning.sampling.path_finder import PathFinder
@@ -188,12 +188,21 @@ def _seeds_under_way(task: Task, route: Route, least_time: float, rest: Motion |
 
 
 def _optimise(context: Context, candidate: Candidate, guess: Spline) -> Answer:
-    """The optimum that `guess` leads to, on its own mesh or else on one twice as fine."""
+    """The optimum that `guess` leads to, as it is, or else slowed, or else on a mesh twice as fine."""
     method = context.task.method
     if candidate.is_sampled:  # Here another path is the better second try.
         return repair(context, candidate.route, guess, avoiding=True)
     answer = repair(context, candidate.route, guess)
     is_done = answer.needs_no_other_guess or (answer.converged and not method.refine)
+    if not answer.converged and method.refine and can_time_scale(context.task):
+        # Slowed down, the guess is a start within the limits, and an answer to fall back on.
+        slowed = time_scaled(context, context.verify(candidate.route, guess), np.inf)
+        if slowed.verified:
+            mesh = replace(slowed.spline.mesh, rigid=guess.mesh.rigid)
+            guess = replace(slowed.spline, mesh=mesh)
+            again = repair(context, candidate.route, guess)
+            answer = better(better(answer, slowed), again)
+            is_done = again.needs_no_other_guess
     if not is_done and method.intervals is None and len(guess.mesh.steps) <= PIPELINE.second_try_up_to:
         finer = repair(context, candidate.route, guess.halved())
         answer = finer if finer.converged and not answer.verified else better(answer, finer)
