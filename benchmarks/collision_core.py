@@ -37,7 +37,8 @@ def seconds(work: Callable[..., Any], *arguments: Any) -> float:
 
 def first_path(task: Any) -> None:
     ends = np.array([task.start, task.target])
-    sampler, trees = Sampler(task, ends, SAMPLING.step, Run(), np.random.default_rng(0)), planted(ends[0], ends[1:])
+    sampler = Sampler(task, task.checker, ends, SAMPLING.step, Run(), np.random.default_rng(0))
+    trees = planted(ends[0], ends[1:])
     for turn in range(100):
         trees = with_room(trees, SAMPLING.turn)
         if sampler.connect(trees, SAMPLING.turn, ends[None], SAMPLING.first_delay * 1.5**turn) is not None:
