@@ -108,6 +108,23 @@ def test_a_pose_becomes_a_motion_that_the_arm_runs(client):
     client.wait_until(lambda: np.allclose(states[-1].effort, loaded.gravity_torque(posture), atol=1e-2), "holding")
     client.wait_until(lambda: np.allclose(matrix(*_parts(tips[-1].pose)), target, atol=1e-4), "the tip at the target")
 
+    # A viewer that starts only now still gets the model and the plan.
+    assert latched(client, String, "robot_description").data == ROBOT.urdf
+    assert latched(client, JointTrajectory, "planned_trajectory") == result.trajectory
+    np.testing.assert_allclose(matrix(*_parts(latched(client, Path, "planned_path").poses[-1].pose)), target, atol=1e-5)
+    (ball,) = (marker for marker in latched(client, MarkerArray, "markers").markers if marker.ns == "target")
+    np.testing.assert_allclose(matrix(*_parts(ball.pose)), target, atol=1e-5)
+
+    # Under load, a whole motion may pass without a state that the broadcaster has seen too.
+    for end in (HOME, posture) * 2:
+        if transforms_in_motion(states, tf, static, posture):
+            break
+        client.plan({"target": {"joints": list(end)}, "payload": {"mass": tour.PAYLOAD.mass}}, execute=True)
+    assert transforms_in_motion(states, tf, static, posture) > 0
+
+
+def transforms_in_motion(states, tf, static, posture):
+    """Check each transform against the state with its stamp, and count those between HOME and `posture`."""
     positions = {stamp(state): state.position for state in states}
     moving = 0
     for message in (each for each in tf if "plan/" not in each.transforms[0].child_frame_id):
@@ -118,14 +135,7 @@ def test_a_pose_becomes_a_motion_that_the_arm_runs(client):
                 pose, link = matrix(edge.transform.translation, edge.transform.rotation) @ pose, edge.header.frame_id
             np.testing.assert_allclose(pose, ROBOT.fk(q), atol=1e-9)
             moving += min(np.abs(q - HOME).max(), np.abs(np.subtract(q, posture)).max()) > 0.01
-    assert moving > 0
-
-    # A viewer that starts only now still gets the model and the plan.
-    assert latched(client, String, "robot_description").data == ROBOT.urdf
-    assert latched(client, JointTrajectory, "planned_trajectory") == result.trajectory
-    np.testing.assert_allclose(matrix(*_parts(latched(client, Path, "planned_path").poses[-1].pose)), target, atol=1e-5)
-    (ball,) = (marker for marker in latched(client, MarkerArray, "markers").markers if marker.ns == "target")
-    np.testing.assert_allclose(matrix(*_parts(ball.pose)), target, atol=1e-5)
+    return moving
 
 
 def _parts(pose):

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.transform import Rotation
 
-from kinodyn import Goal, IKSolver, PlanningError, Refusal, load_robot, verify
+from kinodyn import Goal, IKSolver, Motion, PlanningError, Refusal, load_robot, verify
 from support.cell_oracle import Oracle, placement
 from support.planning import planner_of
 from support.process import (
@@ -215,6 +215,17 @@ def test_a_stop_and_a_new_plan_from_the_middle_of_an_arc_stay_on_it():
     _, onward = plan("ur5e", state | {"target": {"pose": pose(B), "arc": ARC, "feed": 0.3}})
     assert off_circle(onward.places) < 5e-4
     assert_allclose(onward.speeds[:500], 0.3, rtol=0.02)
+
+
+def test_a_stop_finds_its_leg_without_checking_the_whole_motion_again(monkeypatch, tmp_path):
+    """That would take too long for a cancel. A saved motion has to be searched, and gives the same stop."""
+    planner = planner_of("ur5e")
+    motion, _ = plan("ur5e", between_free_legs(pose(A), {"pose": pose(B), "arc": ARC, "feed": 0.1}), 1)
+    motion.save(tmp_path / "motion.json")
+    searched = planner.brake(Motion.load(tmp_path / "motion.json"), motion.duration / 2)
+    monkeypatch.delattr("kinodyn.verification.verifier.check_route")
+    assert_allclose(planner.brake(motion, motion.duration / 2).positions, searched.positions)
+    assert off_circle(planner.robot.fk(searched.positions)[:, :3, 3]) < 5e-4
 
 
 def test_a_cell_frame_carries_the_path():

@@ -63,6 +63,8 @@ class Report:
     notes: tuple[str, ...] = ()
     chosen: int | None = None
     """The index in the goal's `target.any_of` of the target at which the motion ends."""
+    _leg_times: tuple[float, ...] = field(default=(), compare=False, repr=False, kw_only=True)
+    """When the motion starts, passes each via point and ends [s]. It spares a stop the search, and is not stored."""
 
     def summary(self) -> str:
         """The report as text for people."""
@@ -90,13 +92,14 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values, ready for JSON. A number that is not finite becomes None."""
-        return _plain({key: value for key, value in asdict(self).items() if key != "chosen" or value is not None})
+        left_out = {"_leg_times"} | ({"chosen"} if self.chosen is None else set())
+        return _plain({key: value for key, value in asdict(self).items() if key not in left_out})
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> "Report":
         """A stored report: a record of what was found then, never evidence. Unknown keys are skipped."""
         try:
-            values = _known(cls, document)
+            values = _known(cls, document) | {"_leg_times": ()}
             values["verified"] = values.get("verified") is True
             values["faults"] = tuple(Fault(**_known(Fault, fault)) for fault in values.get("faults", ()))
             values["usage"] = {

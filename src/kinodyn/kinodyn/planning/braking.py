@@ -140,7 +140,7 @@ def _legs_from(task: Task, motion: Motion, time: float) -> tuple[Waypoint, ...]:
     """The waypoints that `motion` has yet to reach at `time` [s]."""
     if not any(point.line or point.path or point.rules for each in task.alternatives() for point in each.waypoints):
         return task.waypoints[-1:]
-    waypoints, times = route_of(task, motion)
+    waypoints, times = route_of(task, motion, motion.report._leg_times)
     return waypoints[int(np.searchsorted((times or ())[1:-1], time, side="right")) :]
 
 

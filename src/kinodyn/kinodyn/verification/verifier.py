@@ -109,7 +109,7 @@ def verify_points(
         check_interpolation(subject, findings, points)
     if any(fault.kind == "position" for fault in findings.faults) and (hint := degrees_hint(robot, motion.positions)):
         findings.notes.append(f"the motion leaves the joints' ranges{hint}")
-    return _report(findings)
+    return _report(findings, motion)
 
 
 def verify_task(task: Task, motion: Motion) -> Verification:
@@ -118,14 +118,23 @@ def verify_task(task: Task, motion: Motion) -> Verification:
         return Verification(Report(faults=(fault,)))
     motion = motion.in_order(task.robot.joint_names)
     findings = _run_checks(Subject(task.robot, task.limits, motion, motion._curve, task))
-    return Verification(_report(findings), findings.peaks, findings.via_times, findings.waypoints)
+    return Verification(_report(findings, motion), findings.peaks, findings.via_times, findings.waypoints)
 
 
-def route_of(task: Task, motion: Motion) -> tuple[tuple[Waypoint, ...], tuple[float, ...] | None]:
-    """The waypoints that `motion` is judged by, and when it starts, passes each and ends [s], unless it misses one."""
+def route_of(
+    task: Task, motion: Motion, known: tuple[float, ...] = ()
+) -> tuple[tuple[Waypoint, ...], tuple[float, ...] | None]:
+    """The waypoints that `motion` is judged by, and when it starts, passes each and ends [s], unless it misses one.
+
+    Those times take seconds to find on a long curve, so any that are `known` are taken if they fit.
+    """
     motion = motion.in_order(task.robot.joint_names)
     subject, findings = Subject(task.robot, task.limits, motion, motion._curve, task), Findings()
     task = targets_met(subject)[0] if task.choices else task
+    if len(task.waypoints) == 1:
+        known = (0.0, motion.duration)
+    if len(known) == len(task.waypoints) + 1 and known[-1] == motion.duration:
+        return task.waypoints, known
     subject = replace(subject, task=task)
     check_route(subject, findings)
     return task.waypoints, findings.leg_times(subject)
@@ -172,7 +181,7 @@ def _run_checks(subject: Subject) -> Findings:
     return failed[0]
 
 
-def _report(findings: Findings) -> Report:
+def _report(findings: Findings, motion: Motion) -> Report:
     return Report(
         verified=not findings.faults,
         faults=tuple(findings.faults),
@@ -183,6 +192,7 @@ def _report(findings: Findings) -> Report:
         cost=findings.cost,
         notes=tuple(findings.notes),
         chosen=None if any(fault.kind == "target" for fault in findings.faults) else findings.chosen,
+        _leg_times=(0.0, *findings.via_times, motion.duration),
     )
 
 
