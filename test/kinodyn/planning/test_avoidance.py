@@ -75,13 +75,14 @@ def test_a_2_mm_plate_across_a_fast_move_is_never_passed_through():
 def test_a_target_sealed_in_a_box_is_not_found_by_the_time_limit():
     error = refusal(GANTRY, LEFT, RIGHT, obstacles=cage(RIGHT), limits=SLOW, method={"time_limit": 2.0})
     assert (error.code, error.impossible) == (Refusal.TIME_LIMIT, False)
-    assert "not found within the time limit of 2 s" in error.reason and "the target seems shut in" in error.reason
+    assert "not found within the time limit of 2 s" in error.reason
 
 
-def test_without_a_time_limit_the_search_for_a_sealed_start_still_ends(monkeypatch):
+@pytest.mark.parametrize(("end", "place"), [("start", LEFT), ("target", RIGHT)])
+def test_without_a_time_limit_the_search_for_a_sealed_end_still_ends(monkeypatch, end, place):
     monkeypatch.setitem(vars(SAMPLING), "most_steps", 600)
-    error = refusal(GANTRY, LEFT, RIGHT, obstacles=cage(LEFT), limits=SLOW)
-    assert error.code == Refusal.NOT_FOUND and "the start seems shut in" in error.reason
+    error = refusal(GANTRY, LEFT, RIGHT, obstacles=cage(place), limits=SLOW)
+    assert error.code == Refusal.NOT_FOUND and f"the {end} seems shut in" in error.reason
 
 
 def test_the_search_can_be_cancelled():

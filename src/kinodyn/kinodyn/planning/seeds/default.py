@@ -23,10 +23,11 @@ class DefaultSeed:
         if task.target_velocity is not None:
             self._trail = time_to_stop(task, route[-1].end, task.target_velocity, task.target_acceleration)
         self._durations = np.diff(path.times[[0, *path.ends]])
-        # Where jerk is the slow limit, it holds back the legs between via points as it does the ends.
-        ways = np.abs(np.diff(path.postures[[0, *path.ends]], axis=0))
-        by_jerk = np.minimum(np.cbrt(4 * ways / task.limits.jerk).max(axis=1), max(rise, fall))
-        self._durations[1:-1] = np.maximum(self._durations, by_jerk * (len(route) <= MESH.many_legs))[1:-1]
+        if rise + fall > self._durations.sum() and len(route) <= MESH.many_legs:
+            # Jerk is the slow limit, so it holds back the legs between via points as it does the ends.
+            ways = np.abs(np.diff(path.postures[[0, *path.ends]], axis=0))
+            by_jerk = np.minimum(np.cbrt(4 * ways / task.limits.jerk).max(axis=1), max(rise, fall))
+            self._durations[1:-1] = np.maximum(self._durations, by_jerk)[1:-1]
         self._durations[0] += rise / 2 + self._lead
         self._durations[-1] += fall / 2 + self._trail
         self._durations *= max(1.0, 2 * (rise + fall) / self._durations.sum())
