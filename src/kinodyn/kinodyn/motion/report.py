@@ -99,7 +99,8 @@ class Report:
     def from_dict(cls, document: Mapping[str, Any]) -> "Report":
         """A stored report: a record of what was found then, never evidence. Unknown keys are skipped."""
         try:
-            values = _known(cls, document) | {"_leg_times": ()}
+            values = _known(cls, document)
+            values["_leg_times"] = ()
             values["verified"] = values.get("verified") is True
             values["faults"] = tuple(Fault(**_known(Fault, fault)) for fault in values.get("faults", ()))
             values["usage"] = {
