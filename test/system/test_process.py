@@ -14,7 +14,7 @@ from kinodyn import IKSolver
 from kinodyn.spatial import make_pose
 from kinodyn_ros.client import cycle_of, motion_of
 from kinodyn_ros.conversions.motions import nanoseconds_of, time_message
-from support.cell import HOME, PATIENT, ROBOT, SIMULATOR, at_home, latched, on_table, publish_table, refused, running
+from support.cell import HOME, PATIENT, ROBOT, SIMULATOR, latched, on_table, publish_table, refused, running
 from support.cell_oracle import DOWN
 
 # On /clock, a simulator that stalls does not fall behind the part.
@@ -36,12 +36,6 @@ def cell(tmp_path_factory):
     with running(["trajectory_optimizer", SIMULATOR], tmp_path_factory.mktemp("log"), PARAMETERS) as cell:
         publish_table(cell.client)
         yield cell
-
-
-@pytest.fixture
-def client(cell):
-    with at_home(cell.client) as client:
-        yield client
 
 
 @pytest.fixture

@@ -26,7 +26,6 @@ from support.cell import (
     PATIENT,
     ROBOT,
     SIMULATOR,
-    at_home,
     frame_pose,
     latched,
     matrix,
@@ -44,12 +43,6 @@ def cell(tmp_path_factory):
         ["fk_broadcaster", "trajectory_optimizer", SIMULATOR], tmp_path_factory.mktemp("rviz"), PATIENT
     ) as cell:
         yield cell
-
-
-@pytest.fixture
-def client(cell):
-    with at_home(cell.client) as client:
-        yield client
 
 
 def test_the_ghost_sends_nothing_until_there_is_a_plan_and_rests_after_it_unless_it_is_watched(client):

@@ -27,7 +27,6 @@ from support.cell import (
     ROBOT,
     SIMULATOR,
     SUCCEEDED,
-    at_home,
     latched,
     publish_table,
     refused,
@@ -40,12 +39,6 @@ def cell(tmp_path_factory):
     with running([SIMULATOR], tmp_path_factory.mktemp("log"), PATIENT) as cell:
         publish_table(cell.client)
         yield cell
-
-
-@pytest.fixture
-def client(cell):
-    with at_home(cell.client) as client:
-        yield client
 
 
 def test_the_motors_hold_the_arm_against_a_push(client):

@@ -124,6 +124,11 @@ class PlanningError(KinodynError):
     def _changed(self, **fields: Any) -> "PlanningError":
         return PlanningError(**vars(self) | fields)
 
+    def _meeting_times(self, zero: float) -> dict[str, float]:
+        """For a missed meeting, its fields that are times, on a clock that reads `zero` [s] at their time 0."""
+        names = () if self.latest_meeting is None else ("latest_meeting", "needed", "limit")
+        return {name: getattr(self, name) + zero for name in names if getattr(self, name) is not None}
+
     def to_dict(self) -> dict[str, Any]:
         """The fields that are set, ready for JSON."""
         return {name: value for name, value in vars(self).items() if value is not None} | {"code": str(self.code)}

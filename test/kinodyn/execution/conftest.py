@@ -3,6 +3,7 @@
 The controller shares no code with the simulator or with the splicing. Planning takes no virtual time.
 """
 
+import functools
 import heapq
 import itertools
 import math
@@ -282,3 +283,10 @@ def cell():
     cell = Cell()
     yield cell
     cell.server.workers.close()
+
+
+@pytest.fixture(scope="module")
+def planned_once(cell):
+    planner = cell.server.workers._planner
+    plan = functools.cache(planner.plan_cycle)
+    planner.plan_cycle = lambda cycle, **_: plan(cycle)

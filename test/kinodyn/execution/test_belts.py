@@ -1,7 +1,5 @@
 """A cycle that picks from a belt: the arm and the gripper keep their times, or the arm is braked."""
 
-import functools
-
 import numpy as np
 import pinocchio as pin
 import pytest
@@ -34,11 +32,7 @@ CYCLE = {
 }
 
 
-@pytest.fixture(scope="module", autouse=True)
-def planned_once(cell):
-    planner = cell.server.workers._planner
-    plan = functools.cache(planner.plan_cycle)
-    planner.plan_cycle = lambda cycle, **_: plan(cycle)
+pytestmark = pytest.mark.usefixtures("planned_once")
 
 
 @pytest.fixture

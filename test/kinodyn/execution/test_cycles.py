@@ -1,6 +1,5 @@
 """A cycle on the arm: what the gripper is told, what the scene then holds, and how a failure ends it."""
 
-import functools
 from dataclasses import replace
 
 import numpy as np
@@ -43,11 +42,7 @@ CYCLE = {
 }
 
 
-@pytest.fixture(scope="module", autouse=True)
-def planned_once(cell):
-    planner = cell.server.workers._planner
-    plan = functools.cache(planner.plan_cycle)
-    planner.plan_cycle = lambda cycle, **_: plan(cycle)
+pytestmark = pytest.mark.usefixtures("planned_once")
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from kinodyn.execution.options import ExecutionOptions
 from kinodyn.execution.ports import Host
 from kinodyn.execution.process.departure import Departure, Lead, StampedKeys, first_wait
 from kinodyn.execution.process.places import moving_places
-from kinodyn.execution.safeguards import slowed
+from kinodyn.execution.safeguards import ends_under_way, slowed
 from kinodyn.execution.scene import StandingScene
 from kinodyn.execution.workers import Workers
 from kinodyn.goal import Goal
@@ -40,7 +40,7 @@ def own_load(robot: Robot, goal: Goal) -> Payload | None:
 
 async def stop_after(workers: Workers, job: Job, motion: Motion) -> Motion | None:
     """For a `motion` that ends on a moving target. None if it ends at rest all the same."""
-    if not (motion.velocities[-1].any() or motion.accelerations[-1].any()):
+    if not ends_under_way(motion):
         return None
     try:
         stop = await workers.brake(motion, motion.duration, job.interrupted)
@@ -103,8 +103,9 @@ class Draft:
 
     def schedule(self, asked: int, host: Host, options: ExecutionOptions, lead: Lead) -> None:
         """Once it is read. Poses without a stamp are of the time when it was `asked` [ns], if the arm is to run it."""
-        if moving_places(self._goal) and (self._stamp or self._job.request.rank is Rank.EXECUTE):
-            self.departure = Departure(moving_places(self._goal), self._stamp or asked, host, options, lead)
+        places = moving_places(self._goal)
+        if places and (self._stamp or self._job.request.rank is Rank.EXECUTE):
+            self.departure = Departure(places, self._stamp or asked, host, options, lead)
 
     def goal(self, start: Callable[[], Sequence[Array]]) -> Goal:
         """The goal in the standing scene. Without a start of its own, it has `start()`: one to three rows (n,)."""

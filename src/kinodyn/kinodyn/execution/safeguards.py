@@ -76,7 +76,7 @@ class Safeguards:
     def require_sendable(self, motion: Motion) -> None:
         """It is verified, and ends at rest."""
         require_verified(motion)
-        if motion.velocities[-1].any() or motion.accelerations[-1].any():
+        if ends_under_way(motion):
             message = "The motion does not end with zero velocity and acceleration, so nothing was sent."
             raise ExecutionError(Code.NOT_EXECUTABLE, message)
 
@@ -147,6 +147,11 @@ class Safeguards:
         unit = self._robot.unit(worst, kind)
         text = f"{joint} is {size:.4g} {unit} from {place}, where {tolerance:g} {unit} is allowed"
         return {"text": text, "joint": joint, "needed": size, "limit": tolerance}
+
+
+def ends_under_way(motion: Motion) -> bool:
+    """Whether it ends with any speed or acceleration."""
+    return bool(motion.velocities[-1].any() or motion.accelerations[-1].any())
 
 
 def require_verified(motion: Motion) -> None:

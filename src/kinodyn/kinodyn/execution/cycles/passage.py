@@ -16,6 +16,7 @@ from kinodyn.execution.cycles.ports import Workcell
 from kinodyn.execution.failures import Code, ExecutionError
 from kinodyn.execution.ports import Host
 from kinodyn.execution.process.departure import Departure
+from kinodyn.execution.safeguards import ends_under_way
 from kinodyn.model import Payload
 from kinodyn.motion import Motion
 
@@ -50,13 +51,9 @@ class Crew(Protocol):
 def timed_steps(planned: PlannedCycle) -> Sequence[PlannedStep]:
     """From the first up to where the arm rests after the last moving pose. None of them if nothing is met."""
     count = planned.timed_steps
-    while 0 < count < len(planned.steps) and _ends_under_way(planned.steps[count - 1]):
+    while 0 < count < len(planned.steps) and ends_under_way(planned.steps[count - 1].motion):
         count += 1
     return planned.steps[:count]
-
-
-def _ends_under_way(step: PlannedStep) -> bool:
-    return bool(step.motion.velocities[-1].any() or step.motion.accelerations[-1].any())
 
 
 class Passage:

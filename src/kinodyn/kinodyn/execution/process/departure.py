@@ -125,11 +125,9 @@ class Departure:
         if error.code not in (Refusal.TOO_FAST, Refusal.UNREACHABLE) or error.fastest_feed is not None:
             return error
         reason = f"{error.reason} {self.sentence}"
-        if error.latest_meeting is None:
-            return error._changed(reason=reason)
-        times = {name: getattr(error, name) for name in ("latest_meeting", "needed", "limit")}
-        times = {name: time + self.wait for name, time in times.items() if time is not None}
-        reason += f" So the last meeting is {times['latest_meeting']:.3f} s after the stamp."
+        times = error._meeting_times(self.wait)
+        if times:
+            reason += f" So the last meeting is {times['latest_meeting']:.3f} s after the stamp."
         return error._changed(reason=reason, **times)
 
 

@@ -7,7 +7,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from kinodyn.arrays import Array
 from kinodyn.cycles.belts import LEAST_RIDE
 from kinodyn.cycles.cell_state import CellState
 from kinodyn.cycles.steps import Move
@@ -43,7 +42,7 @@ def meeting(state: CellState, task: Task, plan: Plan) -> Motion:
 
 def following(task: Task, plan: Plan) -> Motion:
     """For a grip, release or wait, in which the tip goes on with the target that it has met."""
-    task = _met(task, task.start, 0.0)
+    task = _met(task)
     time = task.waypoints[-1].track or 0.0
     if time < _SETTLING:
         longer = replace(task, waypoints=_followed_longer(task.waypoints, _SETTLING - time))
@@ -58,9 +57,11 @@ def _followed_longer(waypoints: tuple[Waypoint, ...], more: float) -> tuple[Wayp
     return (*waypoints[:-1], replace(waypoints[-1], track=(waypoints[-1].track or 0.0) + more))
 
 
-def _met(task: Task, posture: Array, time: float) -> Task:
-    """For that one of its targets on which the tip is in `posture` at `time` [s]."""
-    return min(task.alternatives(), key=lambda each: pose_misses(each, each.waypoints[-1].at_time(time), posture).sum())
+def _met(task: Task) -> Task:
+    """For that one of its targets on which the tip starts."""
+    return min(
+        task.alternatives(), key=lambda each: pose_misses(each, each.waypoints[-1].at_time(0.0), task.start).sum()
+    )
 
 
 def _tried(plan: Plan, task: Task) -> Motion | None:

@@ -176,10 +176,7 @@ def _on_the_cycles_clock(state: CellState) -> Iterator[None]:
         if not state.clock or not (error.latest_meeting is not None or _TIME.search(error.reason)):
             raise
         reason = f"{error.reason} Times count from the step's start, {state.clock:.3f} s into the cycle."
-        names = () if error.latest_meeting is None else ("latest_meeting", "needed", "limit")
-        times = {
-            name: round(getattr(error, name) + state.clock, 6) for name in names if getattr(error, name) is not None
-        }
+        times = {name: round(time, 6) for name, time in error._meeting_times(state.clock).items()}
         if times:
             reason += f" So the last meeting is {times['latest_meeting']:.3f} s into the cycle."
         raise error._changed(reason=reason, **times) from None
